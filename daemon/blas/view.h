@@ -1,0 +1,41 @@
+/* An operand as the kernels see it: a shape within one of a plan's buffers. */
+#ifndef DAEMON_BLAS_VIEW_H
+#define DAEMON_BLAS_VIEW_H
+
+#include "kernels/shape.h"
+#include "protocol/call.h"
+
+/* A plan's buffers are the call's operands, by enum operand, and then its scratch space. */
+enum { BUFFER_SCRATCH = OPERAND_COUNT, BUFFER_COUNT };
+
+/* A buffer's start is aligned to at least this many bytes. */
+enum { BUFFER_ALIGNMENT = 128 };
+
+/* For `below` and `above`: no limit. Blocks shift it without overflow. */
+#define ALL_DIAGONALS (MAX_EXTENT * 2)
+
+struct view {
+    int buffer;
+    struct shape shape;
+};
+
+/*
+ * The operand of a checked call, `offset` elements into its buffer, with the routine's
+ * transposition and conjugation applied. A vector is a column that starts at its first element,
+ * whatever the sign of the increment.
+ */
+struct view view_of_operand(const struct call *call, enum operand operand, int64_t offset);
+
+struct view view_transposed(struct view v);
+struct view view_conjugated(struct view v);
+
+/*
+ * The rows x cols block at (i, j). Only a block on the diagonal keeps `mirror` and `unit_diag`, so
+ * any other block of a symmetric or Hermitian matrix must come from the stored triangle.
+ */
+struct view view_block(struct view v, int64_t i, int64_t j, int64_t rows, int64_t cols);
+
+/* Whether every element is stored, at plain strides, and means what it holds (or its conjugate). */
+bool view_is_dense(struct view v);
+
+#endif

@@ -1,0 +1,28 @@
+/* What is known about a device, as plain data: parameters and plans need no OpenCL. */
+#ifndef DAEMON_DEVICE_INFO_H
+#define DAEMON_DEVICE_INFO_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { INFO_TEXT_SIZE = 256 };
+
+struct device_info {
+    int index; /* among the devices of all platforms, GPUs first */
+    char name[INFO_TEXT_SIZE];
+    char vendor[INFO_TEXT_SIZE];
+    char version[INFO_TEXT_SIZE]; /* CL_DEVICE_VERSION */
+    char driver[INFO_TEXT_SIZE];  /* CL_DRIVER_VERSION */
+    char type[16];                /* "gpu", "accelerator" or "cpu" */
+    char architecture[32]; /* "SM9.0" on NVIDIA; "simd128", "simd256" or "simd512" on CPUs; or "" */
+    uint32_t vendor_id;
+    int nvidia_sm; /* 90 for compute capability 9.0; 0 on other devices */
+    bool is_cpu, has_double;
+    bool zero_copy; /* kernels work on the clients' shared memory in place */
+    int64_t compute_units;
+    int64_t max_group_size, max_group_dim[2];
+    int64_t local_bytes; /* what a kernel may declare, which on NVIDIA is more than is reported */
+    int64_t memory_bytes, max_alloc_bytes;
+};
+
+#endif

@@ -1,0 +1,62 @@
+/* A family is one kernel source with its tunable parameters, their rules and its variants. */
+#ifndef DAEMON_PARAMS_FAMILY_H
+#define DAEMON_PARAMS_FAMILY_H
+
+#include "daemon/device/info.h"
+#include "protocol/error.h"
+#include "protocol/precision.h"
+
+enum family_id {
+    FAMILY_GEMM, /* has no source: its one parameter, CORE, chooses among the next three */
+    FAMILY_GEMM_TILED,
+    FAMILY_GEMM_CPU,
+    FAMILY_GEMM_MMA,
+    FAMILY_COPY,
+    FAMILY_TRANSPOSE,
+    FAMILY_MAP,
+    FAMILY_REDUCE,
+    FAMILY_GEMV,
+    FAMILY_GER,
+    FAMILY_TRIANGLE,
+    FAMILY_COUNT
+};
+
+/* The values of CORE, in the order of their families. */
+enum core { CORE_TILED, CORE_CPU, CORE_MMA };
+
+enum { MAX_PARAMETERS = 16, MAX_VARIANTS = 6 };
+
+/* One value for each of a family's parameters, in their order; the rest are 0. */
+struct tuning {
+    int value[MAX_PARAMETERS];
+};
+
+struct parameter {
+    const char *name; /* also the macro that the kernel sees */
+    int min, max;
+    bool power_of_two;
+    const char *const *words; /* if set, files spell the values min to max as these */
+};
+
+struct family {
+    const char *name;
+    const char *source; /* such as "kernels/map.cl" */
+    unsigned precisions;
+    struct parameter parameters[MAX_PARAMETERS + 1]; /* closed by a NULL name */
+    const char *variants[MAX_VARIANTS + 1];          /* macros set to 0 or 1 by a recipe's bits */
+    /* Optional: the rules between values, each already in range, and the device's limits. */
+    blasd_status (*check)(const struct tuning *tuning, enum precision precision,
+                          const struct device_info *device, struct error *err);
+};
+
+extern const struct family *const families[FAMILY_COUNT];
+
+/* For check functions. Each fails with BLASD_INVALID_ARGUMENT, naming the rule and the values. */
+blasd_status require_divides(const char *divisor_name, int divisor, const char *name, int value,
+                             struct error *err);
+blasd_status require_group(int64_t x, int64_t y, const struct device_info *device,
+                           struct error *err);
+blasd_status require_local_memory(int64_t bytes, const struct device_info *device,
+                                  struct error *err);
+
+#endif

@@ -1,0 +1,92 @@
+/* The element type and its arithmetic. The host defines IS_DOUBLE and IS_COMPLEX as 0 or 1. */
+#ifndef KERNELS_PRELUDE_CL
+#define KERNELS_PRELUDE_CL
+
+#include "kernels/shape.h"
+
+#define JOIN_(a, b) a##b
+#define JOIN(a, b) JOIN_(a, b)
+#define INLINE static inline __attribute__((always_inline))
+#define GROUP_SIZE(x, y) __attribute__((reqd_work_group_size(x, y, 1)))
+
+#if IS_DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define REAL double
+#else
+#define REAL float
+#endif
+
+typedef REAL real;
+
+#if IS_COMPLEX
+
+typedef JOIN(REAL, 2) scalar;
+
+INLINE scalar from_real(real x)
+{
+    return (scalar)(x, 0);
+}
+
+INLINE real real_part(scalar a)
+{
+    return a.x;
+}
+
+INLINE scalar conjugate(scalar a)
+{
+    return (scalar)(a.x, -a.y);
+}
+
+INLINE scalar times(scalar a, scalar b)
+{
+    return (scalar)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
+
+/* a * b + c */
+INLINE scalar times_add(scalar a, scalar b, scalar c)
+{
+    return (scalar)(a.x * b.x + (c.x - a.y * b.y), a.x * b.y + (c.y + a.y * b.x));
+}
+
+INLINE bool equals_real(scalar a, real x)
+{
+    return a.x == x && a.y == 0;
+}
+
+#else
+
+typedef real scalar;
+
+INLINE scalar from_real(real x)
+{
+    return x;
+}
+
+INLINE real real_part(scalar a)
+{
+    return a;
+}
+
+INLINE scalar conjugate(scalar a)
+{
+    return a;
+}
+
+INLINE scalar times(scalar a, scalar b)
+{
+    return a * b;
+}
+
+INLINE scalar times_add(scalar a, scalar b, scalar c)
+{
+    return a * b + c;
+}
+
+INLINE bool equals_real(scalar a, real x)
+{
+    return a == x;
+}
+
+#endif
+
+#endif

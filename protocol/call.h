@@ -1,0 +1,76 @@
+/* One call's arguments, their checks, and the memory that each operand covers. */
+#ifndef PROTOCOL_CALL_H
+#define PROTOCOL_CALL_H
+
+#include "protocol/error.h"
+#include "protocol/routine.h"
+
+/* No operand spans more bytes than this, so sums of a few extents cannot overflow. */
+#define MAX_EXTENT ((int64_t)1 << 56)
+
+/* Everything but the operands' addresses. Arguments that the routine does not take are 0. */
+struct call {
+    enum op op;
+    enum precision precision;
+    union {
+        int64_t integer[P_ALPHA]; /* by enum param */
+        struct {
+            int64_t unused, layout, side, uplo, trans, transa, transb, diag;
+            int64_t m, n, k, kl, ku;
+            int64_t lda, ldb, ldc, incx, incy;
+        };
+    };
+    union {
+        struct scalar scalar[P_ROTATION - P_ALPHA]; /* by enum param, from P_ALPHA */
+        struct {
+            struct scalar alpha, beta, cos, sin;
+        };
+    };
+    double rotation[5]; /* rotm's flag, h11, h21, h12, h22 */
+};
+
+/* Where an operand lies in the daemon: a connection's memory handle, and a byte offset. */
+struct place {
+    int64_t memory, offset;
+};
+
+/*
+ * An operand's storage, as `cols` runs of `rows` elements that start `pitch` elements apart,
+ * whatever the layout. Of run j, the operand owns the elements from first + j * first_step to
+ * just before last + j * last_step, as far as they are within the run.
+ */
+struct footprint {
+    enum access access; /* for this call: a zero alpha, beta or size may lessen it */
+    int64_t element;    /* bytes */
+    int64_t rows, cols, pitch;
+    int64_t first, first_step, last, last_step;
+};
+
+/* On failure, *bad (if not NULL) is the first wrong argument. The rest require a checked call. */
+blasd_status call_check(const struct call *call, enum param *bad, struct error *err);
+
+int64_t call_dim(const struct call *call, enum dim dim);
+
+/* Whether the argument that transposes this operand does so. */
+bool call_transposes(const struct call *call, enum operand operand);
+
+/* Whether the reference BLAS would return at once, touching nothing. */
+bool call_is_noop(const struct call *call);
+
+struct footprint call_footprint(const struct call *call, enum operand operand);
+
+double call_flops(const struct call *call);
+
+/* Bytes read plus bytes written, counting each operand once each way. */
+double call_traffic(const struct call *call);
+
+/* "dgemm m=3 n=4 k=5" */
+void call_describe(const struct call *call, char *text, size_t size);
+
+/* Bytes from the operand's address to the end of its last element; 0 if it is not accessed. */
+int64_t footprint_extent(const struct footprint *f);
+
+/* Sets the part of run j that the operand owns; *begin >= *end if none. */
+void footprint_owned(const struct footprint *f, int64_t j, int64_t *begin, int64_t *end);
+
+#endif

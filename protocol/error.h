@@ -1,0 +1,28 @@
+/* A status with the words that explain it, recorded where the failure happens. */
+#ifndef PROTOCOL_ERROR_H
+#define PROTOCOL_ERROR_H
+
+#include "protocol/constants.h"
+
+struct error {
+    blasd_status status;
+    char text[1024];
+};
+
+void error_set(struct error *err, blasd_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* `return FAIL(err, BLASD_LIMIT, "...")`: a macro, so that analysers see which status results. */
+#define FAIL(err, status, ...) (error_set(err, status, __VA_ARGS__), (status))
+
+/* Puts "<context>: " before the text, and returns the status. */
+blasd_status error_prefix(struct error *err, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Records "<what>: <errno's text>", and returns BLASD_OUT_OF_MEMORY or BLASD_SYSTEM_ERROR. */
+blasd_status error_from_errno(struct error *err, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+const char *status_text(blasd_status status);
+
+#endif
