@@ -1,0 +1,28 @@
+/* A parameter file of any format, once read. */
+#ifndef DAEMON_PARAMS_FILE_H
+#define DAEMON_PARAMS_FILE_H
+
+#include "daemon/params/set.h"
+
+enum { MAX_FILE_SETS = 1024 };
+
+struct param_file {
+    char *name;
+    struct set *sets;
+    size_t set_count;
+    json_t *left_out; /* a sentence for each thing in it that has no counterpart here */
+    int layer;        /* a higher one overrides a lower; the built-in files are 0 */
+    bool any_device;  /* its sets apply even to devices that they do not fit */
+};
+
+/* The rest is for the readers. */
+
+/* Appends a copy of the set. */
+blasd_status file_add_set(struct param_file *file, const struct set *set, struct error *err);
+
+/* Recognises the format by the content. On success the caller releases *file. */
+blasd_status file_parse(struct param_file *file, const char *name, const char *text, size_t size,
+                        struct error *err);
+void file_release(struct param_file *file);
+
+#endif

@@ -1,0 +1,96 @@
+#include "daemon/params/lookup.h"
+
+#include <string.h>
+
+#include "daemon/embedded.h"
+
+static bool set_covers(const struct set *set, struct cell cell)
+{
+    return set->family == cell.family && precision_in(cell.precision, set->precisions) &&
+           (set->sizes >> cell.size & 1);
+}
+
+static bool outranks(const struct origin *challenger, const struct origin *holder)
+{
+    const int held_layer = holder->file ? holder->file->layer : 0;
+    const double held_cost = holder->set ? holder->set->cost : 0;
+
+    if (challenger->file->layer != held_layer)
+        return challenger->file->layer > held_layer;
+    if (challenger->rank != holder->rank)
+        return challenger->rank > holder->rank;
+    return challenger->set->cost <= held_cost;
+}
+
+static void add_set(struct lookup *lookup, const struct origin *origin)
+{
+    for (int c = 0; c < CELL_COUNT; c++) {
+        const struct cell cell = cell_at(c);
+
+        for (int i = 0; i < MAX_PARAMETERS && set_covers(origin->set, cell); i++) {
+            if (!(origin->set->given >> i & 1) || !outranks(origin, &AT(lookup->origin, cell)[i]))
+                continue;
+            AT(lookup->origin, cell)[i] = *origin;
+            AT(lookup->params.tuning, cell).value[i] = origin->set->tuning.value[i];
+        }
+    }
+}
+
+void lookup_add(struct lookup *lookup, const struct param_file *file,
+                const struct device_info *device)
+{
+    struct pattern actual;
+
+    pattern_of_device(device, &actual);
+    for (size_t i = 0; i < file->set_count; i++) {
+        const struct set *set = &file->sets[i];
+        const int fit = pattern_fit(&set->device, &actual);
+        const int rank = 4 * fit + 2 * (set->precisions != PRECS_ALL) + (set->sizes != SIZES_ALL);
+
+        if (fit || file->any_device)
+            add_set(lookup, &(struct origin){ file, set, rank });
+    }
+}
+
+/* Keeps only the ranks, so that the files can be released. */
+static void forget_files(struct lookup *lookup)
+{
+    for (int c = 0; c < CELL_COUNT; c++) {
+        for (int i = 0; i < MAX_PARAMETERS; i++) {
+            struct origin *origin = &AT(lookup->origin, cell_at(c))[i];
+
+            *origin = (struct origin){ .rank = origin->rank };
+        }
+    }
+}
+
+blasd_status lookup_start(struct lookup *lookup, const struct device_info *device,
+                          struct error *err)
+{
+    static const char folder[] = "daemon/params/defaults/";
+
+    memset(lookup, 0, sizeof *lookup);
+    for (const struct embedded_file *e = embedded_files; e->path; e++) {
+        struct param_file file;
+
+        if (strncmp(e->path, folder, strlen(folder)) != 0)
+            continue;
+        if (file_parse(&file, e->path, e->text, strlen(e->text), err))
+            return err->status;
+        lookup_add(lookup, &file, device);
+        forget_files(lookup);
+        file_release(&file);
+    }
+    return BLASD_OK;
+}
+
+blasd_status params_built_in(const struct device_info *device, struct params *out,
+                             struct error *err)
+{
+    struct lookup lookup;
+
+    if (lookup_start(&lookup, device, err))
+        return err->status;
+    *out = lookup.params;
+    return BLASD_OK;
+}

@@ -1,0 +1,36 @@
+/* Which devices a set of values is meant for. */
+#ifndef DAEMON_PARAMS_PATTERN_H
+#define DAEMON_PARAMS_PATTERN_H
+
+#include "daemon/device/info.h"
+
+/* From the least specific to the most. */
+enum trait { TRAIT_TYPE, TRAIT_VENDOR, TRAIT_ARCHITECTURE, TRAIT_NAME, TRAIT_ID, TRAIT_COUNT };
+
+enum { TRAIT_SIZE = 2 * INFO_TEXT_SIZE };
+
+/* An empty trait fits every device. */
+struct pattern {
+    char trait[TRAIT_COUNT][TRAIT_SIZE];
+};
+
+/* As files spell them; closed by NULL. */
+extern const char *const trait_names[TRAIT_COUNT + 1];
+
+/* The pattern that gives every trait of this device. */
+void pattern_of_device(const struct device_info *device, struct pattern *out);
+
+/*
+ * 0 if the pattern does not fit the device's own; else the more specific, the higher. Case and
+ * punctuation do not count. An identifier holds the driver's version, so where a name comes with
+ * it, it only raises the rank: a driver update must not orphan the values.
+ */
+int pattern_fit(const struct pattern *pattern, const struct pattern *device);
+
+/* `name "Tesla K40m", type "gpu"`, for people. */
+void pattern_describe(const struct pattern *pattern, char text[TRAIT_SIZE]);
+
+/* Turns all but ASCII letters and digits into underscores. */
+void underscore(char *text);
+
+#endif

@@ -1,0 +1,43 @@
+/* What every file format is read into: some of a family's values, and where they apply. */
+#ifndef DAEMON_PARAMS_SET_H
+#define DAEMON_PARAMS_SET_H
+
+#include <jansson.h>
+
+#include "daemon/params/params.h"
+#include "daemon/params/pattern.h"
+
+enum { SIZES_ALL = (1 << SIZE_CLASS_COUNT) - 1, PLACE_SIZE = 32 };
+
+struct set {
+    struct pattern device;
+    enum family_id family;
+    unsigned precisions, sizes; /* a bit for each */
+    unsigned given;             /* a bit for each parameter that has a value in `tuning` */
+    struct tuning tuning;
+    double cost;            /* a tuner's time per unit of work, which ranks rivals; or 0 */
+    char place[PLACE_SIZE]; /* in its file, such as "sets[2]" or "line 7" */
+};
+
+/* Closed by NULL. */
+extern const char *const size_names[SIZE_CLASS_COUNT + 1];
+
+/* The position of `word` among words closed by NULL. The error lists them, as choices of `what`. */
+blasd_status find_word(const char *what, const char *word, const char *const words[], int *index,
+                       struct error *err);
+
+/* A whole number, in quotes or not. */
+blasd_status whole_number(const json_t *value, int64_t *out, struct error *err);
+
+/* Gives the named parameter a value that is within its range. */
+blasd_status set_number(struct set *set, const char *name, int64_t number, struct error *err);
+
+/* Likewise, from the number or the word that a file holds. */
+blasd_status set_value(struct set *set, const char *name, const json_t *value, struct error *err);
+
+blasd_status set_trait(struct set *set, enum trait trait, const char *text, struct error *err);
+
+/* The value as files spell it. */
+json_t *value_to_json(const struct parameter *parameter, int value);
+
+#endif
