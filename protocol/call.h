@@ -5,6 +5,9 @@
 #include "protocol/error.h"
 #include "protocol/routine.h"
 
+/* No size argument exceeds this. */
+#define MAX_SIZE ((int64_t)1 << 40)
+
 /* No operand spans more bytes than this, so sums of a few extents cannot overflow. */
 #define MAX_EXTENT ((int64_t)1 << 56)
 
@@ -34,6 +37,15 @@ struct place {
     int64_t memory, offset;
 };
 
+/* For `below` and `above`: no limit. It can be shifted without overflow. */
+#define ALL_DIAGONALS (MAX_EXTENT * 2)
+
+/* A matrix operand before its transposition, its memory read as column-major in either layout. */
+struct stored_matrix {
+    int64_t rows, cols;
+    int64_t below, above; /* how many diagonals are stored on each side */
+};
+
 /*
  * An operand's storage, as `cols` runs of `rows` elements that start `pitch` elements apart,
  * whatever the layout. Of run j, the operand owns the elements from first + j * first_step to
@@ -46,16 +58,27 @@ struct footprint {
     int64_t first, first_step, last, last_step;
 };
 
-/* On failure, *bad (if not NULL) is the first wrong argument. The rest require a checked call. */
-blasd_status call_check(const struct call *call, enum param *bad, struct error *err);
+/* The reference BLAS's checks alone. Returns the first wrong argument, or P_END. */
+enum param call_check_arguments(const struct call *call, struct error *err);
+
+/* Puts the routine's and the argument's names before err's text: "dgemm: lda (argument 9) ...". */
+blasd_status call_blame(const struct call *call, enum param param, struct error *err);
+
+/* All checks. The functions below require a call that has passed them. */
+blasd_status call_check(const struct call *call, struct error *err);
 
 int64_t call_dim(const struct call *call, enum dim dim);
 
 /* Whether the argument that transposes this operand does so. */
 bool call_transposes(const struct call *call, enum operand operand);
 
+/* The operand that the routine writes; the first, if there are two. */
+enum operand call_output(const struct call *call);
+
 /* Whether the reference BLAS would return at once, touching nothing. */
 bool call_is_noop(const struct call *call);
+
+struct stored_matrix call_stored_matrix(const struct call *call, enum operand operand);
 
 struct footprint call_footprint(const struct call *call, enum operand operand);
 

@@ -19,9 +19,16 @@ void error_set(struct error *err, blasd_status status, const char *format, ...)
 blasd_status error_prefix(struct error *err, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Records "<what>: <errno's text>", and returns BLASD_OUT_OF_MEMORY or BLASD_SYSTEM_ERROR. */
-blasd_status error_from_errno(struct error *err, const char *format, ...)
+/* Records "<what>: <errno's text>", as BLASD_OUT_OF_MEMORY or BLASD_SYSTEM_ERROR. */
+void error_set_errno(struct error *err, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+#define error_from_errno(err, ...) (error_set_errno(err, __VA_ARGS__), error_memory_or_system(err))
+
+static inline blasd_status error_memory_or_system(const struct error *err)
+{
+    return err->status == BLASD_OUT_OF_MEMORY ? BLASD_OUT_OF_MEMORY : BLASD_SYSTEM_ERROR;
+}
 
 const char *status_text(blasd_status status);
 

@@ -165,8 +165,8 @@ struct routine {
     int level;
     unsigned precisions;
     unsigned flags;
-    double flops;                       /* per real element of the iteration space */
-    enum param params[MAX_PARAMS + 1];  /* in CBLAS order, closed by P_END */
+    double flops;                      /* per real element of the iteration space */
+    enum param params[MAX_PARAMS + 1]; /* in CBLAS order, closed by P_END */
     struct operand_spec operands[OPERAND_COUNT];
 };
 

@@ -40,6 +40,7 @@ struct plan {
     size_t launch_count, launch_capacity;
     unsigned char *arguments;
     size_t argument_bytes, argument_capacity;
+    bool recording; /* false after a skipped launch, whose arguments are dropped */
 };
 
 /*

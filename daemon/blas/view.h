@@ -11,9 +11,6 @@ enum { BUFFER_SCRATCH = OPERAND_COUNT, BUFFER_COUNT };
 /* A buffer's start is aligned to at least this many bytes. */
 enum { BUFFER_ALIGNMENT = 128 };
 
-/* For `below` and `above`: no limit. Blocks shift it without overflow. */
-#define ALL_DIAGONALS (MAX_EXTENT * 2)
-
 struct view {
     int buffer;
     struct shape shape;

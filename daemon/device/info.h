@@ -17,8 +17,10 @@ struct device_info {
     char architecture[32]; /* "SM9.0" on NVIDIA; "simd128", "simd256" or "simd512" on CPUs; or "" */
     uint32_t vendor_id;
     int nvidia_sm; /* 90 for compute capability 9.0; 0 on other devices */
+    int rank;      /* the lower, the better the kind of device */
     bool is_cpu, has_double;
-    bool zero_copy; /* kernels work on the clients' shared memory in place */
+    bool exact_division; /* in single precision, on request */
+    bool zero_copy;      /* kernels work on the clients' shared memory in place */
     int64_t compute_units;
     int64_t max_group_size, max_group_dim[2];
     int64_t local_bytes; /* what a kernel may declare, which on NVIDIA is more than is reported */

@@ -1,0 +1,43 @@
+AC_PREREQ([2.69])
+AC_INIT([blasd], [0.1.0])
+AC_CONFIG_SRCDIR([protocol/routine.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+LT_INIT([disable-static])
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install the package pkg-config])])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+dnl BLASD_MISSING(what, Debian package)
+AC_DEFUN([BLASD_MISSING],
+  [AC_MSG_ERROR([$1 not found: install the package $2 (its name on Debian and Ubuntu)])])
+
+AC_CHECK_HEADER([CL/cl.h], [], [BLASD_MISSING([OpenCL headers], [opencl-headers])],
+  [#define CL_TARGET_OPENCL_VERSION 120])
+AC_CHECK_LIB([OpenCL], [clGetPlatformIDs], [AC_SUBST([OPENCL_LIBS], [-lOpenCL])],
+  [BLASD_MISSING([OpenCL ICD loader], [ocl-icd-opencl-dev])])
+PKG_CHECK_MODULES([UV], [libuv >= 1.40], [], [BLASD_MISSING([libuv], [libuv1-dev])])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13], [], [BLASD_MISSING([Jansson], [libjansson-dev])])
+dnl Version 6 renamed the module.
+PKG_CHECK_EXISTS([msgpack-c], [msgpack=msgpack-c], [msgpack=msgpack])
+PKG_CHECK_MODULES([MSGPACK], [$msgpack], [], [BLASD_MISSING([msgpack-c], [libmsgpack-dev])])
+
+dnl Only `make check` needs these, and it says so if they are absent.
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+dnl Debian keeps each BLAS and LAPACK in a folder of its own below this one.
+multiarch=$($CC -print-multiarch 2>/dev/null)
+AC_SUBST([SYSTEM_LIBDIR], ["/usr/lib/$multiarch"])
+AC_ARG_VAR([REFERENCE_BLAS], [the netlib libblas.so.3 that the tests compare with])
+: "${REFERENCE_BLAS:=$SYSTEM_LIBDIR/blas/libblas.so.3}"
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

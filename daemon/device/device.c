@@ -1,0 +1,180 @@
+#include "daemon/device/device.h"
+
+#include <CL/cl_ext.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "protocol/util.h"
+
+enum { RANK_DISCRETE_GPU, RANK_INTEGRATED_GPU, RANK_ACCELERATOR, RANK_CPU };
+
+void error_set_cl(struct error *err, cl_int rc, const char *what)
+{
+#define NAME(code) [-(code)] = #code
+    static const char *const names[] = {
+        NAME(CL_DEVICE_NOT_AVAILABLE),
+        NAME(CL_COMPILER_NOT_AVAILABLE),
+        NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE),
+        NAME(CL_OUT_OF_RESOURCES),
+        NAME(CL_OUT_OF_HOST_MEMORY),
+        NAME(CL_MEM_COPY_OVERLAP),
+        NAME(CL_BUILD_PROGRAM_FAILURE),
+        NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+        NAME(CL_INVALID_VALUE),
+        NAME(CL_INVALID_COMMAND_QUEUE),
+        NAME(CL_INVALID_BINARY),
+        NAME(CL_INVALID_KERNEL),
+        NAME(CL_INVALID_ARG_SIZE),
+        NAME(CL_INVALID_KERNEL_ARGS),
+        NAME(CL_INVALID_WORK_GROUP_SIZE),
+        NAME(CL_INVALID_BUFFER_SIZE),
+    };
+#undef NAME
+    const bool memory = rc == CL_MEM_OBJECT_ALLOCATION_FAILURE || rc == CL_OUT_OF_HOST_MEMORY;
+    const char *name = rc < 0 && rc > -(cl_int)COUNT(names) ? names[-rc] : NULL;
+
+    error_set(err, memory ? BLASD_OUT_OF_MEMORY : BLASD_DEVICE_ERROR, "%s: %s (%d)", what,
+              name ? name : "OpenCL error", rc);
+}
+
+/* These give 0 or "" for a query that the driver does not know. */
+
+static uint32_t query32(cl_device_id id, cl_device_info what)
+{
+    cl_uint value = 0;
+
+    return clGetDeviceInfo(id, what, sizeof value, &value, NULL) == CL_SUCCESS ? value : 0;
+}
+
+static int64_t query64(cl_device_id id, cl_device_info what)
+{
+    cl_ulong value = 0;
+
+    return clGetDeviceInfo(id, what, sizeof value, &value, NULL) == CL_SUCCESS ? (int64_t)value : 0;
+}
+
+static void query_text(cl_device_id id, cl_device_info what, char text[INFO_TEXT_SIZE])
+{
+    if (clGetDeviceInfo(id, what, INFO_TEXT_SIZE, text, NULL) != CL_SUCCESS)
+        text[0] = '\0';
+}
+
+static void describe_kind(cl_device_id id, struct device_info *info)
+{
+    const cl_device_type type = (cl_device_type)query64(id, CL_DEVICE_TYPE);
+    const bool unified = query32(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
+
+    if (type & CL_DEVICE_TYPE_GPU)
+        info->rank = unified ? RANK_INTEGRATED_GPU : RANK_DISCRETE_GPU;
+    else
+        info->rank = type & CL_DEVICE_TYPE_CPU ? RANK_CPU : RANK_ACCELERATOR;
+    info->is_cpu = info->rank == RANK_CPU;
+    info->zero_copy = info->is_cpu && unified;
+    snprintf(info->type, sizeof info->type, "%s",
+             info->is_cpu                     ? "cpu"
+             : info->rank == RANK_ACCELERATOR ? "accelerator"
+                                              : "gpu");
+
+    if (info->is_cpu) {
+        snprintf(info->architecture, sizeof info->architecture, "simd%u",
+                 32 * query32(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT));
+    } else if (query32(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)) {
+        const uint32_t major = query32(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+        const uint32_t minor = query32(id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+
+        info->nvidia_sm = (int)(10 * major + minor);
+        snprintf(info->architecture, sizeof info->architecture, "SM%u.%u", major, minor);
+    }
+}
+
+static struct device_info describe(cl_device_id id)
+{
+    struct device_info info = {
+        .vendor_id = query32(id, CL_DEVICE_VENDOR_ID),
+        .has_double = query64(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+        .exact_division =
+            query64(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+        .compute_units = query32(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .max_group_size = query64(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .local_bytes = query64(id, CL_DEVICE_LOCAL_MEM_SIZE),
+        .memory_bytes = query64(id, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .max_alloc_bytes = query64(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+    };
+    size_t dims[8] = { 0 };
+
+    query_text(id, CL_DEVICE_NAME, info.name);
+    query_text(id, CL_DEVICE_VENDOR, info.vendor);
+    query_text(id, CL_DEVICE_VERSION, info.version);
+    query_text(id, CL_DRIVER_VERSION, info.driver);
+    clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof dims, dims, NULL);
+    info.max_group_dim[0] = (int64_t)dims[0];
+    info.max_group_dim[1] = (int64_t)dims[1];
+    describe_kind(id, &info);
+    /* The driver reports 48 KiB, which binds only local memory that is passed as an argument. */
+    if (info.nvidia_sm == 90)
+        info.local_bytes = 224 * KIB;
+    return info;
+}
+
+/* Keeps the list ordered by rank, and within a rank by the order of discovery. */
+static void insert(struct device devices[], int count, cl_device_id id)
+{
+    const struct device device = { .info = describe(id), .id = id };
+    int at = count;
+
+    for (; at > 0 && devices[at - 1].info.rank > device.info.rank; at--)
+        devices[at] = devices[at - 1];
+    devices[at] = device;
+}
+
+blasd_status devices_find(struct device devices[MAX_DEVICES], int *count, struct error *err)
+{
+    cl_platform_id platforms[MAX_DEVICES];
+    cl_uint platform_count = 0;
+    int found = 0;
+
+    clGetPlatformIDs(MAX_DEVICES, platforms, &platform_count);
+    for (cl_uint p = 0; p < platform_count && p < MAX_DEVICES; p++) {
+        cl_device_id ids[MAX_DEVICES];
+        cl_uint n = 0;
+
+        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &n) != CL_SUCCESS)
+            continue;
+        for (cl_uint d = 0; d < n && d < MAX_DEVICES && found < MAX_DEVICES; d++)
+            insert(devices, found++, ids[d]);
+    }
+    if (found == 0)
+        return FAIL(err, BLASD_DEVICE_ERROR,
+                    "no OpenCL device found; install your GPU's OpenCL driver (Debian and Ubuntu: "
+                    "nvidia-opencl-icd, mesa-opencl-icd or intel-opencl-icd), or pocl-opencl-icd "
+                    "to compute on the CPU");
+    for (int i = 0; i < found; i++)
+        devices[i].info.index = i;
+    *count = found;
+    return BLASD_OK;
+}
+
+blasd_status device_open(struct device *device, struct error *err)
+{
+    cl_int rc;
+
+    device->context = clCreateContext(NULL, 1, &device->id, NULL, NULL, &rc);
+    for (int q = 0; q < QUEUE_COUNT && rc == CL_SUCCESS; q++)
+        device->queues[q] = clCreateCommandQueue(device->context, device->id, 0, &rc);
+    if (rc == CL_SUCCESS)
+        return BLASD_OK;
+    device_close(device);
+    return error_from_cl(err, rc, device->info.name);
+}
+
+void device_close(struct device *device)
+{
+    for (int q = 0; q < QUEUE_COUNT; q++) {
+        if (device->queues[q])
+            clReleaseCommandQueue(device->queues[q]);
+        device->queues[q] = NULL;
+    }
+    if (device->context)
+        clReleaseContext(device->context);
+    device->context = NULL;
+}

@@ -1,0 +1,37 @@
+/* The OpenCL devices of all platforms, each with one context. */
+#ifndef DAEMON_DEVICE_DEVICE_H
+#define DAEMON_DEVICE_DEVICE_H
+
+#include <CL/cl.h>
+
+#include "daemon/device/info.h"
+#include "protocol/error.h"
+
+enum { MAX_DEVICES = 64 };
+
+/* Transfers have queues of their own, so that they overlap with kernels and with each other. */
+enum queue { QUEUE_COMPUTE, QUEUE_UPLOAD, QUEUE_DOWNLOAD, QUEUE_COUNT };
+
+struct device {
+    struct device_info info;
+    cl_device_id id;
+    cl_context context; /* once open */
+    cl_command_queue queues[QUEUE_COUNT];
+};
+
+/* Lists the devices, the best kinds first. With none, the error says what to install. */
+blasd_status devices_find(struct device devices[MAX_DEVICES], int *count, struct error *err);
+
+blasd_status device_open(struct device *device, struct error *err);
+void device_close(struct device *device);
+
+void error_set_cl(struct error *err, cl_int rc, const char *what);
+
+/* Records "<what>: <OpenCL's name for rc>", as BLASD_OUT_OF_MEMORY or BLASD_DEVICE_ERROR. */
+static inline blasd_status error_from_cl(struct error *err, cl_int rc, const char *what)
+{
+    error_set_cl(err, rc, what);
+    return err->status == BLASD_OUT_OF_MEMORY ? BLASD_OUT_OF_MEMORY : BLASD_DEVICE_ERROR;
+}
+
+#endif

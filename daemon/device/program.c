@@ -1,0 +1,116 @@
+#include "daemon/device/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static blasd_status error_from_build_log(const struct device *device, cl_program handle, cl_int rc,
+                                         struct error *err)
+{
+    size_t size = 0;
+    char *log;
+
+    clGetProgramBuildInfo(handle, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    log = calloc(size + 1, 1);
+    if (log)
+        clGetProgramBuildInfo(handle, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    if (log && *log)
+        error_set(err, BLASD_DEVICE_ERROR, "%s", log);
+    else
+        error_set_cl(err, rc, "building");
+    free(log);
+    return BLASD_DEVICE_ERROR;
+}
+
+/* Takes over `handle`. */
+static blasd_status build(const struct device *device, const struct recipe *recipe,
+                          cl_program handle, struct program *out, struct error *err)
+{
+    struct program program = { .handle = handle };
+    blasd_status status = BLASD_OK;
+    char options[RECIPE_TEXT_SIZE];
+    cl_uint count = 0;
+    cl_int rc;
+
+    recipe_options(recipe, &device->info, options);
+    rc = clBuildProgram(handle, 1, &device->id, options, NULL, NULL);
+    if (rc != CL_SUCCESS) {
+        status = error_from_build_log(device, handle, rc, err);
+        goto done;
+    }
+    rc = clCreateKernelsInProgram(handle, MAX_KERNELS, program.kernels, &count);
+    if (rc == CL_SUCCESS)
+        program.kernel_count = count;
+    for (cl_uint i = 0; i < program.kernel_count && rc == CL_SUCCESS; i++)
+        rc = clGetKernelInfo(program.kernels[i], CL_KERNEL_FUNCTION_NAME, sizeof program.names[i],
+                             program.names[i], NULL);
+    if (rc != CL_SUCCESS)
+        status = error_from_cl(err, rc, "creating kernels");
+done:
+    if (status)
+        program_release(&program);
+    else
+        *out = program;
+    return status;
+}
+
+blasd_status program_compile(const struct device *device, const struct recipe *recipe,
+                             struct program *out, struct error *err)
+{
+    const char *source = recipe_source(recipe);
+    cl_int rc;
+    cl_program handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &rc);
+
+    if (!handle)
+        return error_from_cl(err, rc, "creating a program");
+    return build(device, recipe, handle, out, err);
+}
+
+blasd_status program_load(const struct device *device, const struct recipe *recipe,
+                          const struct binary *binary, struct program *out, struct error *err)
+{
+    const unsigned char *bytes = binary->bytes;
+    cl_int rc;
+    cl_program handle = clCreateProgramWithBinary(device->context, 1, &device->id, &binary->size,
+                                                  &bytes, NULL, &rc);
+
+    if (!handle)
+        return error_from_cl(err, rc, "loading a binary");
+    return build(device, recipe, handle, out, err);
+}
+
+blasd_status program_export(const struct program *program, struct binary *out, struct error *err)
+{
+    struct binary binary = { 0 };
+    cl_int rc = clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, sizeof binary.size,
+                                 &binary.size, NULL);
+
+    if (rc == CL_SUCCESS) {
+        binary.bytes = calloc(binary.size + 1, 1);
+        rc = binary.bytes ? clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES,
+                                             sizeof binary.bytes, &binary.bytes, NULL)
+                          : CL_OUT_OF_HOST_MEMORY;
+    }
+    if (rc != CL_SUCCESS) {
+        free(binary.bytes);
+        return error_from_cl(err, rc, "exporting a binary");
+    }
+    *out = binary;
+    return BLASD_OK;
+}
+
+cl_kernel program_kernel(const struct program *program, const char *name)
+{
+    for (cl_uint i = 0; i < program->kernel_count; i++)
+        if (strcmp(program->names[i], name) == 0)
+            return program->kernels[i];
+    return NULL;
+}
+
+void program_release(struct program *program)
+{
+    for (cl_uint i = 0; i < program->kernel_count; i++)
+        clReleaseKernel(program->kernels[i]);
+    if (program->handle)
+        clReleaseProgram(program->handle);
+    *program = (struct program){ 0 };
+}

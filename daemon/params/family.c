@@ -1,0 +1,43 @@
+#include "daemon/params/family.h"
+
+extern const struct family gemm_family, gemm_tiled_family, gemm_cpu_family, gemm_mma_family;
+extern const struct family copy_family, transpose_family;
+extern const struct family map_family, reduce_family, gemv_family, ger_family, triangle_family;
+
+const struct family *const families[FAMILY_COUNT] = {
+    [FAMILY_GEMM] = &gemm_family,         [FAMILY_GEMM_TILED] = &gemm_tiled_family,
+    [FAMILY_GEMM_CPU] = &gemm_cpu_family, [FAMILY_GEMM_MMA] = &gemm_mma_family,
+    [FAMILY_COPY] = &copy_family,         [FAMILY_TRANSPOSE] = &transpose_family,
+    [FAMILY_MAP] = &map_family,           [FAMILY_REDUCE] = &reduce_family,
+    [FAMILY_GEMV] = &gemv_family,         [FAMILY_GER] = &ger_family,
+    [FAMILY_TRIANGLE] = &triangle_family,
+};
+
+blasd_status require_divides(const char *divisor_name, int divisor, const char *name, int value,
+                             struct error *err)
+{
+    if (divisor > 0 && value % divisor == 0)
+        return BLASD_OK;
+    return FAIL(err, BLASD_INVALID_ARGUMENT, "%s (%d) must divide %s (%d)", divisor_name, divisor,
+                name, value);
+}
+
+blasd_status require_group(int64_t x, int64_t y, const struct device_info *device,
+                           struct error *err)
+{
+    if (x * y <= device->max_group_size && x <= device->max_group_dim[0] &&
+        y <= device->max_group_dim[1])
+        return BLASD_OK;
+    return FAIL(err, BLASD_INVALID_ARGUMENT,
+                "a work-group of %lld x %lld items is too large for %s, which allows %lld",
+                (long long)x, (long long)y, device->name, (long long)device->max_group_size);
+}
+
+blasd_status require_local_memory(int64_t bytes, const struct device_info *device,
+                                  struct error *err)
+{
+    if (bytes <= device->local_bytes)
+        return BLASD_OK;
+    return FAIL(err, BLASD_INVALID_ARGUMENT, "it needs %lld bytes of local memory, and %s has %lld",
+                (long long)bytes, device->name, (long long)device->local_bytes);
+}
