@@ -1,0 +1,184 @@
+#include "daemon/blas/cores.h"
+
+#include "daemon/blas/pack.h"
+#include "daemon/params/gemm_families.h"
+#include "protocol/util.h"
+
+/* A C this narrow would leave large tiles mostly empty. */
+enum { NARROW = 64 };
+
+/* A product this shallow is mostly traffic with C, which smaller tiles overlap with arithmetic. */
+enum { SHALLOW = 256 };
+
+/* The least depth for which a slice repays writing its C and reading it again. */
+enum { GPU_SLICE_DEPTH = 256, CPU_SLICE_DEPTH = 2048 };
+
+/* Fetching a CPU tile's operands costs about as much as this many more rows and columns. */
+enum { CPU_TILE_OVERHEAD = 24 };
+
+static enum size_class size_class_of_product(int64_t m, int64_t n, int64_t k)
+{
+    const enum size_class size = size_class_of((double)m * (double)n);
+
+    if (min64(m, n) <= NARROW)
+        return SIZE_SMALL;
+    return size == SIZE_LARGE && k <= SHALLOW ? SIZE_MEDIUM : size;
+}
+
+/* An operand has a row for each row or column of C, so a row-major one is stored "by depth". */
+static bool is_by_depth(struct view x)
+{
+    return x.shape.row_step != 1;
+}
+
+static bool has_dense_lines(struct view x)
+{
+    return view_is_dense(x) && (x.shape.row_step == 1 || x.shape.col_step == 1);
+}
+
+static bool is_aligned(struct view x, int64_t width)
+{
+    const int64_t step = is_by_depth(x) ? x.shape.row_step : x.shape.col_step;
+
+    return x.shape.offset % width == 0 && step % width == 0;
+}
+
+static int64_t tile_count(const struct core_launch *core)
+{
+    return ceil_div(core->a.shape.rows, core->tile_rows) *
+           ceil_div(core->b.shape.rows, core->tile_cols);
+}
+
+static void finish_gpu(const struct plan *plan, struct core_launch *core)
+{
+    const int64_t units = plan->device->compute_units, tiles = tile_count(core);
+
+    core->recipe.variant |= (is_by_depth(core->a) ? VARIANT_A_BY_DEPTH : 0) |
+                            (is_by_depth(core->b) ? VARIANT_B_BY_DEPTH : 0);
+    if (2 * tiles <= units)
+        core->slices = min64(2 * units / tiles, core->a.shape.cols / GPU_SLICE_DEPTH);
+}
+
+static struct view tiled_operand(struct plan *plan, struct view x, struct tiled_side side,
+                                 bool pack_misaligned)
+{
+    const bool readable = has_dense_lines(x) && (side.by_depth || !is_by_depth(x));
+
+    return readable && (is_aligned(x, side.width) || !pack_misaligned) ? x : pack(plan, x);
+}
+
+static void prepare_tiled(struct plan *plan, struct core_launch *core)
+{
+    const struct tuning *tuning = &core->recipe.tuning;
+    const struct tiled_side a = tiled_side_a(tuning), b = tiled_side_b(tuning);
+
+    core->a = tiled_operand(plan, core->a, a, tuning->value[TILED_PACK]);
+    core->b = tiled_operand(plan, core->b, b, tuning->value[TILED_PACK]);
+    core->tile_rows = a.rows;
+    core->tile_cols = b.rows;
+    core->group_size = a.workers * b.workers;
+    finish_gpu(plan, core);
+}
+
+static void prepare_mma(struct plan *plan, struct core_launch *core)
+{
+    const struct tuning *tuning = &core->recipe.tuning;
+    const int64_t width = 16 / precision_size(plan->precision);
+
+    if (!has_dense_lines(core->a))
+        core->a = pack(plan, core->a);
+    if (!has_dense_lines(core->b))
+        core->b = pack(plan, core->b);
+    if (!is_aligned(core->a, width) || !is_aligned(core->b, width))
+        core->recipe.variant = VARIANT_MISALIGNED;
+    core->tile_rows = tuning->value[MMA_TILE_M];
+    core->tile_cols = tuning->value[MMA_TILE_N];
+    core->group_size = mma_group_size(tuning);
+    finish_gpu(plan, core);
+}
+
+/* Gives each thread `rounds` tiles or a multiple, in the shape that should finish soonest. */
+static void choose_cpu_tiles(const struct plan *plan, struct core_launch *core, int64_t threads,
+                             int64_t rounds)
+{
+    const struct tuning *tuning = &core->recipe.tuning;
+    const int64_t m = core->a.shape.rows, n = core->b.shape.rows;
+    const int64_t least_down = ceil_div(m, tuning->value[CPU_MC]);
+    double best = 0;
+
+    for (int64_t across = 1; across <= threads; across *= 2) {
+        const int64_t down = round_up(least_down, ceil_div(threads, across) * rounds);
+        const int64_t rows = round_up(ceil_div(m, down), cpu_panel_rows(tuning, plan->precision));
+        const int64_t cols = round_up(ceil_div(n, across), tuning->value[CPU_NR]);
+        const double time = (double)ceil_div(ceil_div(m, rows) * ceil_div(n, cols), threads) *
+                            (double)(rows + CPU_TILE_OVERHEAD) * (double)(cols + CPU_TILE_OVERHEAD);
+
+        if (across == 1 || time < best) {
+            best = time;
+            core->tile_rows = rows;
+            core->tile_cols = cols;
+        }
+    }
+}
+
+static void prepare_cpu(struct plan *plan, struct core_launch *core, struct view c)
+{
+    const int64_t threads = plan->device->compute_units;
+    const bool triangle = c.shape.below < c.shape.rows - 1 || c.shape.above < c.shape.cols - 1;
+
+    if (!view_is_dense(core->a))
+        core->a = pack(plan, core->a);
+    if (!view_is_dense(core->b) || (core->b.shape.col_step != 1 && core->b.shape.cols > 1))
+        core->b = view_transposed(pack(plan, view_transposed(core->b)));
+    if (max64(c.shape.rows, c.shape.cols) <= core->recipe.tuning.value[CPU_MC])
+        core->slices = clamp64(core->a.shape.cols / CPU_SLICE_DEPTH, 1, threads);
+    core->group_size = 1;
+    /* The kernel pairs each long row of a triangle's tiles with a short one. */
+    choose_cpu_tiles(plan, core, threads / core->slices, triangle ? 2 : 1);
+}
+
+struct core_launch prepare_core(struct plan *plan, struct view a, struct view b, struct view c)
+{
+    const enum size_class size = size_class_of_product(c.shape.rows, c.shape.cols, a.shape.cols);
+    const enum core kind = plan_recipe(plan, FAMILY_GEMM, size, 0).tuning.value[GEMM_CORE];
+    struct core_launch core = {
+        .recipe = plan_recipe(plan, FAMILY_GEMM_TILED + kind, size, 0),
+        .a = a,
+        .b = b,
+        .slices = 1,
+    };
+
+    switch (kind) {
+    case CORE_TILED:
+        prepare_tiled(plan, &core);
+        break;
+    case CORE_CPU:
+        prepare_cpu(plan, &core, c);
+        break;
+    case CORE_MMA:
+        prepare_mma(plan, &core);
+        break;
+    }
+    return core;
+}
+
+void launch_core(struct plan *plan, const struct core_launch *core, int slice_depth,
+                 struct scalar alpha, struct scalar beta, struct view c)
+{
+    const struct grid grid = {
+        .groups = { tile_count(core), ceil_div(core->a.shape.cols, slice_depth) },
+        .group_size = { core->group_size, 1 },
+    };
+
+    plan_launch(plan, &core->recipe, "gemm", grid);
+    pass_scalar(plan, alpha);
+    pass_view(plan, core->a);
+    pass_view(plan, core->b);
+    pass_scalar(plan, beta);
+    pass_view(plan, c);
+    pass_int(plan, slice_depth);
+    if (core->recipe.family == FAMILY_GEMM_CPU) {
+        pass_int(plan, (int)core->tile_rows);
+        pass_long(plan, core->tile_cols);
+    }
+}

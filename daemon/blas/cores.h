@@ -1,0 +1,26 @@
+/* How each GEMM core wants its operands, and how it divides C among groups. */
+#ifndef DAEMON_BLAS_CORES_H
+#define DAEMON_BLAS_CORES_H
+
+#include "daemon/blas/plan.h"
+
+/* A core made ready for one product. */
+struct core_launch {
+    struct recipe recipe;
+    struct view a, b;             /* as it can read them: packed if need be */
+    int64_t tile_rows, tile_cols; /* of C, for each group */
+    int64_t group_size;
+    int64_t slices; /* of the depth, that would keep the device busy */
+};
+
+/* For C = A B', where A and B have the same depth, of at least 1. May plan packing. */
+struct core_launch prepare_core(struct plan *plan, struct view a, struct view b, struct view c);
+
+/*
+ * Cuts the depth into slices of `slice_depth`, and for each updates its own C, the next one lying
+ * to the right of the last. C is column-major.
+ */
+void launch_core(struct plan *plan, const struct core_launch *core, int slice_depth,
+                 struct scalar alpha, struct scalar beta, struct view c);
+
+#endif

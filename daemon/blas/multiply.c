@@ -1,0 +1,57 @@
+#include "daemon/blas/multiply.h"
+
+#include "daemon/blas/cores.h"
+#include "daemon/blas/pack.h"
+#include "protocol/util.h"
+
+/* Slices start at multiples of this, which keeps operands aligned. Cores count depth in an int. */
+enum { SLICE_GRAIN = 32, MAX_SLICE_DEPTH = 1 << 30 };
+
+/* Forms the slices' products apart and then adds them in order, which needs no atomics. */
+static void multiply_by_slices(struct plan *plan, const struct core_launch *core, int slice_depth,
+                               struct scalar alpha, struct scalar beta, struct view c)
+{
+    const int64_t count = ceil_div(core->a.shape.cols, slice_depth);
+    const struct view slices = plan_scratch(plan, c.shape.rows, count * c.shape.cols);
+    struct view first = view_block(slices, 0, 0, c.shape.rows, c.shape.cols);
+
+    first.shape.below = c.shape.below;
+    first.shape.above = c.shape.above;
+    launch_core(plan, core, slice_depth, (struct scalar){ 1, 0 }, (struct scalar){ 0, 0 }, first);
+    add_slices(plan, alpha, slices, beta, c);
+}
+
+/* C = alpha A B' + beta C, the form that the cores take. */
+static void multiply_rows(struct plan *plan, struct scalar alpha, struct view a, struct view b,
+                          struct scalar beta, struct view c)
+{
+    const int64_t depth = a.shape.cols;
+
+    if (depth == 0 || scalar_is(alpha, 0)) {
+        add_slices(plan, (struct scalar){ 0, 0 }, view_block(c, 0, 0, 0, 0), beta, c);
+        return;
+    }
+
+    const struct core_launch core = prepare_core(plan, a, b, c);
+    const int slice_depth =
+        (int)min64(round_up(ceil_div(depth, max64(core.slices, 1)), SLICE_GRAIN), MAX_SLICE_DEPTH);
+
+    if (depth <= slice_depth && c.shape.row_step == 1)
+        launch_core(plan, &core, slice_depth, alpha, beta, c);
+    else
+        multiply_by_slices(plan, &core, slice_depth, alpha, beta, c);
+}
+
+void multiply(struct plan *plan, struct scalar alpha, struct view a, struct view b,
+              struct scalar beta, struct view c)
+{
+    const int64_t scratch_used = plan->scratch_used;
+
+    if (c.shape.rows == 0 || c.shape.cols == 0)
+        return;
+    if (c.shape.row_step == 1)
+        multiply_rows(plan, alpha, a, view_transposed(b), beta, c);
+    else
+        multiply_rows(plan, alpha, view_transposed(b), a, beta, view_transposed(c));
+    plan->scratch_used = scratch_used;
+}

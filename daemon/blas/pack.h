@@ -1,0 +1,17 @@
+/* The element-wise steps before and after a GEMM core. */
+#ifndef DAEMON_BLAS_PACK_H
+#define DAEMON_BLAS_PACK_H
+
+#include "daemon/blas/plan.h"
+
+/*
+ * Copies what the view stands for to scratch space, as a dense, unconjugated, column-major matrix
+ * whose columns start on cache lines.
+ */
+struct view pack(struct plan *plan, struct view from);
+
+/* C = alpha (the sum of the slices) + beta C. Any number of slices of C's size lie side by side. */
+void add_slices(struct plan *plan, struct scalar alpha, struct view slices, struct scalar beta,
+                struct view c);
+
+#endif

@@ -1,0 +1,220 @@
+/*
+ * The GEMM core for CPUs. A group is one item, and so one thread.
+ *
+ * It packs up to MC x KC of A into local memory, which stays in the L2 cache, and sweeps it against
+ * NR rows of B at a time, read in place. The sums of MV vectors by NR columns stay in registers.
+ * A may have any strides; B must be stored by depth.
+ */
+#include "kernels/gemm_common.cl"
+
+/* A vector holds VW reals, complex elements being interleaved as in memory. */
+typedef JOIN(REAL, VW) vector;
+typedef vector __attribute__((aligned(sizeof(real)))) unaligned_vector;
+
+#define PARTS (IS_COMPLEX ? 2 : 1)
+#define LANES (VW / PARTS)
+#define MR (MV * LANES)
+#define CACHE_LINE (64 / (int)sizeof(scalar))
+
+/* Only a hint, which may point anywhere. OpenCL's own prefetch() does nothing on PoCL. */
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 3)
+#else
+#define PREFETCH(p)
+#endif
+
+INLINE vector load(global const scalar *p)
+{
+    return *(global const unaligned_vector *)p;
+}
+
+INLINE vector conjugate_if(bool conj, vector v)
+{
+    if (IS_COMPLEX && conj)
+        v.odd = -v.odd;
+    return v;
+}
+
+INLINE vector times_i(vector v)
+{
+    vector w;
+
+    w.even = -v.odd;
+    w.odd = v.even;
+    return w;
+}
+
+INLINE vector scale(scalar s, vector v)
+{
+#if IS_COMPLEX
+    return s.x * v + s.y * times_i(v);
+#else
+    return s * v;
+#endif
+}
+
+/* Loads VW vectors of reals, `step` apart, as the columns of a square, and gives its rows. */
+INLINE void load_transposed(vector rows[VW], global const scalar *from, long step)
+{
+    UNROLLED(i, VW)
+        rows[i] = load(from + i * step);
+#pragma unroll
+    for (int pass = 1; pass < VW; pass *= 2) {
+        vector dealt[VW];
+
+        UNROLLED(i, VW / 2) {
+            dealt[i] = (vector)(rows[2 * i].even, rows[2 * i + 1].even);
+            dealt[i + VW / 2] = (vector)(rows[2 * i].odd, rows[2 * i + 1].odd);
+        }
+        UNROLLED(i, VW)
+            rows[i] = dealt[i];
+    }
+}
+
+/* Packs rows x depth of A as panels of MR rows, each by columns. Zeros fill up the last panel. */
+INLINE void pack(local vector *block, global const scalar *a, const struct shape *s, int rows,
+                 int depth)
+{
+    const int whole_panels = rows / MR;
+    int packed = 0; /* columns of the whole panels */
+
+    if (s->row_step == 1) {
+        for (; packed < depth; packed++)
+            for (int panel = 0; panel < whole_panels; panel++)
+                UNROLLED(v, MV) {
+                    global const scalar *from = a + packed * s->col_step + panel * MR + v * LANES;
+
+                    PREFETCH(from + 4 * s->col_step);
+                    block[(panel * depth + packed) * MV + v] = conjugate_if(s->conj, load(from));
+                }
+    } else if (!IS_COMPLEX && s->col_step == 1) {
+        packed = depth / VW * VW;
+        for (int v = 0; v < whole_panels * MV; v++)
+            for (int k = 0; k < packed; k += VW) {
+                vector columns[VW];
+
+                load_transposed(columns, a + v * VW * s->row_step + k, s->row_step);
+                UNROLLED(i, VW)
+                    block[(v / MV * depth + k + i) * MV + v % MV] = columns[i];
+            }
+    }
+
+    for (int panel = 0; panel * MR < rows; panel++)
+        for (int k = panel < whole_panels ? packed : 0; k < depth; k++) {
+            local vector *column = block + (panel * depth + k) * MV;
+
+            UNROLLED(v, MV)
+                column[v] = 0;
+            for (int i = 0; i < min(MR, rows - panel * MR); i++) {
+                const scalar x = a[(panel * MR + i) * s->row_step + k * s->col_step];
+
+                ((local scalar *)column)[i] = s->conj ? conjugate(x) : x;
+            }
+        }
+}
+
+/* Multiplies a panel by `cols` rows of B. `upcoming` is a row that a later call will need. */
+INLINE void multiply_panel(vector sums[NR][MV], local const vector *panel, global const scalar *b,
+                           const struct shape *b_shape, int cols, int depth,
+                           global const scalar *upcoming)
+{
+    /* The real and imaginary parts of B have sums of their own, so the loop needs no shuffles. */
+    vector parts[NR][PARTS][MV];
+    global const real *rows[NR];
+
+    UNROLLED(j, NR) {
+        rows[j] = (global const real *)(b + (j < cols ? j : 0) * b_shape->row_step);
+        UNROLLED(p, PARTS)
+            UNROLLED(v, MV)
+                parts[j][p][v] = 0;
+    }
+#pragma unroll 4
+    for (long k = 0; k < depth; k++) {
+        PREFETCH(upcoming + k);
+        UNROLLED(j, NR)
+            UNROLLED(p, PARTS)
+                UNROLLED(v, MV)
+                    parts[j][p][v] += panel[k * MV + v] * rows[j][k * PARTS + p];
+    }
+    UNROLLED(j, NR)
+        UNROLLED(v, MV) {
+            sums[j][v] = parts[j][0][v];
+#if IS_COMPLEX
+            sums[j][v] += times_i(b_shape->conj ? -parts[j][1][v] : parts[j][1][v]);
+#endif
+        }
+}
+
+INLINE void prefetch_tile(const struct tile *t)
+{
+    UNROLLED(j, NR) {
+        UNROLLED(line, (MR + CACHE_LINE - 1) / CACHE_LINE)
+            PREFETCH(tile_element(t, line * CACHE_LINE, j));
+        PREFETCH(tile_element(t, MR - 1, j));
+    }
+}
+
+INLINE void write_sums(const struct tile *t, scalar alpha, vector sums[NR][MV], scalar beta)
+{
+    if (tile_is_plain(t, MR, NR)) {
+        UNROLLED(j, NR)
+            UNROLLED(v, MV) {
+                global scalar *to = tile_element(t, v * LANES, j);
+                vector x = scale(alpha, sums[j][v]);
+
+                if (!equals_real(beta, 0))
+                    x += beta_is_real(t, beta) ? real_part(beta) * load(to) : scale(beta, load(to));
+                *(global unaligned_vector *)to = x;
+            }
+        return;
+    }
+
+    /* A copy, because a variable index would force the sums themselves out of their registers. */
+    union {
+        vector vectors[NR][MV];
+        scalar elements[NR][MR];
+    } copy;
+
+    UNROLLED(j, NR)
+        UNROLLED(v, MV)
+            copy.vectors[j][v] = sums[j][v];
+    for (int j = 0; j < t->cols; j++)
+        for (int i = 0; i < t->rows; i++)
+            tile_update(t, i, j, alpha, copy.elements[j][i], beta);
+}
+
+/* Each group computes group_rows (at most MC) x group_cols of C. */
+kernel GROUP_SIZE(1, 1) void gemm(GEMM_ARGUMENTS, int group_rows, long group_cols)
+{
+    local vector block[MC / LANES * KC];
+    /* Rows are taken from the top and the bottom in turn, which evens out a triangle's work. */
+    const long down = (c_shape.rows + group_rows - 1) / group_rows, turn = get_group_id(0) % down;
+    const long top = (turn % 2 ? down - 1 - turn / 2 : turn / 2) * group_rows;
+    const int rows = (int)min(c_shape.rows - top, (long)group_rows);
+    const long left = get_group_id(0) / down * group_cols;
+    const long first_col = max(left, top - c_shape.below);
+    const long end_col = min(min(left + group_cols, c_shape.cols), top + rows + c_shape.above);
+    const long start = slice_start(slice_depth), end = start + slice_length(&a_shape, slice_depth);
+
+    for (long k = start; k < end && first_col < end_col; k += KC) {
+        const int depth = (int)min(end - k, (long)KC);
+
+        pack(block, a + shape_index(&a_shape, top, k), &a_shape, rows, depth);
+        for (long j = first_col; j < end_col; j += NR) {
+            global const scalar *b_rows = b + b_shape.offset + j * b_shape.row_step + k;
+            const int cols = (int)min(end_col - j, (long)NR);
+
+            for (int panel = 0; panel * MR < rows; panel++) {
+                const struct tile tile = tile_at(c, &c_shape, top + panel * MR, j, MR, cols);
+                vector sums[NR][MV];
+
+                if (tile_is_empty(&tile))
+                    continue;
+                prefetch_tile(&tile);
+                multiply_panel(sums, block + panel * depth * MV, b_rows, &b_shape, cols, depth,
+                               b_rows + (NR + panel % NR) * b_shape.row_step);
+                write_sums(&tile, alpha, sums, k == start ? beta : from_real(1));
+            }
+        }
+    }
+}

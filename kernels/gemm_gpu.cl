@@ -1,0 +1,60 @@
+/* What the GPU cores share: the order of tiles, and a position in an operand. */
+#ifndef KERNELS_GEMM_GPU_CL
+#define KERNELS_GEMM_GPU_CL
+
+#include "kernels/gemm_common.cl"
+
+#define BAND 8
+
+/*
+ * The first row and column of this group's tile. Groups walk across C in bands of a few tiles'
+ * height, so that those that run together share most of their operands in the L2 cache.
+ */
+INLINE long2 tile_origin(const struct shape *c, int tile_rows, int tile_cols)
+{
+    const uint down = (uint)((c->rows + tile_rows - 1) / tile_rows);
+    const uint across = (uint)((c->cols + tile_cols - 1) / tile_cols);
+    const uint group = (uint)get_group_id(0), in_band = group % (BAND * across);
+    const uint top = group / (BAND * across) * BAND, height = min(down - top, (uint)BAND);
+
+    return (long2)((long)(top + in_band % height) * tile_rows,
+                   (long)(in_band / height) * tile_cols);
+}
+
+/*
+ * An operand is a series of lines of adjacent elements: its rows if it is stored "by depth", else
+ * its columns. A cursor points into them, and counts what is left of the group's part.
+ */
+struct cursor {
+    global const scalar *at;
+    long step;           /* between lines */
+    int elements, lines; /* 0 or less once past the end */
+};
+
+/* A cursor over `rows` rows from `row` on, in this group's slice. */
+INLINE struct cursor cursor_at(global const scalar *data, const struct shape *s, bool by_depth,
+                               long row, int rows, int slice_depth)
+{
+    const int depth = slice_length(s, slice_depth);
+    struct cursor c;
+
+    c.at = data + s->offset + row * s->row_step + slice_start(slice_depth) * s->col_step;
+    c.step = by_depth ? s->row_step : s->col_step;
+    c.elements = by_depth ? depth : rows;
+    c.lines = by_depth ? rows : depth;
+    return c;
+}
+
+INLINE void cursor_skip(struct cursor *c, int elements, int lines)
+{
+    c->at += elements + lines * c->step;
+    c->elements -= elements;
+    c->lines -= lines;
+}
+
+INLINE void cursor_descend(struct cursor *c, bool by_depth, int depth)
+{
+    cursor_skip(c, by_depth ? depth : 0, by_depth ? 0 : depth);
+}
+
+#endif

@@ -1,0 +1,38 @@
+/*
+ * Copies a dense row-major matrix to a column-major one. A group of TILE x TILE items passes a
+ * square of TILE * WPT through local memory, so that it both reads and writes adjacent elements.
+ * PAD lengthens the square's lines, which avoids bank conflicts.
+ */
+#include "kernels/prelude.cl"
+
+#define SIDE (TILE * WPT)
+
+kernel GROUP_SIZE(TILE, TILE) void transpose(global const scalar *from, struct shape from_shape,
+                                             global scalar *to, struct shape to_shape)
+{
+    local scalar square[SIDE][SIDE + PAD];
+    const long down = (to_shape.rows + SIDE - 1) / SIDE, group = get_group_id(0);
+    const long top = group % down * SIDE, left = group / down * SIDE;
+    const int rows = (int)min(to_shape.rows - top, (long)SIDE);
+    const int cols = (int)min(to_shape.cols - left, (long)SIDE);
+
+    from += from_shape.offset + top * from_shape.row_step + left;
+    for (int y = 0; y < WPT; y++)
+        for (int x = 0; x < WPT; x++) {
+            const int i = y * TILE + get_local_id(1), j = x * TILE + get_local_id(0);
+
+            if (i < rows && j < cols)
+                square[i][j] = from[i * from_shape.row_step + j];
+        }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    to += to_shape.offset + top + left * to_shape.col_step;
+    for (int y = 0; y < WPT; y++)
+        for (int x = 0; x < WPT; x++) {
+            const int i = x * TILE + get_local_id(0), j = y * TILE + get_local_id(1);
+
+            if (i < rows && j < cols)
+                to[i + j * to_shape.col_step] =
+                    from_shape.conj ? conjugate(square[i][j]) : square[i][j];
+        }
+}
