@@ -2,10 +2,12 @@
 #ifndef PROTOCOL_UTIL_H
 #define PROTOCOL_UTIL_H
 
+#include <stddef.h>
 #include <stdint.h>
 #include <time.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define KIB ((int64_t)1 << 10)
 #define MIB ((int64_t)1 << 20)
 #define GIB ((int64_t)1 << 30)

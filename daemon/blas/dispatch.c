@@ -1,10 +1,9 @@
 /* Binds the routine table's rows to their handlers. */
 #include "daemon/blas/handlers.h"
-#include "daemon/blas/multiply.h"
 
 /* clang-format off */
 static handler *const handlers[OP_COUNT] = {
-    [OP_GEMM] = NULL,
+    [OP_GEMM] = plan_gemm, [OP_GEMMT] = plan_gemm,
 };
 /* clang-format on */
 

@@ -36,3 +36,37 @@ blasd_status plan_enqueue(const struct plan *plan, const struct device *device,
     }
     return BLASD_OK;
 }
+
+blasd_status plan_submit(const struct plan *plan, const struct program *const programs[],
+                         struct buffer *const operands[OPERAND_COUNT], struct pool *pool,
+                         uint64_t owner, cl_event *done, struct error *err)
+{
+    const struct device *device = pool->device;
+    struct buffer *buffers[BUFFER_COUNT] = { 0 };
+    cl_mem mems[BUFFER_COUNT] = { 0 };
+    blasd_status status = BLASD_OK;
+
+    if (plan->launch_count == 0)
+        return BLASD_OK;
+    if (plan->scratch_bytes > 0 &&
+        pool_take(pool, plan->scratch_bytes, owner, CONTENTS_ANY, &buffers[BUFFER_SCRATCH], err))
+        return error_prefix(err, "scratch space");
+    for (int i = 0; i < BUFFER_COUNT && !status; i++) {
+        cl_int rc;
+
+        if (i < OPERAND_COUNT)
+            buffers[i] = operands[i];
+        mems[i] = buffers[i] ? buffers[i]->mem : NULL;
+        rc = buffer_acquire(device, buffers[i], QUEUE_COMPUTE);
+        if (rc != CL_SUCCESS)
+            status = error_from_cl(err, rc, "ordering a call");
+    }
+    if (!status)
+        status = plan_enqueue(plan, device, programs, mems, done, err);
+    for (int i = 0; i < BUFFER_COUNT && !status; i++)
+        buffer_mark(buffers[i], QUEUE_COMPUTE, *done);
+    /* After a failure some launches may be under way, and the buffers do not record them. */
+    (status ? clFinish : clFlush)(device->queues[QUEUE_COMPUTE]);
+    pool_give(pool, buffers[BUFFER_SCRATCH]);
+    return status;
+}

@@ -3,6 +3,7 @@
 #define DAEMON_BLAS_RUN_H
 
 #include "daemon/blas/plan.h"
+#include "daemon/device/buffer.h"
 #include "daemon/device/program.h"
 
 /*
@@ -13,5 +14,13 @@
 blasd_status plan_enqueue(const struct plan *plan, const struct device *device,
                           const struct program *const programs[],
                           const cl_mem buffers[BUFFER_COUNT], cl_event *done, struct error *err);
+
+/*
+ * Likewise on operands that other queues also use (NULL for one that is not accessed), with
+ * scratch space from the pool. The caller owns *done, which stays NULL for an empty plan.
+ */
+blasd_status plan_submit(const struct plan *plan, const struct program *const programs[],
+                         struct buffer *const operands[OPERAND_COUNT], struct pool *pool,
+                         uint64_t owner, cl_event *done, struct error *err);
 
 #endif

@@ -9,8 +9,8 @@
 
 enum { MAX_DEVICES = 64 };
 
-/* Transfers have queues of their own, so that they overlap with kernels and with each other. */
-enum queue { QUEUE_COMPUTE, QUEUE_UPLOAD, QUEUE_DOWNLOAD, QUEUE_COUNT };
+/* Transfers have a queue of their own, so that they overlap with kernels. */
+enum queue { QUEUE_COMPUTE, QUEUE_TRANSFER, QUEUE_COUNT };
 
 struct device {
     struct device_info info;

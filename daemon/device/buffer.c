@@ -1,0 +1,212 @@
+#include "daemon/device/buffer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "protocol/util.h"
+
+enum { GRANULE = 4096, MAX_IDLE_BUFFERS = 64 };
+
+static blasd_status create(const struct device *device, char *host, int64_t bytes,
+                           struct buffer **out, struct error *err)
+{
+    struct buffer *buffer = malloc(sizeof *buffer);
+    cl_int rc;
+
+    if (!buffer)
+        return error_from_errno(err, "allocating a buffer");
+    *buffer = (struct buffer){ .host = host, .bytes = bytes };
+    buffer->mem = clCreateBuffer(device->context, host ? CL_MEM_USE_HOST_PTR : CL_MEM_READ_WRITE,
+                                 (size_t)bytes, host, &rc);
+    if (!buffer->mem) {
+        free(buffer);
+        return error_from_cl(err, rc, "allocating a buffer");
+    }
+    *out = buffer;
+    return BLASD_OK;
+}
+
+static blasd_status check_size(const struct device *device, int64_t bytes, struct error *err)
+{
+    if (bytes <= device->info.max_alloc_bytes)
+        return BLASD_OK;
+    return FAIL(err, BLASD_OUT_OF_MEMORY,
+                "%lld bytes are more than the %lld that %s allocates at once", (long long)bytes,
+                (long long)device->info.max_alloc_bytes, device->info.name);
+}
+
+blasd_status buffer_wrap(const struct device *device, char *host, int64_t bytes,
+                         struct buffer **out, struct error *err)
+{
+    return check_size(device, bytes, err) ? err->status : create(device, host, bytes, out, err);
+}
+
+void buffer_destroy(struct buffer *buffer)
+{
+    if (!buffer)
+        return;
+    /* The driver defers its own freeing, but knows nothing of our munmap. */
+    if (buffer->last_use && buffer->host)
+        clWaitForEvents(1, &buffer->last_use);
+    if (buffer->last_use)
+        clReleaseEvent(buffer->last_use);
+    clReleaseMemObject(buffer->mem);
+    if (buffer->host)
+        munmap(buffer->host, (size_t)buffer->bytes);
+    free(buffer);
+}
+
+bool event_has_ended(cl_event event)
+{
+    cl_int state = CL_COMPLETE;
+
+    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return state <= CL_COMPLETE;
+}
+
+cl_int buffer_acquire(const struct device *device, struct buffer *buffer, enum queue queue)
+{
+    if (!buffer || !buffer->last_use || buffer->last_queue == queue ||
+        event_has_ended(buffer->last_use))
+        return CL_SUCCESS;
+    return clEnqueueBarrierWithWaitList(device->queues[queue], 1, &buffer->last_use, NULL);
+}
+
+void buffer_mark(struct buffer *buffer, enum queue queue, cl_event event)
+{
+    if (!buffer)
+        return;
+    clRetainEvent(event);
+    if (buffer->last_use)
+        clReleaseEvent(buffer->last_use);
+    buffer->last_use = event;
+    buffer->last_queue = queue;
+}
+
+static blasd_status clear(const struct device *device, struct buffer *buffer, struct error *err)
+{
+    static const cl_uint4 zeros;
+    cl_command_queue queue = device->queues[QUEUE_COMPUTE];
+    cl_int rc = buffer_acquire(device, buffer, QUEUE_COMPUTE);
+    cl_event event;
+
+    if (rc == CL_SUCCESS)
+        rc = clEnqueueFillBuffer(queue, buffer->mem, &zeros, sizeof zeros, 0, (size_t)buffer->bytes,
+                                 0, NULL, &event);
+    if (rc != CL_SUCCESS)
+        return error_from_cl(err, rc, "allocating device memory");
+    buffer_mark(buffer, QUEUE_COMPUTE, event);
+    clReleaseEvent(event);
+    clFlush(queue);
+    return BLASD_OK;
+}
+
+/* A buffer of zeros that is really there: drivers allocate at first use, and PoCL then aborts. */
+static blasd_status allocate(struct pool *pool, int64_t bytes, struct buffer **out,
+                             struct error *err)
+{
+    const struct device *device = pool->device;
+    struct buffer *buffer = NULL;
+
+    if (bytes > device->info.memory_bytes - pool->bytes)
+        return FAIL(err, BLASD_OUT_OF_MEMORY, "%lld bytes are more than the %lld free on %s",
+                    (long long)bytes, (long long)(device->info.memory_bytes - pool->bytes),
+                    device->info.name);
+    if (device->info.is_cpu) {
+        char *host =
+            mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+        if (host == MAP_FAILED)
+            return error_from_errno(err, "allocating %lld bytes", (long long)bytes);
+        madvise(host, (size_t)bytes, MADV_HUGEPAGE);
+        if (create(device, host, bytes, &buffer, err)) {
+            munmap(host, (size_t)bytes);
+            return err->status;
+        }
+    } else if (create(device, NULL, bytes, &buffer, err) || clear(device, buffer, err)) {
+        buffer_destroy(buffer);
+        return err->status;
+    }
+    pool->bytes += bytes;
+    *out = buffer;
+    return BLASD_OK;
+}
+
+/* Of the idle buffers that waste at most a quarter, the owner's own come first, then the smallest.
+ */
+static struct buffer *reuse(struct pool *pool, int64_t bytes, uint64_t owner)
+{
+    struct buffer **best = NULL, *buffer;
+    int64_t least = INT64_MAX;
+
+    for (struct buffer **at = &pool->idle; *at; at = &(*at)->next) {
+        const int64_t waste = (*at)->bytes - bytes;
+        const int64_t cost = waste + ((*at)->owner == owner ? 0 : bytes);
+
+        if (waste >= 0 && waste <= bytes / 4 && cost < least) {
+            best = at;
+            least = cost;
+        }
+    }
+    if (!best)
+        return NULL;
+    buffer = *best;
+    *best = buffer->next;
+    return buffer;
+}
+
+blasd_status pool_take(struct pool *pool, int64_t bytes, uint64_t owner, enum contents contents,
+                       struct buffer **out, struct error *err)
+{
+    struct buffer *buffer;
+    blasd_status status;
+
+    bytes = round_up(bytes, GRANULE);
+    if (check_size(pool->device, bytes, err))
+        return err->status;
+    buffer = reuse(pool, bytes, owner);
+    if (!buffer) {
+        status = allocate(pool, bytes, &buffer, err);
+        if (status && pool->idle) {
+            pool_trim(pool, 0);
+            status = allocate(pool, bytes, &buffer, err);
+        }
+        if (status)
+            return status;
+    } else if (buffer->owner != owner && contents == CONTENTS_ANY) {
+        owner = 0;
+    } else if (buffer->owner != owner && clear(pool->device, buffer, err)) {
+        pool_give(pool, buffer);
+        return err->status;
+    }
+    buffer->owner = owner;
+    *out = buffer;
+    return BLASD_OK;
+}
+
+void pool_give(struct pool *pool, struct buffer *buffer)
+{
+    if (!buffer)
+        return;
+    buffer->idle_since = now();
+    buffer->next = pool->idle;
+    pool->idle = buffer;
+    pool_trim(pool, INFINITY);
+}
+
+void pool_trim(struct pool *pool, double seconds)
+{
+    const double latest = now() - seconds;
+    struct buffer **at = &pool->idle;
+
+    for (int kept = 0; *at && kept < MAX_IDLE_BUFFERS && (*at)->idle_since > latest; kept++)
+        at = &(*at)->next;
+    while (*at) {
+        struct buffer *buffer = *at;
+
+        *at = buffer->next;
+        pool->bytes -= buffer->bytes;
+        buffer_destroy(buffer);
+    }
+}

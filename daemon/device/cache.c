@@ -1,0 +1,213 @@
+#include "daemon/device/cache.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "daemon/files.h"
+#include "protocol/util.h"
+
+#define MAX_ENTRY_BYTES (256 * MIB)
+
+/* An entry is this header, the whole key, and the binary. The key's hash names the file. */
+struct header {
+    uint64_t checksum; /* of all that follows it */
+    uint64_t key_size;
+    char device[INFO_TEXT_SIZE], program[RECIPE_TEXT_SIZE]; /* for listings */
+};
+
+struct key {
+    char *text;
+    size_t size;
+    char path[PATH_MAX + 32];
+};
+
+static bool make_key(const struct cache *cache, const struct device_info *device,
+                     const struct recipe *recipe, struct key *key)
+{
+    char options[RECIPE_TEXT_SIZE];
+    int size;
+
+    recipe_options(recipe, device, options);
+    size = asprintf(&key->text, "%s\n%s\n%s\n%s\n%s\n%s", device->name, device->vendor,
+                    device->version, device->driver, options, recipe_source(recipe));
+    if (size < 0)
+        return false;
+    key->size = (size_t)size;
+    snprintf(key->path, sizeof key->path, "%s/%016llx.program", cache->folder,
+             (unsigned long long)hash_bytes(key->text, key->size));
+    return true;
+}
+
+static uint64_t checksum(const struct header *entry, size_t size)
+{
+    return hash_bytes((const char *)entry + sizeof entry->checksum, size - sizeof entry->checksum);
+}
+
+/* The whole entry, for the caller to free, or NULL unless it is intact. */
+static struct header *read_entry(const char *path, size_t *size)
+{
+    unsigned char *bytes;
+    struct header *entry;
+    struct error ignored;
+
+    if (read_whole_file(path, MAX_ENTRY_BYTES, &bytes, size, &ignored))
+        return NULL;
+    entry = (struct header *)bytes;
+    if (*size > sizeof *entry && entry->checksum == checksum(entry, *size) &&
+        entry->key_size < *size - sizeof *entry)
+        return entry;
+    free(bytes);
+    return NULL;
+}
+
+bool cache_load(const struct cache *cache, const struct device_info *device,
+                const struct recipe *recipe, struct binary *out)
+{
+    struct header *entry;
+    struct key key;
+    size_t size;
+    bool hit;
+
+    if (!make_key(cache, device, recipe, &key))
+        return false;
+    entry = read_entry(key.path, &size);
+    hit = entry && entry->key_size == key.size && memcmp(entry + 1, key.text, key.size) == 0;
+    if (hit) {
+        out->size = size - sizeof *entry - key.size;
+        out->bytes = memmove(entry, (char *)(entry + 1) + key.size, out->size);
+        utimensat(AT_FDCWD, key.path, NULL, 0);
+    } else {
+        free(entry);
+    }
+    free(key.text);
+    return hit;
+}
+
+struct file {
+    char path[PATH_MAX + NAME_MAX + 2];
+    int64_t bytes;
+    double used;
+};
+
+static int newest_first(const void *a, const void *b)
+{
+    const double age = ((const struct file *)b)->used - ((const struct file *)a)->used;
+
+    return (age > 0) - (age < 0);
+}
+
+/* Entries, and the drafts that a crash may have left. */
+static int is_ours(const struct dirent *name)
+{
+    return strstr(name->d_name, ".program") != NULL;
+}
+
+/* The caller frees the list. */
+static struct file *list_files(const struct cache *cache, size_t *count)
+{
+    struct dirent **names = NULL;
+    const int found = scandir(cache->folder, &names, is_ours, NULL);
+    struct file *files = found > 0 ? calloc((size_t)found, sizeof *files) : NULL;
+
+    *count = 0;
+    for (int i = 0; i < found; i++) {
+        struct file *file = files ? &files[*count] : NULL;
+        struct stat st;
+
+        if (file)
+            snprintf(file->path, sizeof file->path, "%s/%s", cache->folder, names[i]->d_name);
+        if (file && lstat(file->path, &st) == 0) {
+            file->bytes = st.st_size;
+            file->used = (double)st.st_mtim.tv_sec + 1e-9 * (double)st.st_mtim.tv_nsec;
+            ++*count;
+        }
+        free(names[i]);
+    }
+    free(names);
+    if (files)
+        qsort(files, *count, sizeof *files, newest_first);
+    return files;
+}
+
+static blasd_status evict(const struct cache *cache, int64_t keep_bytes, int *removed,
+                          struct error *err)
+{
+    blasd_status status = BLASD_OK;
+    size_t count;
+    struct file *files = list_files(cache, &count);
+
+    *removed = 0;
+    for (size_t i = 0; i < count; i++) {
+        keep_bytes -= files[i].bytes;
+        if (keep_bytes >= 0)
+            continue;
+        if (unlink(files[i].path) == 0)
+            ++*removed;
+        else if (errno != ENOENT)
+            status = error_from_errno(err, "removing %s", files[i].path);
+    }
+    free(files);
+    return status;
+}
+
+blasd_status cache_store(const struct cache *cache, const struct device_info *device,
+                         const struct recipe *recipe, const struct binary *binary,
+                         struct error *err)
+{
+    struct header *entry;
+    blasd_status status;
+    struct key key;
+    size_t size;
+    int removed;
+
+    if (!make_key(cache, device, recipe, &key))
+        return error_from_errno(err, "caching a program");
+    size = sizeof *entry + key.size + binary->size;
+    entry = calloc(size, 1);
+    if (!entry) {
+        free(key.text);
+        return error_from_errno(err, "caching a program");
+    }
+    entry->key_size = key.size;
+    snprintf(entry->device, sizeof entry->device, "%s", device->name);
+    recipe_describe(recipe, entry->program);
+    memcpy(mempcpy(entry + 1, key.text, key.size), binary->bytes, binary->size);
+    entry->checksum = checksum(entry, size);
+
+    status = make_folders(cache->folder, err);
+    if (!status)
+        status = replace_file(key.path, entry, size, err);
+    if (!status)
+        status = evict(cache, cache->max_bytes, &removed, err);
+    free(entry);
+    free(key.text);
+    return status;
+}
+
+void cache_list(const struct cache *cache, void (*visit)(const struct cache_entry *, void *),
+                void *context)
+{
+    size_t count, size;
+    struct file *files = list_files(cache, &count);
+
+    for (size_t i = 0; i < count; i++) {
+        struct header *entry = read_entry(files[i].path, &size);
+
+        visit(&(struct cache_entry){ basename(files[i].path), entry ? entry->device : NULL,
+                                     entry ? entry->program : NULL, files[i].bytes },
+              context);
+        free(entry);
+    }
+    free(files);
+}
+
+blasd_status cache_clear(const struct cache *cache, int *removed, struct error *err)
+{
+    return evict(cache, -1, removed, err);
+}

@@ -1,0 +1,123 @@
+#include "daemon/device/transfer.h"
+
+#include "protocol/util.h"
+
+/* Copies for buffers this small go in line with the kernels: waiting across queues costs more. */
+#define SMALL_BUFFER_BYTES MIB
+
+/* Copy engines hold a pitch in 31 bits. */
+#define MAX_PITCH GIB
+
+static char *address(const struct transfer_side *side)
+{
+    return side->buffer->host + side->offset;
+}
+
+static cl_int enqueue_run(cl_command_queue queue, const struct transfer *t, cl_event *done)
+{
+    const size_t to = (size_t)t->to.offset, from = (size_t)t->from.offset, size = (size_t)t->width;
+
+    if (t->from.shared)
+        return clEnqueueWriteBuffer(queue, t->to.buffer->mem, CL_FALSE, to, size, address(&t->from),
+                                    0, NULL, done);
+    if (t->to.shared)
+        return clEnqueueReadBuffer(queue, t->from.buffer->mem, CL_FALSE, from, size,
+                                   address(&t->to), 0, NULL, done);
+    return clEnqueueCopyBuffer(queue, t->from.buffer->mem, t->to.buffer->mem, from, to, size, 0,
+                               NULL, done);
+}
+
+static cl_int enqueue_rectangle(cl_command_queue queue, const struct transfer *t, cl_event *done)
+{
+    const size_t to_pitch = (size_t)t->to.pitch, from_pitch = (size_t)t->from.pitch;
+    const size_t to[3] = { (size_t)t->to.offset % to_pitch, (size_t)t->to.offset / to_pitch, 0 };
+    const size_t from[3] = { (size_t)t->from.offset % from_pitch,
+                             (size_t)t->from.offset / from_pitch, 0 };
+    const size_t start[3] = { 0, 0, 0 }, size[3] = { (size_t)t->width, (size_t)t->height, 1 };
+
+    if (t->from.shared)
+        return clEnqueueWriteBufferRect(queue, t->to.buffer->mem, CL_FALSE, to, start, size,
+                                        to_pitch, 0, from_pitch, 0, address(&t->from), 0, NULL,
+                                        done);
+    if (t->to.shared)
+        return clEnqueueReadBufferRect(queue, t->from.buffer->mem, CL_FALSE, from, start, size,
+                                       from_pitch, 0, to_pitch, 0, address(&t->to), 0, NULL, done);
+    return clEnqueueCopyBufferRect(queue, t->from.buffer->mem, t->to.buffer->mem, from, to, size,
+                                   from_pitch, 0, to_pitch, 0, 0, NULL, done);
+}
+
+static cl_int enqueue(cl_command_queue queue, struct transfer t, cl_event *done)
+{
+    cl_int rc = CL_SUCCESS;
+
+    if (t.to.pitch == t.width && t.from.pitch == t.width) {
+        t.width *= t.height;
+        t.height = 1;
+    }
+    if (t.height > 1 && t.to.pitch <= MAX_PITCH && t.from.pitch <= MAX_PITCH)
+        return enqueue_rectangle(queue, &t, done);
+    for (int64_t left = t.height; left > 0 && rc == CL_SUCCESS; left--) {
+        rc = enqueue_run(queue, &t, left == 1 ? done : NULL);
+        t.to.offset += t.to.pitch;
+        t.from.offset += t.from.pitch;
+    }
+    return rc;
+}
+
+static enum queue choose_queue(const struct device *device, const struct transfer *t)
+{
+    const struct buffer *on_device = t->to.shared ? t->from.buffer : t->to.buffer;
+
+    return device->info.zero_copy || t->to.shared == t->from.shared ||
+                   on_device->bytes <= SMALL_BUFFER_BYTES
+               ? QUEUE_COMPUTE
+               : QUEUE_TRANSFER;
+}
+
+static blasd_status copy_between(const struct device *device, const struct transfer *t,
+                                 cl_event *done, struct error *err)
+{
+    const enum queue queue = choose_queue(device, t);
+    cl_int rc = buffer_acquire(device, t->to.buffer, queue);
+    cl_event event = NULL;
+
+    if (rc == CL_SUCCESS)
+        rc = buffer_acquire(device, t->from.buffer, queue);
+    if (rc == CL_SUCCESS)
+        rc = enqueue(device->queues[queue], *t, &event);
+    if (rc != CL_SUCCESS) {
+        /* Some runs may be under way, and the buffers do not record them. */
+        clFinish(device->queues[queue]);
+        return error_from_cl(err, rc, "copying");
+    }
+    buffer_mark(t->to.buffer, queue, event);
+    buffer_mark(t->from.buffer, queue, event);
+    if (done)
+        *done = event;
+    else
+        clReleaseEvent(event);
+    clFlush(device->queues[queue]);
+    return BLASD_OK;
+}
+
+blasd_status transfer_enqueue(struct pool *pool, const struct transfer *transfer, uint64_t owner,
+                              cl_event *done, struct error *err)
+{
+    struct transfer_side between = { .pitch = transfer->width };
+    struct transfer out = *transfer, back = *transfer;
+    blasd_status status;
+
+    if (transfer->to.buffer != transfer->from.buffer)
+        return copy_between(pool->device, transfer, done, err);
+
+    /* OpenCL refuses overlap within a buffer, and even unequal pitches. */
+    if (pool_take(pool, transfer->width * transfer->height, owner, CONTENTS_ANY, &between.buffer,
+                  err))
+        return err->status;
+    out.to = back.from = between;
+    status = copy_between(pool->device, &out, NULL, err);
+    if (!status)
+        status = copy_between(pool->device, &back, done, err);
+    pool_give(pool, between.buffer);
+    return status;
+}

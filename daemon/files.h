@@ -1,0 +1,26 @@
+/* Whole files and folders in the state folder. */
+#ifndef DAEMON_FILES_H
+#define DAEMON_FILES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "protocol/error.h"
+
+/* Like mkdir -p, with mode 700. */
+blasd_status make_folders(const char *path, struct error *err);
+
+/* Like rm -rf. */
+void remove_tree(const char *path);
+
+/* Refuses anything but a plain file of at most `limit` bytes. The caller frees *bytes. */
+blasd_status read_whole_file(const char *path, int64_t limit, unsigned char **bytes, size_t *size,
+                             struct error *err);
+
+/* Readers see the old contents or the new, even after a crash. */
+blasd_status replace_file(const char *path, const void *bytes, size_t size, struct error *err);
+
+/* FNV-1a: for names and for noticing damage, not against forgery. */
+uint64_t hash_bytes(const void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,12 @@
+#include "daemon/log.h"
+
+#include "protocol/text.h"
+
+void log_line(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    vprint_line(stderr, "blasd: ", format, args);
+    va_end(args);
+}

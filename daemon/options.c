@@ -1,0 +1,131 @@
+#include "daemon/options.h"
+
+#include <getopt.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "daemon/log.h"
+#include "protocol/address.h"
+#include "protocol/util.h"
+
+enum { EXIT_USAGE = 2 };
+
+static const char usage[] =
+    "usage: blasd [OPTION...]\n"
+    "Serves BLAS calls on this machine's OpenCL devices. Stays in the foreground.\n"
+    "\n"
+    "  --socket PATH          default: $BLASD_SOCKET, else $XDG_RUNTIME_DIR/blasd/socket,\n"
+    "                         else /tmp/blasd-UID/socket\n"
+    "  --state-dir DIR        the program cache and params/\n"
+    "                         default: $XDG_STATE_HOME/blasd, else ~/.local/state/blasd\n"
+    "  --device INDEX|NAME    serve only this device; may be repeated; part of a name will do\n"
+    "  --cache-size MIB       the most that the program cache keeps on disk (default 256)\n"
+    "  --max-connections N    refuse further clients (default 1000)\n"
+    "  --staged               copy operands to CPU devices too, as to a GPU\n"
+    "  --help, --version\n";
+
+static int64_t number(const char *option, const char *text, int64_t min, int64_t max)
+{
+    char *end;
+    const long long value = strtoll(text, &end, 10);
+
+    if (end == text || *end || value < min || value > max) {
+        log_line("%s takes a whole number from %lld to %lld, not \"%s\"", option, (long long)min,
+                 (long long)max, text);
+        exit(EXIT_USAGE);
+    }
+    return value;
+}
+
+static void set_path(const char *what, char *path, size_t size, const char *start, const char *rest)
+{
+    if (!*start || (size_t)snprintf(path, size, "%s%s", start, rest) >= size) {
+        log_line("the path of the %s is empty or too long", what);
+        exit(EXIT_USAGE);
+    }
+}
+
+static void default_state_dir(struct options *o)
+{
+    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+
+    if (state && *state == '/') {
+        set_path("state folder", o->state_dir, sizeof o->state_dir, state, "/blasd");
+        return;
+    }
+    if (!home || !*home) {
+        const struct passwd *user = getpwuid(geteuid());
+
+        home = user ? user->pw_dir : "/nonexistent";
+    }
+    set_path("state folder", o->state_dir, sizeof o->state_dir, home, "/.local/state/blasd");
+}
+
+static void apply(int option, struct options *o)
+{
+    switch (option) {
+    case 's':
+        set_path("socket", o->socket, sizeof o->socket, optarg, "");
+        break;
+    case 'f':
+        set_path("state folder", o->state_dir, sizeof o->state_dir, optarg, "");
+        break;
+    case 'd':
+        if (o->device_count < MAX_DEVICES)
+            o->devices[o->device_count++] = optarg;
+        break;
+    case 'c':
+        o->cache_bytes = number("--cache-size", optarg, 0, 1 << 20) * MIB;
+        break;
+    case 'n':
+        o->max_connections = number("--max-connections", optarg, 1, 1 << 20);
+        break;
+    case 'g':
+        o->staged = true;
+        break;
+    case 'S':
+        o->serve = true;
+        break;
+    case 'h':
+        fputs(usage, stdout);
+        exit(EXIT_SUCCESS);
+    case 'V':
+        puts("blasd " PACKAGE_VERSION);
+        exit(EXIT_SUCCESS);
+    default:
+        log_line("see blasd --help");
+        exit(EXIT_USAGE);
+    }
+}
+
+void options_parse(int argc, char **argv, struct options *options)
+{
+    static const struct option known[] = {
+        { "socket", required_argument, NULL, 's' },
+        { "state-dir", required_argument, NULL, 'f' },
+        { "device", required_argument, NULL, 'd' },
+        { "cache-size", required_argument, NULL, 'c' },
+        { "max-connections", required_argument, NULL, 'n' },
+        { "staged", no_argument, NULL, 'g' },
+        { "serve", no_argument, NULL, 'S' },
+        { "help", no_argument, NULL, 'h' },
+        { "version", no_argument, NULL, 'V' },
+        { 0 },
+    };
+    int option;
+
+    *options = (struct options){ .cache_bytes = 256 * MIB, .max_connections = 1000 };
+    default_state_dir(options);
+    if (socket_from_environment())
+        set_path("socket", options->socket, sizeof options->socket, socket_from_environment(), "");
+    else
+        socket_of_user(options->socket);
+    while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1)
+        apply(option, options);
+    if (optind < argc) {
+        log_line("unexpected argument \"%s\"; see blasd --help", argv[optind]);
+        exit(EXIT_USAGE);
+    }
+}

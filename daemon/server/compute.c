@@ -1,0 +1,206 @@
+/* The requests that use memory and the device. Nothing here trusts the client. */
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include "daemon/server/requests.h"
+
+static struct memory *memory_of(const struct connection *c, int64_t handle)
+{
+    return handle > 0 && handle < c->memory_capacity ? c->memory[handle] : NULL;
+}
+
+/* Reads the handle and the size that a request gives to new memory, and makes room for it. */
+static blasd_status new_handle(struct connection *c, const msgpack_object *request, int64_t *handle,
+                               int64_t *bytes, struct error *err)
+{
+    if (get_int(request, "memory", 1, MAX_HANDLE, handle, err) ||
+        get_int(request, "bytes", 1, MAX_EXTENT, bytes, err))
+        return err->status;
+    if (memory_of(c, *handle))
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "memory %lld is in use", (long long)*handle);
+    if (*handle >= c->memory_capacity) {
+        const int64_t capacity = 2 * *handle;
+        struct memory **table = reallocarray(c->memory, (size_t)capacity, sizeof(struct memory *));
+
+        if (!table)
+            return error_from_errno(err, "adding a handle");
+        while (c->memory_capacity < capacity)
+            table[c->memory_capacity++] = NULL;
+        c->memory = table;
+    }
+    return BLASD_OK;
+}
+
+static blasd_status add_memory(struct connection *c, int64_t handle, struct memory value,
+                               struct job *job)
+{
+    struct memory *memory = malloc(sizeof *memory);
+
+    if (!memory)
+        return error_from_errno(&job->error, "adding a handle");
+    *memory = value;
+    c->memory[handle] = job->memory[0] = memory;
+    job->kind = JOB_ALLOCATE;
+    return BLASD_OK;
+}
+
+blasd_status request_alloc(struct connection *c, const msgpack_object *request, struct job *job)
+{
+    int64_t handle, bytes;
+
+    if (new_handle(c, request, &handle, &bytes, &job->error))
+        return job->error.status;
+    return add_memory(c, handle, (struct memory){ .bytes = bytes }, job);
+}
+
+/* Touching a page that its file has lost, or cannot back, would kill the daemon with SIGBUS. */
+static blasd_status map_region(int fd, int64_t bytes, char **out, struct error *err)
+{
+    const int seals = fcntl(fd, F_GET_SEALS);
+    struct statfs filesystem;
+    struct stat st;
+
+    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstatfs(fd, &filesystem) != 0 ||
+        filesystem.f_type != TMPFS_MAGIC)
+        return FAIL(err, BLASD_INVALID_ARGUMENT,
+                    "attach needs the descriptor of a memfd, sealed against shrinking");
+    if (fstat(fd, &st) != 0 || st.st_size < bytes)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "the memfd has fewer than %lld bytes",
+                    (long long)bytes);
+    *out = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return *out == MAP_FAILED ? error_from_errno(err, "mapping shared memory") : BLASD_OK;
+}
+
+blasd_status request_attach(struct connection *c, const msgpack_object *request, struct job *job)
+{
+    const int fd = connection_claim_fd(c);
+    struct memory memory = { 0 };
+    int64_t handle;
+    blasd_status status = new_handle(c, request, &handle, &memory.bytes, &job->error);
+
+    if (!status)
+        status = map_region(fd, memory.bytes, &memory.shared, &job->error);
+    if (!status && (status = add_memory(c, handle, memory, job)))
+        munmap(memory.shared, (size_t)memory.bytes);
+    if (fd >= 0)
+        close(fd);
+    return status;
+}
+
+blasd_status request_free(struct connection *c, const msgpack_object *request, struct job *job)
+{
+    int64_t handle;
+
+    if (get_int(request, "memory", 1, MAX_HANDLE, &handle, &job->error))
+        return job->error.status;
+    /* An unused handle is no error: its alloc, sent without waiting, may have been refused. */
+    job->memory[0] = memory_of(c, handle);
+    if (job->memory[0]) {
+        job->kind = JOB_FREE;
+        c->memory[handle] = NULL;
+    }
+    return BLASD_OK;
+}
+
+/* The error's text is a predicate, for the caller to give a subject. */
+static blasd_status locate(const struct connection *c, struct place place, int64_t extent,
+                           struct memory **out, struct error *err)
+{
+    struct memory *memory = memory_of(c, place.memory);
+
+    if (!memory)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "is not in this connection's memory");
+    if (place.offset < 0 || place.offset > memory->bytes || extent > memory->bytes - place.offset)
+        return FAIL(err, BLASD_INVALID_ARGUMENT,
+                    "needs %lld bytes at offset %lld of memory that has %lld", (long long)extent,
+                    (long long)place.offset, (long long)memory->bytes);
+    *out = memory;
+    return BLASD_OK;
+}
+
+blasd_status request_copy(struct connection *c, const msgpack_object *request, struct job *job)
+{
+    const struct copy *copy = &job->copy;
+    struct error *err = &job->error;
+
+    if (get_copy(request, &job->copy, err))
+        return err->status;
+    if (locate(c, copy->to, copy_extent(copy, copy->to_pitch), &job->memory[0], err))
+        return error_prefix(err, "a copy's destination");
+    if (locate(c, copy->from, copy_extent(copy, copy->from_pitch), &job->memory[1], err))
+        return error_prefix(err, "a copy's source");
+    if (job->memory[0]->shared && job->memory[1]->shared)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "one side of a copy must be device memory");
+    job->kind = JOB_COPY;
+    job->seconds = estimate_copy(copy->width * copy->height);
+    return BLASD_OK;
+}
+
+static blasd_status locate_operand(const struct connection *c, const struct footprint *f,
+                                   struct place place, struct memory **out, struct error *err)
+{
+    if (locate(c, place, footprint_extent(f), out, err))
+        return err->status;
+    if (place.offset % f->element != 0)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "is not aligned to its %lld-byte elements",
+                    (long long)f->element);
+    if ((*out)->shared && !c->station->device.info.zero_copy)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "must first be copied to device memory");
+    return BLASD_OK;
+}
+
+blasd_status request_call(struct connection *c, const msgpack_object *request, struct job *job)
+{
+    int64_t offsets[OPERAND_COUNT] = { 0 };
+    struct place places[OPERAND_COUNT];
+    struct error *err = &job->error;
+    bool ready, continued = false;
+
+    if (get_call(request, &job->call, places, err))
+        return err->status;
+    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+        const struct footprint f = call_footprint(&job->call, i);
+
+        if (f.access == ACCESS_NONE)
+            continue;
+        if (locate_operand(c, &f, places[i], &job->memory[i], err))
+            return call_blame(&job->call, P_A + i, err);
+        offsets[i] = places[i].offset;
+    }
+    if (station_plan(c->station, job, offsets, &ready, err))
+        return err->status;
+    if (!ready)
+        connection_park(c);
+    as_bool(get_field(request, "continued"), &continued);
+    job->kind = JOB_CALL;
+    job->counts = !continued;
+    return BLASD_OK;
+}
+
+blasd_status request_sync(struct connection *c, const msgpack_object *request, struct job *job)
+{
+    (void)c, (void)request;
+    job->kind = JOB_SYNC;
+    return BLASD_OK;
+}
+
+blasd_status request_quote(struct connection *c, const msgpack_object *request, json_t *fields,
+                           struct error *err)
+{
+    struct place places[OPERAND_COUNT];
+    struct quote quote;
+    struct call call;
+
+    if (!c->station)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "a control connection has no device");
+    if (get_call(request, &call, places, err) || station_quote(c->station, &call, &quote, err))
+        return err->status;
+    json_object_update_new(fields,
+                           json_pack("{sb sf sf sf}", "ready", quote.ready, "seconds",
+                                     quote.seconds, "backlog", quote.backlog, "link", quote.link));
+    return BLASD_OK;
+}

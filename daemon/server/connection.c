@@ -1,0 +1,327 @@
+#include "daemon/server/connection.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "daemon/log.h"
+#include "daemon/server/requests.h"
+#include "protocol/json.h"
+
+/* Past either of these the client's further requests wait in its socket. */
+enum { MAX_JOBS = 1024, MAX_UNSENT_BYTES = 1 << 20 };
+
+static void pump(struct connection *c);
+
+static void free_if_unused(struct connection *c)
+{
+    if (!c->ended || c->held)
+        return;
+    LIST_REMOVE(c, link);
+    inbox_release(&c->in);
+    outbox_release(&c->out);
+    free(c);
+}
+
+static void add_job(struct connection *c, struct job *job)
+{
+    c->jobs++;
+    c->replies_owed += job->reply;
+    STAILQ_INSERT_TAIL(&c->batch, job, link);
+}
+
+static void socket_closed(uv_handle_t *handle)
+{
+    struct connection *c = CONTAINER(handle, struct connection, poll);
+
+    close(c->fd);
+    while (c->fd_count > 0)
+        close(c->fds[--c->fd_count]);
+    if (!c->station) {
+        job_free(c->last_job);
+        c->ended = true;
+        free_if_unused(c);
+        return;
+    }
+    c->station->clients--;
+    c->last_job->leftovers = c->memory;
+    c->last_job->leftover_count = c->memory_capacity;
+    add_job(c, c->last_job);
+    station_submit(c->station, &c->session, &c->batch);
+}
+
+void connection_close(struct connection *c)
+{
+    if (c->closing)
+        return;
+    c->closing = true;
+    c->session.abandoned = true;
+    uv_close((uv_handle_t *)&c->poll, socket_closed);
+}
+
+static void reject(struct connection *c, const char *reason)
+{
+    log_line("closing the connection of pid %d: %s", c->peer.pid, reason);
+    connection_close(c);
+}
+
+static void reply(struct connection *c, json_t *fields, const struct error *err)
+{
+    frame_begin(&c->out);
+    put_outcome(&c->out, err);
+    put_members(&c->out, fields);
+    frame_end(&c->out);
+}
+
+static void job_returned(struct job *job)
+{
+    struct connection *c = CONTAINER(job->session, struct connection, session);
+
+    c->jobs--;
+    c->replies_owed -= job->reply;
+    c->last_active = now();
+    if (job->kind == JOB_END) {
+        c->ended = true;
+        free_if_unused(c);
+        return;
+    }
+    if (job->reply && !c->closing)
+        reply(c, NULL, &job->error);
+    if (job->reply || c->jobs == MAX_JOBS / 2)
+        pump(c);
+}
+
+/* Each of these two returns false if the request has to stay unread for now. */
+
+static bool run_control(struct connection *c, control_handler *control, const msgpack_object *map)
+{
+    struct error err = { 0 };
+    json_t *fields;
+
+    if (c->replies_owed > 0)
+        return false;
+    fields = json_object();
+    if (control(c, map, fields, &err) == BLASD_OK)
+        err.status = BLASD_OK;
+    if (!c->parked && !c->held)
+        reply(c, fields, &err);
+    json_decref(fields);
+    return !c->parked;
+}
+
+static bool queue_job(struct connection *c, job_handler *fill, const msgpack_object *map)
+{
+    bool wanted = true;
+    struct job *job;
+
+    as_bool(get_field(map, "reply"), &wanted);
+    job = job_new(&c->session, JOB_NOTHING, wanted);
+    if (!job) {
+        reject(c, "out of memory");
+        return false;
+    }
+    fill(c, map, job);
+    if (c->parked)
+        job_free(job);
+    else
+        add_job(c, job);
+    return !c->parked;
+}
+
+static bool dispatch(struct connection *c, const msgpack_object *map)
+{
+    const msgpack_object *op = get_field(map, "op");
+    const struct request_type *type = request_type(op);
+
+    if (!op || op->type != MSGPACK_OBJECT_STR)
+        reject(c, "a request has no op");
+    else if (c->greeted == text_equals(op, "hello"))
+        reject(c, "hello must be the first request, and the only one of its kind");
+    else if (type->control)
+        return run_control(c, type->control, map);
+    else if (!c->station)
+        reject(c, "a control connection has no device");
+    else
+        return queue_job(c, type->job, map);
+    return false;
+}
+
+/* Handles the whole frames that have arrived. Returns whether it has room for more. */
+static bool handle_frames(struct connection *c)
+{
+    const msgpack_object *map;
+    struct error err;
+
+    while (!c->closing && !c->parked && !c->held && c->jobs < MAX_JOBS &&
+           c->out.bytes.size < MAX_UNSENT_BYTES) {
+        if (inbox_peek(&c->in, &map, &err)) {
+            reject(c, err.text);
+        } else if (!map) {
+            return true;
+        } else if (dispatch(c, map)) {
+            inbox_consume(&c->in);
+            c->last_active = now();
+        } else {
+            break;
+        }
+    }
+    return false;
+}
+
+static void send_replies(struct connection *c)
+{
+    ssize_t sent;
+
+    if (c->out.failed)
+        reject(c, "out of memory");
+    if (c->closing || c->out.bytes.size == 0)
+        return;
+    sent = send(c->fd, c->out.bytes.data, c->out.bytes.size, MSG_NOSIGNAL);
+    if (sent >= 0)
+        outbox_drop(&c->out, (size_t)sent);
+    else if (errno != EAGAIN && errno != EINTR)
+        connection_close(c);
+}
+
+static void keep_fds(struct connection *c, struct msghdr *message)
+{
+    for (struct cmsghdr *h = CMSG_FIRSTHDR(message); h; h = CMSG_NXTHDR(message, h)) {
+        const size_t bytes = h->cmsg_len - CMSG_LEN(0);
+
+        if (h->cmsg_level == SOL_SOCKET && h->cmsg_type == SCM_RIGHTS) {
+            memcpy(c->fds + c->fd_count, CMSG_DATA(h), bytes);
+            c->fd_count += (int)(bytes / sizeof(int));
+        }
+    }
+    if (message->msg_flags & MSG_CTRUNC)
+        reject(c, "it sent more descriptors than its requests took");
+}
+
+static void receive(struct connection *c)
+{
+    union {
+        struct cmsghdr aligned;
+        char bytes[CMSG_SPACE(sizeof c->fds)];
+    } control;
+    struct iovec space;
+    struct msghdr message = {
+        .msg_iov = &space,
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        /* The kernel closes the descriptors that do not fit, and says so. */
+        .msg_controllen = CMSG_LEN((size_t)(MAX_PENDING_FDS - c->fd_count) * sizeof(int)),
+    };
+    ssize_t got;
+
+    space.iov_base = inbox_space(&c->in, &space.iov_len);
+    if (!space.iov_base) {
+        reject(c, "out of memory");
+        return;
+    }
+    got = recvmsg(c->fd, &message, MSG_CMSG_CLOEXEC);
+    if (got > 0) {
+        c->in.end += (size_t)got;
+        keep_fds(c, &message);
+    } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
+        connection_close(c);
+    }
+}
+
+static void socket_ready(uv_poll_t *handle, int status, int events)
+{
+    struct connection *c = CONTAINER(handle, struct connection, poll);
+
+    if (status < 0 || (events & UV_DISCONNECT && !(c->events & UV_READABLE)))
+        connection_close(c);
+    else if (c->events & UV_READABLE && events & (UV_READABLE | UV_DISCONNECT))
+        receive(c);
+    pump(c);
+}
+
+static void pump(struct connection *c)
+{
+    bool wants_input, was_full;
+    int events;
+
+    send_replies(c);
+    do {
+        wants_input = handle_frames(c);
+        if (c->station)
+            station_submit(c->station, &c->session, &c->batch);
+        was_full = c->out.bytes.size >= MAX_UNSENT_BYTES;
+        send_replies(c);
+    } while (was_full && c->out.bytes.size < MAX_UNSENT_BYTES);
+
+    events =
+        UV_DISCONNECT | (wants_input ? UV_READABLE : 0) | (c->out.bytes.size ? UV_WRITABLE : 0);
+    if (!c->closing && events != c->events) {
+        c->events = events;
+        uv_poll_start(&c->poll, events, socket_ready);
+    }
+}
+
+void connection_open(struct server *server, int fd)
+{
+    struct connection *c = calloc(1, sizeof *c);
+    struct job *last_job = c ? job_new(&c->session, JOB_END, false) : NULL;
+    socklen_t size = sizeof c->peer;
+
+    if (!last_job || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &c->peer, &size) != 0 ||
+        uv_poll_init(&server->loop, &c->poll, fd) != 0) {
+        log_line("accepting a client: %s", strerror(errno));
+        job_free(last_job);
+        free(c);
+        close(fd);
+        return;
+    }
+    c->server = server;
+    c->fd = fd;
+    c->last_job = last_job;
+    c->last_active = now();
+    session_init(&c->session, job_returned);
+    STAILQ_INIT(&c->batch);
+    LIST_INSERT_HEAD(&server->connections, c, link);
+    pump(c);
+}
+
+void connection_retry(struct connection *c)
+{
+    if (!c->parked)
+        return;
+    c->parked = false;
+    pump(c);
+}
+
+double connection_quiet_for(const struct connection *c)
+{
+    return c->jobs > 0 || c->parked || c->held ? 0 : now() - c->last_active;
+}
+
+void connection_park(struct connection *c)
+{
+    c->parked = true;
+}
+
+void connection_hold(struct connection *c)
+{
+    c->held = true;
+}
+
+void connection_answer(struct connection *c, json_t *fields, const struct error *err)
+{
+    c->held = false;
+    if (c->closing) {
+        free_if_unused(c);
+        return;
+    }
+    reply(c, fields, err);
+    pump(c);
+}
+
+int connection_claim_fd(struct connection *c)
+{
+    const int fd = c->fd_count > 0 ? c->fds[0] : -1;
+
+    if (fd >= 0)
+        memmove(c->fds, c->fds + 1, (size_t)--c->fd_count * sizeof fd);
+    return fd;
+}

@@ -1,0 +1,62 @@
+/* One client: its socket, its frames, and the order of its replies. For the loop thread. */
+#ifndef DAEMON_SERVER_CONNECTION_H
+#define DAEMON_SERVER_CONNECTION_H
+
+#include <jansson.h>
+#include <sys/socket.h>
+
+#include "daemon/server/server.h"
+
+enum { MAX_PENDING_FDS = 8 };
+
+struct connection {
+    LIST_ENTRY(connection) link;
+    struct server *server;
+    struct station *station; /* NULL until a hello has been accepted, and for control clients */
+    struct ucred peer;
+    bool greeted;
+
+    struct memory **memory; /* by handle */
+    int64_t memory_capacity;
+
+    /* The rest is connection.c's own. */
+    struct session session;
+    int fd, events;
+    uv_poll_t poll;
+    struct inbox in;
+    struct outbox out;
+    int fds[MAX_PENDING_FDS], fd_count; /* received, and not yet claimed by a request */
+    struct job_list batch;              /* made, and not yet submitted */
+    int jobs, replies_owed;
+    bool parked, held, closing, ended;
+    double last_active;
+    struct job *last_job; /* JOB_END, set aside so that closing cannot fail */
+};
+
+/* Takes over the descriptor. */
+void connection_open(struct server *server, int fd);
+
+/* Frees all that the client holds, then the connection itself, in a later turn of the loop. */
+void connection_close(struct connection *c);
+
+/* Handles a parked request again. */
+void connection_retry(struct connection *c);
+
+/* Seconds since it last had a request to serve; 0 while it has one. */
+double connection_quiet_for(const struct connection *c);
+
+/* The rest is for request handlers. */
+
+/* Leaves the request unread until a program has become ready or failed. */
+void connection_park(struct connection *c);
+
+/* Leaves the request unanswered, and the connection allocated, until connection_answer. */
+void connection_hold(struct connection *c);
+
+/* Ends a hold. `err` is NULL for success; `fields`, borrowed, may be NULL. */
+void connection_answer(struct connection *c, json_t *fields, const struct error *err);
+
+/* The oldest descriptor that came with the frames, for the caller to close; or -1. */
+int connection_claim_fd(struct connection *c);
+
+#endif

@@ -1,0 +1,46 @@
+#include "daemon/server/requests.h"
+
+#include <unistd.h>
+
+static blasd_status request_unknown(struct connection *c, const msgpack_object *request,
+                                    json_t *fields, struct error *err)
+{
+    char op[64] = "";
+
+    (void)c, (void)fields;
+    as_text(get_field(request, "op"), op, sizeof op);
+    return FAIL(err, BLASD_UNSUPPORTED, "blasd %s has no request \"%s\"", PACKAGE_VERSION, op);
+}
+
+const struct request_type *request_type(const msgpack_object *op)
+{
+    static const struct request_type types[] = {
+        { "call", .job = request_call },
+        { "copy", .job = request_copy },
+        { "alloc", .job = request_alloc },
+        { "attach", .job = request_attach },
+        { "free", .job = request_free },
+        { "sync", .job = request_sync },
+        { "quote", .control = request_quote },
+        { "hello", .control = request_hello },
+        { "status", .control = request_status },
+        { "stop", .control = request_stop },
+        { "cache_list", .control = request_cache_list },
+        { "cache_clear", .control = request_cache_clear },
+        { "cache_warm", .control = request_cache_warm },
+        { NULL, .control = request_unknown },
+    };
+    const struct request_type *type = types;
+
+    while (type->op && !text_equals(op, type->op))
+        type++;
+    return type;
+}
+
+blasd_status require_operator(const struct connection *c, const char *action, struct error *err)
+{
+    if (c->peer.uid == 0 || c->peer.uid == geteuid())
+        return BLASD_OK;
+    return FAIL(err, BLASD_DENIED, "only root and the daemon's owner (uid %u) may %s", geteuid(),
+                action);
+}

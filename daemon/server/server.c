@@ -1,0 +1,236 @@
+#include "daemon/server/server.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "daemon/log.h"
+#include "daemon/server/connection.h"
+#include "daemon/server/supervisor.h"
+#include "daemon/spawn.h"
+#include "daemon/tune/trial.h"
+
+enum { ACCEPT_PAUSE_MS = 100, DRAIN_STEP_MS = 20 };
+
+/* A stopping daemon closes a connection once it has been quiet for this long, or at the limit. */
+static const double DRAIN_QUIET_SECONDS = 0.05, DRAIN_LIMIT_SECONDS = 10;
+
+/* Backlogs closer than this count as equal, and the number of clients decides. */
+static const double SAME_BACKLOG_SECONDS = 0.01;
+
+static bool less_busy(const struct station *a, const struct station *b)
+{
+    const double lead = station_backlog(b) - station_backlog(a);
+
+    return lead > SAME_BACKLOG_SECONDS || (lead > -SAME_BACKLOG_SECONDS && a->clients < b->clients);
+}
+
+struct station *server_station(struct server *server, int64_t index)
+{
+    struct station *best = NULL;
+
+    for (struct station *s = server->stations; s < server->stations + server->station_count; s++) {
+        if (s->device.info.index == index)
+            return s;
+        if (index < 0 &&
+            (!best || (s->device.info.rank == best->device.info.rank && less_busy(s, best))))
+            best = s;
+    }
+    return best;
+}
+
+static void accept_clients(uv_poll_t *handle, int status, int events);
+
+static void listen_again(uv_timer_t *timer)
+{
+    uv_poll_start(&CONTAINER(timer, struct server, timer)->listener, UV_READABLE, accept_clients);
+}
+
+static void accept_clients(uv_poll_t *handle, int status, int events)
+{
+    struct server *server = CONTAINER(handle, struct server, listener);
+    int fd;
+
+    (void)status, (void)events;
+    while ((fd = accept4(INHERITED_FD, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0)
+        connection_open(server, fd);
+    if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+        /* The client stays queued, so polling on would spin. */
+        log_line("accepting a client: %s", strerror(errno));
+        uv_poll_stop(handle);
+        uv_timer_start(&server->timer, listen_again, ACCEPT_PAUSE_MS, 0);
+    }
+}
+
+static void retry_parked(void *context)
+{
+    struct server *server = context;
+
+    for (struct connection *c = LIST_FIRST(&server->connections); c; c = LIST_NEXT(c, link))
+        connection_retry(c);
+}
+
+static void close_down(struct server *server)
+{
+    trials_abandon();
+    for (int i = 0; i < server->station_count; i++)
+        station_close(&server->stations[i]);
+    for (size_t i = 0; i < COUNT(server->signals); i++)
+        uv_close((uv_handle_t *)&server->signals[i], NULL);
+    uv_close((uv_handle_t *)&server->timer, NULL);
+}
+
+static void drain(uv_timer_t *timer)
+{
+    struct server *server = CONTAINER(timer, struct server, timer);
+    const bool late = now() - server->stop_time > DRAIN_LIMIT_SECONDS;
+
+    if (late)
+        trials_abandon();
+    for (struct connection *c = LIST_FIRST(&server->connections); c; c = LIST_NEXT(c, link))
+        if (late || connection_quiet_for(c) > DRAIN_QUIET_SECONDS)
+            connection_close(c);
+    if (LIST_EMPTY(&server->connections))
+        close_down(server);
+}
+
+void server_stop(struct server *server)
+{
+    if (server->stop_time > 0)
+        return;
+    log_line("stopping");
+    server->stop_time = now();
+    uv_close((uv_handle_t *)&server->listener, NULL);
+    uv_timer_start(&server->timer, drain, 0, DRAIN_STEP_MS);
+}
+
+static void signalled(uv_signal_t *handle, int number)
+{
+    if (number != SIGHUP)
+        server_stop(handle->data);
+}
+
+/* After the drivers have loaded, since PoCL installs handlers of its own. */
+static void handle_signals(struct server *server)
+{
+    static const int numbers[COUNT(server->signals)] = { SIGTERM, SIGINT, SIGHUP };
+    sigset_t none;
+
+    signal(SIGPIPE, SIG_IGN);
+    for (size_t i = 0; i < COUNT(numbers); i++) {
+        uv_signal_init(&server->loop, &server->signals[i]);
+        server->signals[i].data = server;
+        uv_signal_start(&server->signals[i], signalled, numbers[i]);
+    }
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
+}
+
+static bool device_matches(const struct device_info *info, const char *choice)
+{
+    char *end;
+    const long index = strtol(choice, &end, 10);
+
+    /* A larger number is part of a name, such as 4090. */
+    if (end != choice && !*end && index < MAX_DEVICES)
+        return index == info->index;
+    return strcasestr(info->name, choice) != NULL;
+}
+
+static blasd_status choose_devices(const struct options *options, const struct device devices[],
+                                   int count, bool chosen[], struct error *err)
+{
+    for (int d = 0; d < count; d++)
+        chosen[d] = options->device_count == 0;
+    for (int c = 0; c < options->device_count; c++) {
+        bool found = false;
+
+        for (int d = 0; d < count; d++)
+            if (device_matches(&devices[d].info, options->devices[c]))
+                found = chosen[d] = true;
+        for (int d = 0; d < count && !found; d++)
+            log_line("there is device %d: %s", d, devices[d].info.name);
+        if (!found)
+            return FAIL(err, BLASD_INVALID_ARGUMENT, "no device matches --device \"%s\"",
+                        options->devices[c]);
+    }
+    return BLASD_OK;
+}
+
+static blasd_status open_stations(struct server *server, struct error *err)
+{
+    static struct device devices[MAX_DEVICES];
+    bool chosen[MAX_DEVICES] = { 0 };
+    char threads[16];
+    int count;
+
+    if (devices_find(devices, &count, err) ||
+        choose_devices(server->options, devices, count, chosen, err))
+        return err->status;
+    snprintf(threads, sizeof threads, "%d", count * SHELF_THREADS);
+    setenv("UV_THREADPOOL_SIZE", threads, 1);
+    server->stations = calloc((size_t)count, sizeof *server->stations);
+    if (!server->stations)
+        return error_from_errno(err, "opening the devices");
+    for (int d = 0; d < count; d++) {
+        struct station *station = &server->stations[server->station_count];
+
+        if (!chosen[d])
+            continue;
+        *station = (struct station){ .device = devices[d],
+                                     .programs_changed = retry_parked,
+                                     .context = server };
+        station->device.info.zero_copy &= !server->options->staged;
+        if (station_open(station, &server->loop, &server->cache, err)) {
+            log_line("device %d is left out: %s", d, err->text);
+        } else {
+            log_line("device %d: %s (%s)", d, devices[d].info.name, devices[d].info.type);
+            server->station_count++;
+        }
+    }
+    return server->station_count ? BLASD_OK : FAIL(err, BLASD_DEVICE_ERROR, "no device is usable");
+}
+
+static void allow_many_descriptors(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+int serve(const struct options *options)
+{
+    static struct server server;
+    struct error err;
+
+    spawned_begin("blasd");
+    allow_many_descriptors();
+    server.options = options;
+    server.started = now();
+    server.cache.max_bytes = options->cache_bytes;
+    snprintf(server.cache.folder, sizeof server.cache.folder, "%s/programs", options->state_dir);
+    if (uv_loop_init(&server.loop) || uv_poll_init(&server.loop, &server.listener, INHERITED_FD)) {
+        log_line("%s is for the supervisor, which passes the socket", SERVE_OPTION);
+        return EXIT_CANNOT_START;
+    }
+    if (open_stations(&server, &err)) {
+        log_line("%s", err.text);
+        return EXIT_CANNOT_START;
+    }
+    handle_signals(&server);
+    for (int i = 0; i < server.station_count; i++)
+        station_load_ahead(&server.stations[i]);
+    uv_timer_init(&server.loop, &server.timer);
+    listen_again(&server.timer);
+    log_line("version %s serves %s", PACKAGE_VERSION, options->socket);
+
+    uv_run(&server.loop, UV_RUN_DEFAULT);
+    uv_loop_close(&server.loop);
+    for (int i = 0; i < server.station_count; i++)
+        device_close(&server.stations[i].device);
+    free(server.stations);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,33 @@
+/* The serving process: its loop, its devices and its clients. */
+#ifndef DAEMON_SERVER_SERVER_H
+#define DAEMON_SERVER_SERVER_H
+
+#include "daemon/options.h"
+#include "daemon/server/station.h"
+
+struct server {
+    const struct options *options;
+    uv_loop_t loop;
+    struct cache cache;
+    struct station *stations; /* the best first */
+    int station_count;
+    LIST_HEAD(, connection) connections;
+    int64_t generation; /* of the parameters */
+    double started;
+    double stop_time; /* when it was told to stop, or 0 */
+
+    uv_poll_t listener;
+    uv_signal_t signals[3];
+    uv_timer_t timer; /* resumes listening, or ends the draining */
+};
+
+/* Serves on INHERITED_FD until told to stop. Returns the exit status. */
+int serve(const struct options *options);
+
+/* Stops accepting, lets clients finish the calls that they have begun, and ends the loop. */
+void server_stop(struct server *server);
+
+/* The station of that device index, or for -1 the least busy of the best. NULL if there is none. */
+struct station *server_station(struct server *server, int64_t index);
+
+#endif

@@ -1,0 +1,214 @@
+#include "protocol/message.h"
+
+void request_begin(struct outbox *out, const char *op, enum reply reply)
+{
+    frame_begin(out);
+    put_text(out, "op", op);
+    if (reply == REPLY_NONE)
+        put_bool(out, "reply", false);
+}
+
+static void put_reals(struct outbox *out, const char *key, const double *values, size_t count)
+{
+    msgpack_packer *packer = put_key(out, key);
+
+    msgpack_pack_array(packer, count);
+    for (size_t i = 0; i < count; i++)
+        msgpack_pack_double(packer, values[i]);
+}
+
+static void put_place(struct outbox *out, const char *key, struct place place)
+{
+    msgpack_packer *packer = put_key(out, key);
+
+    msgpack_pack_array(packer, 2);
+    msgpack_pack_int64(packer, place.memory);
+    msgpack_pack_int64(packer, place.offset);
+}
+
+static void put_scalar(struct outbox *out, const struct call *call, enum param p)
+{
+    const struct scalar s = call->scalar[p - P_ALPHA];
+
+    if (routine_scalar_is_complex(&routines[call->op], call->precision, p))
+        put_reals(out, param_names[p], (double[]){ s.re, s.im }, 2);
+    else
+        put_real(out, param_names[p], s.re);
+}
+
+void put_call(struct outbox *out, const struct call *call, const struct place *places)
+{
+    put_text(out, "routine", routines[call->op].name);
+    put_text(out, "precision", precision_name(call->precision));
+    for (const enum param *p = routines[call->op].params; *p; p++) {
+        if (param_is_integer(*p))
+            put_int(out, param_names[*p], call->integer[*p]);
+        else if (*p == P_ROTATION)
+            put_reals(out, param_names[*p], call->rotation, COUNT(call->rotation));
+        else if (!param_is_operand(*p))
+            put_scalar(out, call, *p);
+        else if (places && places[*p - P_A].memory)
+            put_place(out, param_names[*p], places[*p - P_A]);
+    }
+}
+
+void put_copy(struct outbox *out, const struct copy *copy)
+{
+    put_place(out, "to", copy->to);
+    put_place(out, "from", copy->from);
+    put_int(out, "width", copy->width);
+    if (copy->height != 1) {
+        put_int(out, "height", copy->height);
+        put_int(out, "to_pitch", copy->to_pitch);
+        put_int(out, "from_pitch", copy->from_pitch);
+    }
+}
+
+void put_outcome(struct outbox *out, const struct error *err)
+{
+    put_int(out, "status", err ? err->status : BLASD_OK);
+    if (err && err->status)
+        put_text(out, "message", err->text);
+}
+
+static const msgpack_object *members(const msgpack_object *value, size_t count)
+{
+    return value && value->type == MSGPACK_OBJECT_ARRAY && value->via.array.size == count
+               ? value->via.array.ptr
+               : NULL;
+}
+
+static bool as_reals(const msgpack_object *value, double *out, size_t count)
+{
+    const msgpack_object *member = members(value, count);
+
+    for (size_t i = 0; i < count; i++)
+        if (!member || !as_real(&member[i], &out[i]))
+            return false;
+    return true;
+}
+
+static bool as_place(const msgpack_object *value, struct place *out)
+{
+    const msgpack_object *pair = members(value, 2);
+
+    return pair && as_int(&pair[0], &out->memory) && as_int(&pair[1], &out->offset);
+}
+
+static bool as_scalar(const msgpack_object *value, struct call *call, enum param p)
+{
+    double parts[2] = { 0, 0 };
+
+    if (!as_real(value, &parts[0]) &&
+        !(routine_scalar_is_complex(&routines[call->op], call->precision, p) &&
+          as_reals(value, parts, 2)))
+        return false;
+    /* Rounded here, so that the tests for 0 and 1 see what the kernel will. */
+    for (int i = 0; i < 2 && !precision_is_double(call->precision); i++)
+        parts[i] = (float)parts[i];
+    call->scalar[p - P_ALPHA] = (struct scalar){ parts[0], parts[1] };
+    return true;
+}
+
+static bool as_param(const msgpack_object *value, struct call *call, enum param p,
+                     struct place places[OPERAND_COUNT])
+{
+    if (param_is_integer(p))
+        return as_int(value, &call->integer[p]);
+    if (param_is_operand(p))
+        return !value || as_place(value, &places[p - P_A]);
+    if (p == P_ROTATION)
+        return as_reals(value, call->rotation, COUNT(call->rotation));
+    return as_scalar(value, call, p);
+}
+
+blasd_status get_call(const msgpack_object *map, struct call *call,
+                      struct place places[OPERAND_COUNT], struct error *err)
+{
+    const msgpack_object *routine = get_field(map, "routine");
+    const msgpack_object *precision = get_field(map, "precision");
+
+    *call = (struct call){ 0 };
+    memset(places, 0, OPERAND_COUNT * sizeof *places);
+    while (call->op < OP_COUNT && !text_equals(routine, routines[call->op].name))
+        call->op++;
+    while (call->precision < PREC_COUNT && !text_equals(precision, precision_name(call->precision)))
+        call->precision++;
+    if (call->op == OP_COUNT || !precision_in(call->precision, routines[call->op].precisions)) {
+        char name[32] = "", letter[8] = "";
+
+        as_text(routine, name, sizeof name);
+        as_text(precision, letter, sizeof letter);
+        return FAIL(err, BLASD_UNSUPPORTED, "the daemon has no routine \"%s\" in precision \"%s\"",
+                    name, letter);
+    }
+    for (const enum param *p = routines[call->op].params; *p; p++)
+        if (!as_param(get_field(map, param_names[*p]), call, *p, places)) {
+            error_set(err, BLASD_INVALID_ARGUMENT, "is missing, or of the wrong type");
+            return call_blame(call, *p, err);
+        }
+    return call_check(call, err);
+}
+
+blasd_status get_int(const msgpack_object *map, const char *key, int64_t min, int64_t max,
+                     int64_t *out, struct error *err)
+{
+    if (as_int(get_field(map, key), out) && *out >= min && *out <= max)
+        return BLASD_OK;
+    return FAIL(err, BLASD_INVALID_ARGUMENT, "%s must be an integer from %lld to %lld", key,
+                (long long)min, (long long)max);
+}
+
+blasd_status get_copy(const msgpack_object *map, struct copy *copy, struct error *err)
+{
+    *copy = (struct copy){ .height = 1 };
+    if (!as_place(get_field(map, "to"), &copy->to) ||
+        !as_place(get_field(map, "from"), &copy->from))
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "to and from must each be [memory, offset]");
+    if (get_int(map, "width", 1, MAX_EXTENT, &copy->width, err))
+        return err->status;
+    copy->to_pitch = copy->from_pitch = copy->width;
+    if (get_field(map, "height") &&
+        (get_int(map, "height", 1, MAX_EXTENT, &copy->height, err) ||
+         get_int(map, "to_pitch", copy->width, MAX_EXTENT, &copy->to_pitch, err) ||
+         get_int(map, "from_pitch", copy->width, MAX_EXTENT, &copy->from_pitch, err)))
+        return err->status;
+    return BLASD_OK;
+}
+
+struct quote get_quote(const msgpack_object *map)
+{
+    struct quote quote = { 0 };
+
+    as_bool(get_field(map, "ready"), &quote.ready);
+    as_real(get_field(map, "seconds"), &quote.seconds);
+    as_real(get_field(map, "backlog"), &quote.backlog);
+    as_real(get_field(map, "link"), &quote.link);
+    return quote;
+}
+
+blasd_status get_outcome(const msgpack_object *map, struct error *err)
+{
+    int64_t status;
+
+    if (get_int(map, "status", 0, INT16_MAX, &status, err))
+        return FAIL(err, BLASD_PROTOCOL_ERROR, "a reply has no status");
+    if (status == BLASD_OK)
+        return BLASD_OK;
+    error_set(err, (blasd_status)status, "%s", status_text((blasd_status)status));
+    as_text(get_field(map, "message"), err->text, sizeof err->text);
+    return (blasd_status)status;
+}
+
+int64_t copy_extent(const struct copy *copy, int64_t pitch)
+{
+    const struct footprint f = {
+        .access = ACCESS_READ,
+        .element = 1,
+        .rows = copy->width,
+        .cols = copy->height,
+        .pitch = pitch,
+    };
+
+    return footprint_extent(&f);
+}

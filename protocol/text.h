@@ -1,0 +1,14 @@
+/* Printing text that others chose, such as paths and device names. */
+#ifndef PROTOCOL_TEXT_H
+#define PROTOCOL_TEXT_H
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Writes the prefix, the text with its control characters escaped, and a newline, all at once. */
+void vprint_line(FILE *stream, const char *prefix, const char *format, va_list args);
+
+/* Likewise, with no prefix. */
+void print_line(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif
