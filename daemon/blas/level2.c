@@ -1,0 +1,180 @@
+/* Level 2: matrix-vector products and rank updates. The solvers are in triangular.c. */
+#include "daemon/blas/handlers.h"
+#include "daemon/blas/matvec.h"
+#include "daemon/params/vector_families.h"
+#include "protocol/util.h"
+
+/* One item adds up all the slices of a row, so more would cost more than they gain. */
+enum { MAX_SLICES = 256 };
+
+static const struct scalar zero = { 0, 0 }, one = { 1, 0 };
+
+/* How a product is spread over the device. */
+struct walk {
+    struct recipe recipe;
+    bool down; /* the columns are contiguous; otherwise the rows are */
+    int team;  /* items that share a row */
+    int64_t span;
+    struct grid grid; /* the second dimension counts slices of `span` columns */
+};
+
+static struct walk choose_walk(const struct plan *plan, const struct shape *a)
+{
+    const int64_t width = clamp64(a->below + a->above + 1, 1, a->cols);
+    struct walk walk = {
+        .recipe = plan_recipe(plan, FAMILY_GEMV, size_class_of((double)a->rows * width), 0),
+        .down = a->row_step == 1 && a->row_curve == 0,
+        .team = 1,
+    };
+    const int *v = walk.recipe.tuning.value;
+    const int items = walk.down ? v[GEMV_WGS1] : v[GEMV_WGS3];
+    int64_t height, step; /* a group's rows, and the columns that it takes at a time */
+
+    if (walk.down) {
+        height = (int64_t)items * v[GEMV_WPT1] * v[GEMV_VW];
+        step = v[GEMV_COLS1];
+    } else {
+        while (walk.team < items && (int64_t)walk.team * v[GEMV_VW] * v[GEMV_GRAIN] < width)
+            walk.team *= 2;
+        height = items / walk.team * v[GEMV_ROWS3];
+        step = walk.team * v[GEMV_VW];
+    }
+
+    /* Too few rows to fill the device are cut into slices, while each keeps enough work. */
+    const int64_t groups = ceil_div(a->rows, height);
+    const int64_t wanted = plan->device->compute_units * v[GEMV_FILL] / (groups * items);
+    const int64_t slices = clamp64(min64(wanted, width / (step * v[GEMV_GRAIN])), 1, MAX_SLICES);
+
+    walk.span = round_up(ceil_div(a->cols, slices), step);
+    walk.grid = (struct grid){ { groups, ceil_div(a->cols, walk.span) }, { items, 1 } };
+    return walk;
+}
+
+/* y has a column for each slice. */
+static void launch_walk(struct plan *plan, const struct walk *walk, struct scalar alpha,
+                        struct view a, struct view x, struct scalar beta, struct view y,
+                        bool skip_zeros)
+{
+    plan_launch(plan, &walk->recipe, walk->down ? "gemv_down" : "gemv_along", walk->grid);
+    pass_scalar(plan, alpha);
+    pass_scalar(plan, beta);
+    pass_long(plan, walk->span);
+    pass_view(plan, a);
+    pass_view(plan, x);
+    pass_view(plan, y);
+    pass_int(plan, walk->down ? skip_zeros : walk->team);
+}
+
+/* y = alpha (the sum of the columns of `slices`) + beta y */
+static void launch_merge(struct plan *plan, const struct recipe *recipe, struct scalar alpha,
+                         struct view slices, struct scalar beta, struct view y)
+{
+    const int *v = recipe->tuning.value;
+    const int64_t height = v[GEMV_WGS1] * v[GEMV_WPT1];
+
+    plan_launch(plan, recipe, "gemv_merge",
+                (struct grid){ { ceil_div(y.shape.rows, height), 1 }, { v[GEMV_WGS1], 1 } });
+    pass_scalar(plan, alpha);
+    pass_scalar(plan, beta);
+    pass_long(plan, height);
+    pass_view(plan, slices);
+    pass_view(plan, y);
+}
+
+/* All of x is read before any of y is written, so here they may be one. */
+static void walk_through_scratch(struct plan *plan, const struct walk *walk, struct scalar alpha,
+                                 struct view a, struct view x, struct scalar beta, struct view y,
+                                 bool skip_zeros)
+{
+    const int64_t mark = plan->scratch_used;
+    const struct view slices = plan_scratch(plan, a.shape.rows, walk->grid.groups[1]);
+
+    launch_walk(plan, walk, one, a, x, zero, slices, skip_zeros);
+    launch_merge(plan, &walk->recipe, alpha, slices, beta, y);
+    plan->scratch_used = mark;
+}
+
+void matvec(struct plan *plan, struct scalar alpha, struct view a, struct view x,
+            struct scalar beta, struct view y, bool skip_zeros)
+{
+    const struct walk walk = choose_walk(plan, &a.shape);
+
+    if (walk.grid.groups[1] == 1)
+        launch_walk(plan, &walk, alpha, a, x, beta, y, skip_zeros);
+    else
+        walk_through_scratch(plan, &walk, alpha, a, x, beta, y, skip_zeros);
+}
+
+bool reference_skips_zeros(const struct call *call)
+{
+    const bool column_major = call->layout == BLASD_COL_MAJOR;
+    const bool transposed = call_transposes(call, OPERAND_A);
+
+    if (routines[call->op].level == 3)
+        return !transposed && (call->side == BLASD_LEFT) == column_major;
+    return transposed != column_major;
+}
+
+/* The triangle that a symmetric or Hermitian matrix does not store, without the diagonal. */
+static struct view mirror_image(struct view a)
+{
+    struct view image = view_transposed(a);
+
+    if (a.shape.mirror == MIRROR_HERMITIAN)
+        image = view_conjugated(image);
+    image.shape.mirror = MIRROR_NONE;
+    if (image.shape.below == 0)
+        image.shape.below = -1;
+    else
+        image.shape.above = -1;
+    return image;
+}
+
+void plan_matvec(struct plan *plan, const struct problem *p)
+{
+    const struct scalar alpha = p->call->alpha, beta = p->call->beta;
+
+    if (scalar_is(alpha, 0)) {
+        const int64_t rows = p->y.shape.rows;
+        const struct recipe recipe = plan_recipe(plan, FAMILY_GEMV, size_class_of(rows), 0);
+
+        launch_merge(plan, &recipe, one, view_block(p->y, 0, 0, rows, 0), beta, p->y);
+        return;
+    }
+    matvec(plan, alpha, p->a, p->x, beta, p->y, false);
+    if (p->a.shape.mirror != MIRROR_NONE)
+        matvec(plan, alpha, mirror_image(p->a), p->x, one, p->y, false);
+}
+
+void plan_triangular_matvec(struct plan *plan, const struct problem *p)
+{
+    const struct walk walk = choose_walk(plan, &p->a.shape);
+
+    walk_through_scratch(plan, &walk, one, p->a, p->x, zero, p->x, reference_skips_zeros(p->call));
+}
+
+void plan_rank_update(struct plan *plan, const struct problem *p)
+{
+    const struct call *call = p->call;
+    const bool has_y = routine_position(&routines[call->op], P_Y) != 0;
+    const bool conjugates = call->op == OP_GERC || p->a.shape.mirror == MIRROR_HERMITIAN;
+    const struct view y = has_y ? p->y : p->x;
+    const struct view right = conjugates ? view_conjugated(y) : y;
+
+    /* The kernel needs contiguous columns, so a row-major update is transposed. */
+    const bool transpose = call->layout == BLASD_ROW_MAJOR;
+    const struct view a = transpose ? view_transposed(p->a) : p->a;
+
+    const enum size_class size = size_class_of((double)a.shape.rows * a.shape.cols);
+    const struct recipe recipe = plan_recipe(plan, FAMILY_GER, size, 0);
+    const int *v = recipe.tuning.value;
+    const int64_t tiles = ceil_div(a.shape.rows, v[GER_WGS1] * v[GER_WPT] * v[GER_VW]) *
+                          ceil_div(a.shape.cols, v[GER_WGS2] * v[GER_WPT]);
+
+    plan_launch(plan, &recipe, "ger", (struct grid){ { tiles, 1 }, { v[GER_WGS1], v[GER_WGS2] } });
+    pass_scalar(plan, call->alpha);
+    pass_int(plan, has_y && a.shape.mirror != MIRROR_NONE);
+    pass_view(plan, transpose ? right : p->x);
+    pass_view(plan, transpose ? p->x : right);
+    pass_view(plan, a);
+}

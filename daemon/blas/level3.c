@@ -1,0 +1,39 @@
+/* Level 3: products of suitable views. The triangular routines are in triangular.c. */
+#include "daemon/blas/handlers.h"
+#include "daemon/blas/multiply.h"
+
+void plan_gemm(struct plan *plan, const struct problem *p)
+{
+    multiply(plan, p->call->alpha, p->a, p->b, p->call->beta, p->c);
+}
+
+void plan_symm(struct plan *plan, const struct problem *p)
+{
+    const struct call *call = p->call;
+
+    if (call->side == BLASD_LEFT)
+        multiply(plan, call->alpha, p->a, p->b, call->beta, p->c);
+    else
+        multiply(plan, call->alpha, p->b, p->a, call->beta, p->c);
+}
+
+static struct view adjoint(struct view v, bool hermitian)
+{
+    return view_transposed(hermitian ? view_conjugated(v) : v);
+}
+
+void plan_rank_k(struct plan *plan, const struct problem *p)
+{
+    const struct call *call = p->call;
+    const bool hermitian = p->c.shape.mirror == MIRROR_HERMITIAN;
+    const bool two_sided = call->op == OP_SYR2K || call->op == OP_HER2K;
+    const struct view b = two_sided ? p->b : p->a;
+
+    multiply(plan, call->alpha, p->a, adjoint(b, hermitian), call->beta, p->c);
+    if (two_sided && call->k > 0 && !scalar_is(call->alpha, 0)) {
+        const struct scalar alpha = { call->alpha.re,
+                                      hermitian ? -call->alpha.im : call->alpha.im };
+
+        multiply(plan, alpha, b, adjoint(p->a, hermitian), (struct scalar){ 1, 0 }, p->c);
+    }
+}

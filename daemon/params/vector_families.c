@@ -1,0 +1,154 @@
+/* The parameters and rules of every family but GEMM's. docs/kernels.md says what they mean. */
+#include "daemon/params/vector_families.h"
+
+#include <stddef.h>
+
+#include "kernels/operations.h"
+
+enum {
+    MAX_GROUP = 4096,
+    MAX_STRIP_PARTS = 16, /* OpenCL's widest vector */
+    MAX_GPU_STRIPS = 16,  /* in an array that must unroll into registers */
+    MAX_FILL = 1 << 16,
+    MAX_GRAIN = 1 << 20,
+};
+
+/* Every family moves strips of VW elements, in groups of x by y items. */
+static blasd_status require_layout(int width, int x, int y, enum precision precision,
+                                   const struct device_info *device, struct error *err)
+{
+    if (precision_is_complex(precision) && 2 * width > MAX_STRIP_PARTS)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "VW=%d must be at most %d in a complex precision",
+                    width, MAX_STRIP_PARTS / 2);
+    return require_group(x, y, device, err);
+}
+
+static blasd_status check_map(const struct tuning *tuning, enum precision precision,
+                              const struct device_info *device, struct error *err)
+{
+    const int *v = tuning->value;
+
+    return require_layout(v[MAP_VW], v[MAP_WGS], 1, precision, device, err);
+}
+
+static blasd_status check_reduce(const struct tuning *tuning, enum precision precision,
+                                 const struct device_info *device, struct error *err)
+{
+    const int *v = tuning->value;
+    const int items = v[REDUCE_WGS1] > v[REDUCE_WGS2] ? v[REDUCE_WGS1] : v[REDUCE_WGS2];
+    const blasd_status status = require_layout(v[REDUCE_VW], items, 1, precision, device, err);
+
+    if (status != BLASD_OK)
+        return status;
+    return require_local_memory(items * PARTIAL_BYTES, device, err);
+}
+
+static blasd_status check_gemv(const struct tuning *tuning, enum precision precision,
+                               const struct device_info *device, struct error *err)
+{
+    const int *v = tuning->value;
+    const int items = v[GEMV_WGS1] > v[GEMV_WGS3] ? v[GEMV_WGS1] : v[GEMV_WGS3];
+    const blasd_status status = require_layout(v[GEMV_VW], items, 1, precision, device, err);
+
+    if (status != BLASD_OK)
+        return status;
+    if (!device->is_cpu && v[GEMV_WPT1] > MAX_GPU_STRIPS)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "WPT1=%d must be at most %d except on a CPU",
+                    v[GEMV_WPT1], MAX_GPU_STRIPS);
+    return require_local_memory(v[GEMV_ROWS3] * v[GEMV_WGS3] * precision_size(precision), device,
+                                err);
+}
+
+static blasd_status check_ger(const struct tuning *tuning, enum precision precision,
+                              const struct device_info *device, struct error *err)
+{
+    const int *v = tuning->value;
+
+    return require_layout(v[GER_VW], v[GER_WGS1], v[GER_WGS2], precision, device, err);
+}
+
+static blasd_status check_triangle(const struct tuning *tuning, enum precision precision,
+                                   const struct device_info *device, struct error *err)
+{
+    const int *v = tuning->value;
+    const int64_t block = v[TRIANGLE_BLOCK];
+    const int64_t pitch = (v[TRIANGLE_WGS1] * v[TRIANGLE_WPT] + 1) * v[TRIANGLE_VW];
+    const int64_t elements = block * (block + 1) / 2 + block * pitch;
+    const blasd_status status =
+        require_layout(v[TRIANGLE_VW], v[TRIANGLE_WGS1], v[TRIANGLE_WGS2], precision, device, err);
+
+    if (status != BLASD_OK)
+        return status;
+    return require_local_memory(elements * precision_size(precision), device, err);
+}
+
+const struct family map_family = {
+    .name = "map",
+    .source = "kernels/map.cl",
+    .precisions = PRECS_ALL,
+    .parameters = {
+        [MAP_WGS] = { "WGS", 1, MAX_GROUP, false, NULL },
+        [MAP_WPT] = { "WPT", 1, 4096, false, NULL },
+        [MAP_VW] = { "VW", 1, MAX_STRIP_PARTS, true, NULL },
+        [MAP_GROUPS] = { "GROUPS", 0, 1 << 30, false, NULL },
+    },
+    .check = check_map,
+};
+
+const struct family reduce_family = {
+    .name = "reduce",
+    .source = "kernels/reduce.cl",
+    .precisions = PRECS_ALL,
+    .parameters = {
+        [REDUCE_WGS1] = { "WGS1", 1, MAX_GROUP, true, NULL },
+        [REDUCE_WGS2] = { "WGS2", 1, MAX_GROUP, true, NULL },
+        [REDUCE_VW] = { "VW", 1, MAX_STRIP_PARTS, true, NULL },
+        [REDUCE_FILL] = { "FILL", 1, MAX_FILL, false, NULL },
+        [REDUCE_GRAIN] = { "GRAIN", 1, MAX_GRAIN, false, NULL },
+    },
+    .check = check_reduce,
+};
+
+const struct family gemv_family = {
+    .name = "gemv",
+    .source = "kernels/gemv.cl",
+    .precisions = PRECS_ALL,
+    .parameters = {
+        [GEMV_WGS1] = { "WGS1", 1, MAX_GROUP, false, NULL },
+        [GEMV_WPT1] = { "WPT1", 1, 256, false, NULL },
+        [GEMV_COLS1] = { "COLS1", 1, MAX_GPU_STRIPS, true, NULL },
+        [GEMV_WGS3] = { "WGS3", 1, 1024, true, NULL },
+        [GEMV_ROWS3] = { "ROWS3", 1, MAX_GPU_STRIPS, false, NULL },
+        [GEMV_VW] = { "VW", 1, MAX_STRIP_PARTS, true, NULL },
+        [GEMV_FILL] = { "FILL", 1, MAX_FILL, false, NULL },
+        [GEMV_GRAIN] = { "GRAIN", 1, MAX_GRAIN, false, NULL },
+    },
+    .check = check_gemv,
+};
+
+const struct family ger_family = {
+    .name = "ger",
+    .source = "kernels/ger.cl",
+    .precisions = PRECS_ALL,
+    .parameters = {
+        [GER_WGS1] = { "WGS1", 1, MAX_GROUP, false, NULL },
+        [GER_WGS2] = { "WGS2", 1, MAX_GROUP, false, NULL },
+        [GER_WPT] = { "WPT", 1, 256, false, NULL },
+        [GER_VW] = { "VW", 1, MAX_STRIP_PARTS, true, NULL },
+    },
+    .check = check_ger,
+};
+
+const struct family triangle_family = {
+    .name = "triangle",
+    .source = "kernels/triangle.cl",
+    .precisions = PRECS_ALL,
+    .parameters = {
+        [TRIANGLE_BLOCK] = { "BLOCK", 16, 256, true, NULL },
+        [TRIANGLE_WGS1] = { "WGS1", 1, 256, false, NULL },
+        [TRIANGLE_WGS2] = { "WGS2", 1, 256, false, NULL },
+        [TRIANGLE_WPT] = { "WPT", 1, 64, false, NULL },
+        [TRIANGLE_VW] = { "VW", 1, MAX_STRIP_PARTS, true, NULL },
+    },
+    .check = check_triangle,
+};

@@ -1,0 +1,66 @@
+/* The level 1 routines that work element by element. */
+#include "kernels/operations.h"
+#include "kernels/strip.cl"
+
+#define TILE ((long)WGS * WPT * VW)
+
+struct mapping {
+    int operation;
+    scalar alpha, beta, gamma, delta;
+};
+
+/* Both strips are read before either is written, and y is written last: x and y may be one. */
+INLINE void map_strip(struct mapping m, struct run x, struct run y, long i)
+{
+    const strip old_x = m.operation == MAP_ZERO ? (strip)0 : read_strip(x, i);
+    const strip old_y = m.operation < MAP_AXPBY ? (strip)0 : read_strip(y, i);
+    strip new_x = old_y, new_y = old_x;
+
+    switch (m.operation) {
+    case MAP_SCALE:
+        new_y = strip_scale(m.alpha, old_x);
+        break;
+    case MAP_SCALE_PARTS:
+        new_y = real_part(m.alpha) * old_x;
+        break;
+    case MAP_AXPBY:
+        new_y = equals_real(m.beta, 1) ? old_y : strip_scale(m.beta, old_y);
+        new_y += strip_scale(m.alpha, old_x);
+        break;
+    case MAP_ROTATE:
+        new_x = strip_scale(m.gamma, old_x) + strip_scale(m.delta, old_y);
+        new_y = strip_scale(m.alpha, old_x) + strip_scale(m.beta, old_y);
+        break;
+    }
+    if (m.operation >= MAP_SWAP)
+        write_strip(x, i, new_x);
+    write_strip(y, i, new_y);
+}
+
+/*
+ * Groups take tiles in turn. With `in_order`, for an output whose elements all share one address,
+ * one item does everything an element at a time.
+ */
+kernel GROUP_SIZE(WGS, 1) void map(int operation, int in_order, scalar alpha, scalar beta,
+                                   scalar gamma, scalar delta, global scalar *x_data,
+                                   struct shape x_shape, global scalar *y_data,
+                                   struct shape y_shape)
+{
+    const struct mapping m = { operation, alpha, beta, gamma, delta };
+    const long n = y_shape.rows;
+    struct run x = vector_run(x_data, &x_shape), y = vector_run(y_data, &y_shape);
+
+    if (in_order) {
+        for (long i = 0; i < n && get_global_id(0) == 0; i++) {
+            x.end = y.end = i + 1;
+            map_strip(m, x, y, i);
+        }
+        return;
+    }
+    for (long tile = get_group_id(0) * TILE; tile < n; tile += get_num_groups(0) * TILE) {
+        const long end = min(tile + TILE, n);
+
+        for (long i = tile + LOCAL_ID(0, WGS) * VW; i < end; i += WGS * VW)
+            map_strip(m, x, y, i);
+    }
+}

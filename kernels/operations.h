@@ -1,0 +1,31 @@
+/*
+ * What the level 1 kernels can be asked to do. C and OpenCL C both compile this file. The choice is
+ * made at run time because it costs a memory-bound kernel nothing, and saves a dozen programs.
+ */
+#ifndef KERNELS_OPERATIONS_H
+#define KERNELS_OPERATIONS_H
+
+enum map_operation {
+    MAP_ZERO,        /* y = 0 */
+    MAP_COPY,        /* y = x */
+    MAP_SCALE,       /* y = alpha x */
+    MAP_SCALE_PARTS, /* likewise for a real alpha, so that the parts of x do not mix */
+    MAP_AXPBY,       /* y = alpha x + beta y */
+    MAP_SWAP,        /* x, y = y, x */
+    MAP_ROTATE,      /* x, y = gamma x + delta y, alpha x + beta y */
+};
+
+enum reduction {
+    REDUCE_DOT,
+    REDUCE_NRM2,
+    REDUCE_ASUM,
+    REDUCE_IAMAX,
+    /* For the real double program: the dot product of floats, with a double or a float result. */
+    REDUCE_DSDOT,
+    REDUCE_SDSDOT,
+};
+
+/* Room in scratch space for one group's share of a reduction, in any precision. */
+enum { PARTIAL_BYTES = 32 };
+
+#endif

@@ -1,0 +1,254 @@
+/*
+ * A strip is VW consecutive elements in one vector register, and a run is a vector or a column in
+ * memory. Strips hold the same elements however a run is aligned or strided, so only the speed of
+ * a kernel depends on those, never its result.
+ */
+#ifndef KERNELS_STRIP_CL
+#define KERNELS_STRIP_CL
+
+#include "kernels/prelude.cl"
+
+/* A GPU keeps an array in registers only if its loops unroll. On a CPU that is just more code. */
+#if IS_CPU
+#define GPU_UNROLL _Pragma("nounroll")
+#else
+#define GPU_UNROLL _Pragma("unroll")
+#endif
+
+/* Tells the compiler that the only item along a dimension is item 0. */
+#define LOCAL_ID(dimension, size) ((size) == 1 ? 0 : (int)get_local_id(dimension))
+
+/* A CPU compiler cuts a kernel up at each barrier, even for a group of one. */
+#define SYNC(items, fences) ((items) == 1 ? (void)0 : barrier(fences))
+
+#define STRIP_PARTS (VW * (1 + IS_COMPLEX))
+
+#if STRIP_PARTS == 1
+typedef real strip;
+#elif STRIP_PARTS == 2
+typedef JOIN(REAL, 2) strip;
+#elif STRIP_PARTS == 4
+typedef JOIN(REAL, 4) strip;
+#elif STRIP_PARTS == 8
+typedef JOIN(REAL, 8) strip;
+#else
+typedef JOIN(REAL, 16) strip;
+#endif
+
+union lanes {
+    strip whole;
+    scalar lane[VW];
+};
+
+/* Arithmetic, lane by lane */
+
+#if IS_COMPLEX
+
+INLINE scalar from_parts(real re, real im)
+{
+    return (scalar)(re, im);
+}
+
+INLINE real imaginary_part(scalar a)
+{
+    return a.y;
+}
+
+INLINE strip times_i(strip a)
+{
+    strip result;
+
+    result.even = -a.odd;
+    result.odd = a.even;
+    return result;
+}
+
+INLINE strip strip_conjugate(strip a)
+{
+    a.odd = -a.odd;
+    return a;
+}
+
+INLINE strip strip_scale(scalar a, strip b)
+{
+    return a.x * b + a.y * times_i(b);
+}
+
+INLINE strip strip_times(strip a, strip b)
+{
+    strip re = a, im = a;
+
+    re.odd = a.even;
+    im.even = a.odd;
+    return re * b + im * times_i(b);
+}
+
+/* Smith's method, which never squares a part of b. */
+INLINE strip strip_divide(strip a, scalar b)
+{
+    if (fabs(b.x) >= fabs(b.y)) {
+        const real ratio = b.y / b.x;
+
+        return (a - ratio * times_i(a)) / (b.x + ratio * b.y);
+    }
+    const real ratio = b.x / b.y;
+
+    return (ratio * a - times_i(a)) / (ratio * b.x + b.y);
+}
+
+/* |re| + |im|, in both parts. */
+INLINE strip strip_magnitude(strip a)
+{
+    return fabs(a) + fabs(times_i(a));
+}
+
+#else
+
+INLINE scalar from_parts(real re, real im)
+{
+    return re;
+}
+
+INLINE real imaginary_part(scalar a)
+{
+    return 0;
+}
+
+INLINE strip strip_conjugate(strip a)
+{
+    return a;
+}
+
+INLINE strip strip_scale(scalar a, strip b)
+{
+    return a * b;
+}
+
+INLINE strip strip_times(strip a, strip b)
+{
+    return a * b;
+}
+
+INLINE strip strip_divide(strip a, scalar b)
+{
+    return a / b;
+}
+
+INLINE strip strip_magnitude(strip a)
+{
+    return fabs(a);
+}
+
+#endif
+
+INLINE scalar strip_sum(strip a)
+{
+    const union lanes lanes = { a };
+    scalar sum = lanes.lane[0];
+
+    GPU_UNROLL
+    for (int l = 1; l < VW; l++)
+        sum += lanes.lane[l];
+    return sum;
+}
+
+/* A complex product with 1 would turn an infinity into a NaN. */
+INLINE scalar scaled(scalar factor, scalar a)
+{
+    return equals_real(factor, 1) ? a : times(factor, a);
+}
+
+/* Memory. Buffers start on a boundary that suits any strip. */
+
+#if IS_CPU
+typedef strip __attribute__((aligned(sizeof(real)))) stored_strip;
+#else
+typedef strip stored_strip;
+#endif
+
+INLINE bool can_move_whole(long index)
+{
+    return IS_CPU || (index & (VW - 1)) == 0;
+}
+
+/* The VW adjacent elements from data[index]. */
+INLINE strip load_strip(global const scalar *data, long index)
+{
+    union lanes lanes;
+
+    if (can_move_whole(index))
+        return *(global const stored_strip *)(data + index);
+    GPU_UNROLL
+    for (int l = 0; l < VW; l++)
+        lanes.lane[l] = data[index + l];
+    return lanes.whole;
+}
+
+/* Element i is data[offset + i * step], and exists if begin <= i < end. */
+struct run {
+    global scalar *data;
+    long offset, step, begin, end;
+    bool conj; /* applies to reads only */
+};
+
+INLINE struct run vector_run(global scalar *data, const struct shape *s)
+{
+    const struct run run = { data, s->offset, s->row_step, 0, s->rows, s->conj != 0 };
+
+    return run;
+}
+
+INLINE global scalar *run_at(struct run run, long i)
+{
+    return run.data + run.offset + i * run.step;
+}
+
+INLINE scalar read_element(struct run run, long i)
+{
+    const scalar value = *run_at(run, i);
+
+    return run.conj ? conjugate(value) : value;
+}
+
+INLINE bool run_has(struct run run, long i)
+{
+    return i >= run.begin && i < run.end;
+}
+
+INLINE bool is_whole_strip(struct run run, long i)
+{
+    return run.step == 1 && i >= run.begin && i + VW <= run.end && can_move_whole(run.offset + i);
+}
+
+/* The strip from element i, with zeros for elements that do not exist. */
+INLINE strip read_strip(struct run run, long i)
+{
+    union lanes lanes;
+
+    if (is_whole_strip(run, i)) {
+        const strip whole = *(global const stored_strip *)(run.data + run.offset + i);
+
+        return run.conj ? strip_conjugate(whole) : whole;
+    }
+    GPU_UNROLL
+    for (int l = 0; l < VW; l++)
+        lanes.lane[l] = run_has(run, i + l) ? read_element(run, i + l) : from_real(0);
+    return lanes.whole;
+}
+
+INLINE void write_strip(struct run run, long i, strip value)
+{
+    if (is_whole_strip(run, i)) {
+        *(global stored_strip *)(run.data + run.offset + i) = value;
+        return;
+    }
+    const union lanes lanes = { value };
+
+    GPU_UNROLL
+    for (int l = 0; l < VW; l++) {
+        if (run_has(run, i + l))
+            *run_at(run, i + l) = lanes.lane[l];
+    }
+}
+
+#endif
