@@ -18,3 +18,4 @@ TESTS =
 include protocol/local.am
 include kernels/local.am
 include daemon/local.am
+include client/local.am

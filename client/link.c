@@ -1,0 +1,227 @@
+#include "client/link.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#define SERVICE_ACCOUNT "blasd"
+
+static blasd_status lost(const struct link *link, struct error *err)
+{
+    error_prefix(err, "lost the daemon at %s", link->socket);
+    err->status = BLASD_LOST;
+    return BLASD_LOST;
+}
+
+static blasd_status lost_to_errno(const struct link *link, const char *doing, struct error *err)
+{
+    error_set_errno(err, "%s", doing);
+    return lost(link, err);
+}
+
+static void limit_sending(int fd, double seconds)
+{
+    const struct timeval limit = { (time_t)seconds, (suseconds_t)(seconds * 1e6) % 1000000 };
+
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+}
+
+static blasd_status dial(struct link *link, struct error *err)
+{
+    struct sockaddr_un address;
+    blasd_status status = BLASD_OK;
+
+    if (socket_address(link->socket, &address, err))
+        return err->status;
+    link->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (link->fd < 0)
+        return error_from_errno(err, "creating a socket");
+    limit_sending(link->fd, link->patience); /* connect waits while the daemon's queue is full */
+    if (TEMP_FAILURE_RETRY(connect(link->fd, (struct sockaddr *)&address, sizeof address)) == 0) {
+        limit_sending(link->fd, 0);
+        return BLASD_OK;
+    }
+    status = errno == EACCES ? BLASD_DENIED : BLASD_NO_DAEMON;
+    error_set_errno(err, "%s", link->socket);
+    link_close(link);
+    err->status = status;
+    return status;
+}
+
+static blasd_status find(struct link *link, const char *path, struct error *err)
+{
+    struct error own = { 0 };
+
+    if (!path)
+        path = socket_from_environment();
+    if (!path) {
+        socket_of_user(link->socket);
+        if (dial(link, &own) == BLASD_OK)
+            return BLASD_OK;
+    }
+    snprintf(link->socket, sizeof link->socket, "%s", path ? path : MACHINE_SOCKET);
+    if (dial(link, err) == BLASD_OK)
+        return BLASD_OK;
+    if (err->status == BLASD_DENIED)
+        return error_prefix(err, "this user may not use the daemon's socket");
+    if (err->status == BLASD_NO_DAEMON) {
+        const struct error last = *err;
+
+        error_set(err, BLASD_NO_DAEMON, "no daemon answers at %s%s%s; start one with `%s%s`",
+                  own.text, path ? "" : ", nor at ", last.text,
+                  path ? "blasctl start --socket " : "blasctl start", path ? path : "");
+    }
+    return err->status;
+}
+
+static bool is_trusted(uid_t uid)
+{
+    struct passwd entry, *found = NULL;
+    char strings[4096];
+
+    if (uid == geteuid() || uid == 0)
+        return true;
+    getpwnam_r(SERVICE_ACCOUNT, &entry, strings, sizeof strings, &found);
+    return found && found->pw_uid == uid;
+}
+
+/* Whoever listens on the socket would see the operands and choose the answers. */
+static blasd_status check_peer(const struct link *link, struct error *err)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+
+    if (getsockopt(link->fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+        return error_from_errno(err, "asking who listens at %s", link->socket);
+    if (is_trusted(peer.uid))
+        return BLASD_OK;
+    return FAIL(err, BLASD_DENIED,
+                "the daemon at %s runs as uid %u, which is not you, root or " SERVICE_ACCOUNT,
+                link->socket, peer.uid);
+}
+
+static blasd_status greet(struct link *link, int device, const msgpack_object **hello,
+                          struct error *err)
+{
+    request_begin(&link->out, "hello", REPLY_WANTED);
+    put_int(&link->out, "version", PROTOCOL_VERSION);
+    if (device == DEVICE_NONE)
+        put_bool(&link->out, "control", true);
+    else if (device != DEVICE_ANY)
+        put_int(&link->out, "device", device);
+    return link_ask(link, hello, err);
+}
+
+blasd_status link_open(struct link *link, const char *path, int device, double patience,
+                       const msgpack_object **hello, struct error *err)
+{
+    *link = (struct link){ .fd = -1, .patience = patience };
+    if (find(link, path, err) || check_peer(link, err) || greet(link, device, hello, err)) {
+        link_close(link);
+        return err->status;
+    }
+    link->patience = 0;
+    return BLASD_OK;
+}
+
+void link_close(struct link *link)
+{
+    const int fd = link->fd;
+
+    link->fd = -1;
+    if (fd >= 0)
+        close(fd);
+    outbox_release(&link->out);
+    inbox_release(&link->in);
+}
+
+blasd_status link_write(struct link *link, const char *bytes, size_t size, int fd,
+                        struct error *err)
+{
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(sizeof fd)];
+    } control = { .bytes = { 0 } };
+    struct iovec left = { (void *)bytes, size };
+    struct msghdr message = { .msg_iov = &left, .msg_iovlen = 1 };
+
+    if (fd >= 0) {
+        control.header.cmsg_len = CMSG_LEN(sizeof fd);
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
+        message.msg_control = &control;
+        message.msg_controllen = sizeof control;
+    }
+    while (left.iov_len > 0) {
+        const ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(link->fd, &message, MSG_NOSIGNAL));
+
+        if (sent < 0)
+            return lost_to_errno(link, "sending", err);
+        left = (struct iovec){ (char *)left.iov_base + sent, left.iov_len - (size_t)sent };
+        message.msg_controllen = 0;
+    }
+    return BLASD_OK;
+}
+
+blasd_status link_send(struct link *link, int fd, struct error *err)
+{
+    struct outbox *out = &link->out;
+    blasd_status status;
+
+    if (out->failed) {
+        outbox_release(out);
+        return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for a request");
+    }
+    status = link_write(link, out->bytes.data, out->bytes.size, fd, err);
+    outbox_drop(out, out->bytes.size);
+    return status;
+}
+
+static bool arrives_by(int fd, double deadline)
+{
+    struct pollfd watched = { .fd = fd, .events = POLLIN };
+
+    return TEMP_FAILURE_RETRY(poll(&watched, 1, (int)max64((deadline - now()) * 1e3, 0))) != 0;
+}
+
+blasd_status link_receive(struct link *link, const msgpack_object **reply, struct error *err)
+{
+    const double deadline = link->patience > 0 ? now() + link->patience : 0;
+    const msgpack_object *map;
+
+    while (inbox_peek(&link->in, &map, err) == BLASD_OK) {
+        size_t size;
+        char *space;
+        ssize_t got;
+
+        if (map) {
+            inbox_consume(&link->in);
+            if (reply)
+                *reply = map;
+            return get_outcome(map, err);
+        }
+        if (deadline > 0 && !arrives_by(link->fd, deadline)) {
+            error_set(err, BLASD_LOST, "it did not answer within %g s", link->patience);
+            break;
+        }
+        space = inbox_space(&link->in, &size);
+        if (!space || (got = TEMP_FAILURE_RETRY(recv(link->fd, space, size, 0))) < 0)
+            return lost_to_errno(link, "receiving", err);
+        if (got == 0) {
+            error_set(err, BLASD_LOST, "it closed the connection");
+            break;
+        }
+        link->in.end += (size_t)got;
+    }
+    return lost(link, err);
+}
+
+blasd_status link_ask(struct link *link, const msgpack_object **reply, struct error *err)
+{
+    frame_end(&link->out);
+    return link_send(link, -1, err) ? err->status : link_receive(link, reply, err);
+}

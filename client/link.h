@@ -1,0 +1,45 @@
+/* A socket to the daemon: finding it, greeting it, and exchanging frames. */
+#ifndef CLIENT_LINK_H
+#define CLIENT_LINK_H
+
+#include "protocol/address.h"
+#include "protocol/message.h"
+
+/* One thread may send while another receives. */
+struct link {
+    int fd; /* -1 while closed */
+    char socket[PATH_MAX];
+    double patience; /* seconds to wait for a reply; 0 for no limit */
+    struct outbox out;
+    struct inbox in;
+};
+
+/* In place of a device's index. */
+enum { DEVICE_ANY = -1, DEVICE_NONE = -2 /* for control requests only */ };
+
+/*
+ * Connects and says hello. A NULL path means BLASD_SOCKET, else the user's socket, else the
+ * machine's. `hello` may be NULL. The link is left closed on failure, and with no limit to its
+ * patience on success.
+ */
+blasd_status link_open(struct link *link, const char *path, int device, double patience,
+                       const msgpack_object **hello, struct error *err);
+void link_close(struct link *link);
+
+/* Sends the bytes, and with them `fd` unless it is -1. */
+blasd_status link_write(struct link *link, const char *bytes, size_t size, int fd,
+                        struct error *err);
+
+/* Likewise for the frames in the link's outbox, which it empties. */
+blasd_status link_send(struct link *link, int fd, struct error *err);
+
+/*
+ * Waits for the next reply, and returns its status. `reply` may be NULL; it is valid until the
+ * next one. After BLASD_LOST, from any of these functions, the link can only be closed.
+ */
+blasd_status link_receive(struct link *link, const msgpack_object **reply, struct error *err);
+
+/* Ends the frame that request_begin began in the outbox, sends, and receives. */
+blasd_status link_ask(struct link *link, const msgpack_object **reply, struct error *err);
+
+#endif
