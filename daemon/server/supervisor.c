@@ -23,8 +23,12 @@ static const double FIRST_PAUSE = 0.05, LONGEST_PAUSE = 10, HEALTHY_SECONDS = 30
 /* A serving process that dies this often, never lasting, will not get better. */
 enum { MAX_EARLY_DEATHS = 20 };
 
-/* The lock is held until we exit. It is what makes it safe to remove a stale socket. */
-static blasd_status lock_socket(const char *path, struct error *err)
+struct endpoint {
+    int lock; /* makes it safe to remove a stale socket */
+    int listener;
+};
+
+static blasd_status lock_socket(const char *path, int *out, struct error *err)
 {
     char name[PATH_MAX + 8];
     int fd;
@@ -33,13 +37,15 @@ static blasd_status lock_socket(const char *path, struct error *err)
     fd = open(name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0)
         return error_from_errno(err, "opening %s", name);
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
-        return BLASD_OK;
-    close(fd);
-    return FAIL(err, BLASD_DENIED, "another daemon already serves %s", path);
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+        close(fd);
+        return FAIL(err, BLASD_DENIED, "another daemon already serves %s", path);
+    }
+    *out = fd;
+    return BLASD_OK;
 }
 
-static blasd_status listen_on(const char *path, int *out, struct error *err)
+static blasd_status listen_on(const char *path, struct endpoint *endpoint, struct error *err)
 {
     struct sockaddr_un address;
     struct stat st;
@@ -47,7 +53,7 @@ static blasd_status listen_on(const char *path, int *out, struct error *err)
     int fd, rc;
 
     if (socket_address(path, &address, err) || socket_prepare_folder(path, err) ||
-        lock_socket(path, err))
+        lock_socket(path, &endpoint->lock, err))
         return err->status;
     if (lstat(path, &st) == 0 && !S_ISSOCK(st.st_mode))
         return FAIL(err, BLASD_INVALID_ARGUMENT, "%s exists, and is not a socket", path);
@@ -63,8 +69,18 @@ static blasd_status listen_on(const char *path, int *out, struct error *err)
         close(fd);
         return BLASD_SYSTEM_ERROR;
     }
-    *out = fd;
+    endpoint->listener = fd;
     return BLASD_OK;
+}
+
+/* Whoever sees the socket close, as `blasctl stop` does, finds that another daemon can start. */
+static void stop_listening(const char *path, const struct endpoint *endpoint)
+{
+    if (endpoint->listener < 0)
+        return;
+    unlink(path);
+    close(endpoint->lock);
+    close(endpoint->listener);
 }
 
 /* PoCL unpacks programs into a folder, which must be writable and this daemon's alone. */
@@ -162,7 +178,8 @@ int supervise(const struct options *options, int argc, char **argv)
 {
     static const int awaited[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM };
     char **serve_argv = calloc((size_t)argc + 2, sizeof *serve_argv);
-    int listener = -1, status = EXIT_FAILURE;
+    struct endpoint endpoint = { -1, -1 };
+    int status = EXIT_FAILURE;
     char folder[PATH_MAX];
     struct error err;
     sigset_t signals;
@@ -181,15 +198,14 @@ int supervise(const struct options *options, int argc, char **argv)
     sigprocmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
 
-    if (listen_on(options->socket, &listener, &err) || make_driver_folder(options, folder, &err)) {
+    if (listen_on(options->socket, &endpoint, &err) || make_driver_folder(options, folder, &err)) {
         log_line("%s", err.text);
     } else {
         configure_drivers(options, folder);
-        status = keep_serving(serve_argv, listener, &signals);
+        status = keep_serving(serve_argv, endpoint.listener, &signals);
         remove_tree(folder);
     }
-    if (listener >= 0)
-        unlink(options->socket);
+    stop_listening(options->socket, &endpoint);
     free(serve_argv);
     return status;
 }
