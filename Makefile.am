@@ -12,10 +12,12 @@ noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES)
-EXTRA_DIST = LICENSE docs
+EXTRA_DIST = LICENSE bootstrap docs
 TESTS =
 
 include protocol/local.am
 include kernels/local.am
 include daemon/local.am
 include client/local.am
+include client/ctl/local.am
+include tests/local.am

@@ -38,6 +38,15 @@ multiarch=$($CC -print-multiarch 2>/dev/null)
 AC_SUBST([SYSTEM_LIBDIR], ["/usr/lib/$multiarch"])
 AC_ARG_VAR([REFERENCE_BLAS], [the netlib libblas.so.3 that the tests compare with])
 : "${REFERENCE_BLAS:=$SYSTEM_LIBDIR/blas/libblas.so.3}"
+AC_DEFINE_UNQUOTED([REFERENCE_LAPACK_DIR], ["$SYSTEM_LIBDIR/lapack"],
+  [The folder of the netlib liblapack.so.3.])
+
+dnl blasctl finds its libraries from where it lies, so an installed tree may be moved.
+libdir_from_bindir=$(
+  test "$prefix" = NONE && prefix=$ac_default_prefix
+  test "$exec_prefix" = NONE && exec_prefix=$prefix
+  eval "realpath -ms --relative-to=\"$bindir\" \"$libdir\"")
+AC_DEFINE_UNQUOTED([LIBDIR_FROM_BINDIR], ["$libdir_from_bindir"], [The way from bindir to libdir.])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -1,0 +1,62 @@
+/* What a blasctl command is, and how it reads its arguments and reports. */
+#ifndef CLIENT_CTL_COMMAND_H
+#define CLIENT_CTL_COMMAND_H
+
+#include <getopt.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "protocol/error.h"
+
+enum { EXIT_USAGE = 2 };
+
+struct command {
+    const char *name;
+    const char *summary; /* its line in `blasctl --help` */
+    const char *help;    /* all of `blasctl NAME --help` */
+
+    /* argv[0] is the name. Returns EXIT_SUCCESS or EXIT_FAILURE. */
+    int (*run)(int argc, char **argv);
+};
+
+/* Each is defined in the file of its name, and listed in main.c. */
+extern const struct command cache_command;
+extern const struct command devices_command;
+extern const struct command doctor_command;
+extern const struct command run_command;
+extern const struct command start_command;
+extern const struct command status_command;
+extern const struct command stop_command;
+
+/* Runs the command, which the helpers below then speak for. */
+int command_run(const struct command *command, int argc, char **argv);
+
+/*
+ * getopt_long, except that it answers --help and mistakes itself, and exits. Once it has returned
+ * -1, the other arguments begin at argv[optind].
+ */
+int next_option(int argc, char **argv, const struct option *known);
+
+/* Likewise, but the options end at the first other argument, which begins a command line. */
+int next_leading_option(int argc, char **argv, const struct option *known);
+
+/* Reads the options of a command that has none but --json, and returns whether that was given. */
+bool read_json_option(int argc, char **argv);
+
+/* A usage error if arguments remain at argv[optind]. */
+void expect_no_arguments(int argc, char **argv);
+
+/* Says what is wrong and where help is, and exits with EXIT_USAGE. */
+_Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Prints "blasctl: <text>" on stderr, and returns EXIT_FAILURE. For stdout, see print_line. */
+int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+void print_json(const json_t *value);
+
+/* A member of a report; "" or 0 if there is none of that type. */
+const char *text_in(const json_t *object, const char *key);
+long long int_in(const json_t *object, const char *key);
+
+#endif

@@ -1,0 +1,22 @@
+/* Requests that inspect and manage the daemon. Each has a connection of its own. */
+#ifndef CLIENT_CTL_CONTROL_H
+#define CLIENT_CTL_CONTROL_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "protocol/error.h"
+
+/*
+ * Sends `op` with the members of `fields`, which may be NULL, to the daemon that clients would
+ * find. Returns the reply's fields for the caller to release, or NULL with the reason in *err.
+ */
+json_t *control_request(const char *op, json_t *fields, struct error *err);
+
+/* Whether a daemon greets us at `path`; NULL stands for the one that clients would find. */
+bool daemon_answers(const char *path);
+
+/* Stops the daemon, and returns once it is gone. */
+blasd_status control_stop(struct error *err);
+
+#endif

@@ -1,0 +1,69 @@
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "client/ctl/command.h"
+#include "protocol/util.h"
+
+/* In the order of --help, one to a line. */
+// clang-format off
+static const struct command *const commands[] = {
+    &run_command,
+    &start_command,
+    &stop_command,
+    &status_command,
+    &devices_command,
+    &doctor_command,
+    &cache_command,
+};
+// clang-format on
+
+static int print_help(void)
+{
+    puts("usage: blasctl [--socket PATH] COMMAND [ARGUMENT...]\n"
+         "Runs programs through the blasd daemon, and manages it.\n");
+    for (size_t i = 0; i < COUNT(commands); i++)
+        printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    puts("\n"
+         "  --socket PATH   default: $BLASD_SOCKET, else your own daemon's, else the machine's\n"
+         "  --help          also after a command\n"
+         "  --version");
+    return EXIT_SUCCESS;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    static const struct option known[] = {
+        { "socket", required_argument, NULL, 's' },
+        { "help", no_argument, NULL, 'h' },
+        { "version", no_argument, NULL, 'V' },
+        { 0 },
+    };
+    int option;
+
+    while ((option = next_leading_option(argc, argv, known)) != -1) {
+        if (option == 'h')
+            return print_help();
+        if (option == 'V')
+            return puts("blasctl " PACKAGE_VERSION) < 0;
+        if (!*optarg)
+            usage_error("--socket needs a value");
+        setenv("BLASD_SOCKET", optarg, 1);
+    }
+    if (optind == argc)
+        usage_error("a command is needed");
+    for (size_t i = 0; i < COUNT(commands); i++)
+        if (strcmp(argv[optind], commands[i]->name) == 0)
+            return command_run(commands[i], argc - optind, argv + optind);
+    usage_error("there is no command \"%s\"", argv[optind]);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct command blasctl = { .name = "", .run = dispatch };
+    const int status = command_run(&blasctl, argc, argv);
+
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return complain("writing the output: %s", strerror(errno));
+    return status;
+}

@@ -1,0 +1,18 @@
+/* The environment in which a program's BLAS calls come to us. */
+#ifndef CLIENT_CTL_PRELOAD_H
+#define CLIENT_CTL_PRELOAD_H
+
+#include <stdbool.h>
+
+#include "protocol/error.h"
+
+/* Sets the variables for the programs that we execute from now on. */
+blasd_status preload_arrange(bool reference_lapack, struct error *err);
+
+/* Starts the user's daemon if none answers. A failure is shown, and left to BLASD_MODE. */
+void ensure_daemon(void);
+
+/* Exits as a shell would if the program cannot be executed. */
+_Noreturn void execute(char **argv);
+
+#endif

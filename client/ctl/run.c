@@ -1,0 +1,36 @@
+#include "client/ctl/command.h"
+#include "client/ctl/preload.h"
+
+static int run(int argc, char **argv)
+{
+    static const struct option known[] = { { "reference-lapack", no_argument, NULL, 'l' }, { 0 } };
+    bool reference_lapack = false;
+    struct error err;
+
+    while (next_leading_option(argc, argv, known) != -1)
+        reference_lapack = true;
+    if (optind == argc)
+        usage_error("run needs a command to run");
+    ensure_daemon();
+    if (preload_arrange(reference_lapack, &err))
+        return complain("%s", err.text);
+    execute(argv + optind);
+}
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "run a program with its BLAS calls going to the daemon",
+    .help =
+        "usage: blasctl run [--reference-lapack] -- COMMAND [ARGUMENT...]\n"
+        "Runs the command with its BLAS calls going to the daemon, and exits as it does.\n"
+        "Starts your daemon first if none answers.\n"
+        "\n"
+        "  --reference-lapack   use the reference LAPACK, whose LU and Cholesky call the BLAS;\n"
+        "                       OpenBLAS's own keep that work to themselves\n"
+        "\n"
+        "  BLASD_MODE=auto      each call goes where it finishes sooner (the default)\n"
+        "  BLASD_MODE=require   every call goes to the daemon, and a failure is fatal\n"
+        "  BLASD_MODE=off       every call stays on the host\n"
+        "  BLASD_LOG=summary    say at exit where the calls ran; `calls` says it for each\n",
+    .run = run,
+};

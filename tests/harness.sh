@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# Sourced by each shell test. `make check` puts blasd and blasctl on PATH, and sets:
+#
+#   srcdir            the top of the sources
+#   BLASD_BUILD       the top of the build; the libraries are in its .libs
+#   REFERENCE_BLAS    netlib's libblas.so.3
+#   BLASD_TEST_CACHE  the program cache that tests share, so that each program compiles once
+#
+# A test gets its own folder, $work, and its own socket. At exit its daemon is stopped, and the
+# test fails unless that went cleanly.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+: "${BLASD_BUILD:?run this test with: make check TESTS=...}"
+work=$(mktemp -d /tmp/blasd-test.XXXXXX)
+export BLASD_SOCKET=$work/socket XDG_RUNTIME_DIR=$work XDG_STATE_HOME=$work/state
+unset BLASD_MODE BLASD_LOG BLASD_HOST_BLAS
+
+# The default state folder. A daemon with a --state-dir of its own starts with an empty cache.
+state=$XDG_STATE_HOME/blasd
+mkdir -p "$state" "$BLASD_TEST_CACHE"
+ln -s "$BLASD_TEST_CACHE" "$state/programs"
+
+daemon_log=$work/daemon.log
+daemon_pid= # the supervisor's
+
+fail() {
+    echo "FAILED: $*" >&2
+    exit 1
+}
+
+skip() {
+    echo "SKIPPED: $*" >&2
+    exit 77
+}
+
+# wait_until COMMAND...: tries for a minute.
+wait_until() {
+    local deadline=$((SECONDS + 60))
+
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "timed out waiting for: $*"
+        sleep 0.02
+    done
+}
+
+daemon_answers() {
+    kill -0 "$daemon_pid" 2>/dev/null || fail "the daemon has exited"
+    blasctl status >/dev/null 2>&1
+}
+
+# start_daemon [OPTION...]
+start_daemon() {
+    blasd "$@" >>"$daemon_log" 2>&1 &
+    daemon_pid=$!
+    wait_until daemon_answers
+}
+
+stop_daemon() {
+    local pid=$daemon_pid
+
+    daemon_pid=
+    kill "$pid"
+    wait "$pid" || fail "the daemon exited with status $?"
+}
+
+# status_of FIELD: a field of `blasctl status --json`, or a jq path such as devices[0].name.
+status_of() {
+    blasctl status --json | jq -er ".$1"
+}
+
+# expect STATUS PATTERN COMMAND...: checks how it exits, and that a line of its output matches.
+expect() {
+    local wanted=$1 pattern=$2 status=0
+
+    shift 2
+    "$@" >"$work/output" 2>&1 || status=$?
+    cat "$work/output"
+    ((status == wanted)) || fail "exit status $status, not $wanted: $*"
+    [[ -z $pattern ]] || grep -Eq -- "$pattern" "$work/output" || fail "no \"$pattern\" from: $*"
+}
+
+finish() {
+    local status=$?
+
+    if [[ $daemon_pid ]]; then
+        kill "$daemon_pid" && wait "$daemon_pid" || status=1
+    elif [[ -S $BLASD_SOCKET ]]; then
+        blasctl stop || true # one that blasctl started
+    fi
+    if grep -sE 'Sanitizer|runtime error' "$daemon_log" "$BLASD_SOCKET.log"; then
+        status=1
+    fi
+    tail -v -n 100 "$daemon_log" "$BLASD_SOCKET.log" 2>/dev/null || true
+    rm -rf "$work"
+    exit "$status"
+}
+
+trap finish EXIT
+trap 'exit 1' INT TERM
+trap 'echo "FAILED: line $LINENO: $BASH_COMMAND" >&2' ERR
