@@ -4,7 +4,7 @@
 
 #include "kernels/gemm_common.cl"
 
-#define BAND 8
+#define BAND 16
 
 /*
  * The first row and column of this group's tile. Groups walk across C in bands of a few tiles'

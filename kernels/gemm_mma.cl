@@ -1,10 +1,13 @@
 /*
- * The GEMM core for double precision on NVIDIA's tensor cores.
+ * The GEMM core for NVIDIA's double-precision tensor cores. They outrun the single-precision units
+ * too, so floats are widened on their way in, and their sums rounded once at the end.
  *
  * A group computes TILE_M x TILE_N of C, and each of its warps WARP_M x WARP_N. Asynchronous copies
  * keep a ring of STAGES stages, each DEPTH deep, filled ahead of the products.
  */
 #include "kernels/gemm_gpu.cl"
+
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define WARPS_M (TILE_M / WARP_M)
 #define ITEMS (32 * WARPS_M * (TILE_N / WARP_N))
@@ -17,14 +20,14 @@
 #define BLOCKS_N (WARP_N / MMA_N)
 #define PHASES (DEPTH / MMA_K)
 
-/* Elements in one copy, which must be aligned to its size. */
-#define WIDTH (IS_COMPLEX || MISALIGNED ? 1 : 2)
+/* Elements in one copy, which must be aligned to its size, and all inside the operand or none. */
+#define WIDTH (MISALIGNED ? 1 : 16 / (int)sizeof(scalar))
 #define MAX_COPIES ((TILE_M > TILE_N ? TILE_M : TILE_N) * DEPTH / (WIDTH * ITEMS))
 
 /* A stage keeps each operand's orientation. The padding spreads a fragment over all the banks. */
 #define LENGTH(rows, by_depth) ((by_depth) ? DEPTH : (rows))
 #define LINES(rows, by_depth) ((by_depth) ? (rows) : DEPTH)
-#define PITCH(rows, by_depth) (LENGTH(rows, by_depth) + (IS_COMPLEX && !(by_depth) ? 2 : 4))
+#define PITCH(rows, by_depth) (LENGTH(rows, by_depth) + ((by_depth) ? 4 : 32 / (int)sizeof(scalar)))
 #define A_SIZE (LINES(TILE_M, A_BY_DEPTH) * PITCH(TILE_M, A_BY_DEPTH))
 #define B_SIZE (LINES(TILE_N, B_BY_DEPTH) * PITCH(TILE_N, B_BY_DEPTH))
 #define STAGE_SIZE (A_SIZE + B_SIZE)
@@ -63,31 +66,35 @@ INLINE struct operand operand_at(struct cursor source, bool by_depth, int start,
     return x;
 }
 
-/* Starts copying WIDTH elements, of which only `count` are read. The rest become zeros. */
-INLINE void copy_async(local scalar *to, global const scalar *from, int count)
-{
-    const uint address = (uint)(size_t)to, bytes = count * sizeof(scalar);
-
-#if MISALIGNED && !IS_COMPLEX
-    __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(address), "l"(from),
-                     "r"(bytes));
+/* Only a copy of 16 bytes may bypass the L1 cache. */
+#if MISALIGNED
+#define COPY "cp.async.ca.shared.global"
 #else
-    __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
-                     "r"(bytes));
+#define COPY "cp.async.cg.shared.global"
 #endif
+
+/* Starts copying WIDTH elements or, outside the operand, filling their place with zeros. */
+INLINE void copy_async(local scalar *to, global const scalar *from, bool inside)
+{
+    const uint address = (uint)(size_t)to;
+
+    __asm__ volatile("{ .reg .pred skip; setp.eq.u32 skip, %3, 0; " COPY " [%0], [%1], %2, skip; }"
+                     :
+                     : "r"(address), "l"(from), "n"(WIDTH * (int)sizeof(scalar)),
+                       "r"((uint)inside));
 }
 
 /* Starts one of `parts` equal parts of the copies that fill a stage. */
 INLINE void fill_part(local scalar *stage, const struct operand *x, int part, int parts)
 {
-    const int count = clamp(x->source.elements, 0, WIDTH);
+    const int lines = x->source.elements > 0 ? x->source.lines : 0;
 
     UNROLLED(i, MAX_COPIES) {
         const int line = i * x->line_gap;
 
         if (i < x->copies && i * parts / x->copies == part)
             copy_async(stage + x->target + line * x->pitch, x->source.at + line * x->source.step,
-                       line < x->source.lines ? count : 0);
+                       line < lines);
     }
 }
 
@@ -126,7 +133,7 @@ INLINE double4 a_fragment(local const scalar *stage, const struct operand *a, in
     local const scalar *p = stage + a->fragment + stage_index(a, block * MMA_M, phase * MMA_K);
 
 #if IS_COMPLEX
-    const scalar z = *p;
+    const double2 z = convert_double2(*p);
 
     return (double4)(z.x, negated_if(conj_a, z.y), negated_if(conj_a == conj_b, z.y),
                      negated_if(conj_b, z.x));
@@ -142,7 +149,7 @@ INLINE double2 b_fragment(local const scalar *stage, const struct operand *b, in
     local const scalar *p = stage + b->fragment + stage_index(b, block * MMA_N, phase * MMA_K);
 
 #if IS_COMPLEX
-    return *p;
+    return convert_double2(*p);
 #else
     return (double2)(p[0], p[stage_index(b, 0, 4)]);
 #endif
@@ -164,9 +171,9 @@ INLINE void mma(double sums[4], double4 a, double2 b)
 INLINE scalar own_sum(double sums[BLOCKS_M][BLOCKS_N][4], int i, int j)
 {
 #if IS_COMPLEX
-    return (scalar)(sums[i][j / 2][j % 2], sums[i][j / 2][2 + j % 2]);
+    return (scalar)((real)sums[i][j / 2][j % 2], (real)sums[i][j / 2][2 + j % 2]);
 #else
-    return sums[i / 2][j / 2][i % 2 * 2 + j % 2];
+    return (real)sums[i / 2][j / 2][i % 2 * 2 + j % 2];
 #endif
 }
 

@@ -43,6 +43,12 @@ static bool is_aligned(struct view x, int64_t width)
     return x.shape.offset % width == 0 && step % width == 0;
 }
 
+/* Whether each line divides into aligned runs of `width` elements, with none left over. */
+static bool has_whole_runs(struct view x, int64_t width)
+{
+    return is_aligned(x, width) && (is_by_depth(x) ? x.shape.cols : x.shape.rows) % width == 0;
+}
+
 static int64_t tile_count(const struct core_launch *core)
 {
     return ceil_div(core->a.shape.rows, core->tile_rows) *
@@ -89,7 +95,7 @@ static void prepare_mma(struct plan *plan, struct core_launch *core)
         core->a = pack(plan, core->a);
     if (!has_dense_lines(core->b))
         core->b = pack(plan, core->b);
-    if (!is_aligned(core->a, width) || !is_aligned(core->b, width))
+    if (!has_whole_runs(core->a, width) || !has_whole_runs(core->b, width))
         core->recipe.variant = VARIANT_MISALIGNED;
     core->tile_rows = tuning->value[MMA_TILE_M];
     core->tile_cols = tuning->value[MMA_TILE_N];

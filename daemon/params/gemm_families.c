@@ -18,20 +18,13 @@ static blasd_status require_at_most(const char *what, int64_t value, int64_t lim
                 (long long)value, (long long)limit);
 }
 
-static blasd_status require_tensor_cores(enum precision precision, const struct device_info *device,
-                                         struct error *err)
-{
-    if (device->nvidia_sm >= 90 && precision_is_double(precision))
-        return BLASD_OK;
-    return FAIL(err, BLASD_INVALID_ARGUMENT,
-                "the mma core needs precision d or z, and an NVIDIA GPU of SM9.0 or later");
-}
-
 static blasd_status check_gemm(const struct tuning *tuning, enum precision precision,
                                const struct device_info *device, struct error *err)
 {
-    if (tuning->value[GEMM_CORE] == CORE_MMA)
-        return require_tensor_cores(precision, device, err);
+    (void)precision;
+    if (tuning->value[GEMM_CORE] == CORE_MMA && device->nvidia_sm < 90)
+        return FAIL(err, BLASD_INVALID_ARGUMENT,
+                    "the mma core needs an NVIDIA GPU of SM9.0 or later");
     if (tuning->value[GEMM_CORE] == CORE_CPU && !device->is_cpu)
         return FAIL(err, BLASD_INVALID_ARGUMENT, "the cpu core needs a CPU device");
     return BLASD_OK;
@@ -176,9 +169,9 @@ const struct family gemm_cpu_family = {
 };
 
 /* In the orientation that takes the most padding. */
-static int64_t mma_stage_elements(int rows, int depth)
+static int64_t mma_stage_bytes(int64_t rows, int64_t depth, int64_t size)
 {
-    return rows * depth + 4 * max64(rows, depth);
+    return rows * depth * size + max64(4 * rows * size, 32 * depth);
 }
 
 static blasd_status check_mma(const struct tuning *tuning, enum precision precision,
@@ -187,14 +180,13 @@ static blasd_status check_mma(const struct tuning *tuning, enum precision precis
     const int *v = tuning->value;
     const int rows = v[MMA_TILE_M], cols = v[MMA_TILE_N], depth = v[MMA_DEPTH];
     const int items = mma_group_size(tuning);
-    const int64_t size = precision_size(precision);
-    const int64_t stage = mma_stage_elements(rows, depth) + mma_stage_elements(cols, depth);
+    const int64_t size = precision_size(precision), parts = precision_is_complex(precision) ? 2 : 1;
+    const int64_t stage = mma_stage_bytes(rows, depth, size) + mma_stage_bytes(cols, depth, size);
 
     if (require_divides("WARP_M", v[MMA_WARP_M], "TILE_M", rows, err) ||
         require_divides("WARP_N", v[MMA_WARP_N], "TILE_N", cols, err) ||
-        require_at_most("the size of a warp's sums in bytes", size * v[MMA_WARP_M] * v[MMA_WARP_N],
-                        16 * KIB, err) ||
-        require_at_most("128 / the element size", 128 / size, depth, err) ||
+        require_at_most("WARP_M*WARP_N", v[MMA_WARP_M] * v[MMA_WARP_N], 2048 / parts, err) ||
+        require_divides("the depth of two instructions", 16 / (int)parts, "DEPTH", depth, err) ||
         require_divides("the longer of TILE_M and TILE_N", (int)max64(rows, cols), "the group size",
                         items, err) ||
         require_at_most("the group size", items, min64(rows, cols) * depth * size / 16, err))
@@ -204,13 +196,13 @@ static blasd_status check_mma(const struct tuning *tuning, enum precision precis
         return BLASD_OK;
     if (require_group(items, 1, device, err))
         return err->status;
-    return require_local_memory(v[MMA_STAGES] * stage * size, device, err);
+    return require_local_memory(v[MMA_STAGES] * stage, device, err);
 }
 
 const struct family gemm_mma_family = {
     .name = "gemm_mma",
     .source = "kernels/gemm_mma.cl",
-    .precisions = PRECS_DOUBLE,
+    .precisions = PRECS_ALL,
     .parameters = {
         [MMA_TILE_M] = { "TILE_M", 16, 256, .power_of_two = true },
         [MMA_TILE_N] = { "TILE_N", 16, 256, .power_of_two = true },
