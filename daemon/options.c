@@ -63,6 +63,15 @@ static void default_state_dir(struct options *o)
     set_path("state folder", o->state_dir, sizeof o->state_dir, home, "/.local/state/blasd");
 }
 
+static void add_device(struct options *o, const char *choice)
+{
+    if (!*choice || o->device_count == MAX_DEVICES) {
+        log_line("--device takes an index or part of a name, at most %d times", MAX_DEVICES);
+        exit(EXIT_USAGE);
+    }
+    o->devices[o->device_count++] = choice;
+}
+
 static void apply(int option, struct options *o)
 {
     switch (option) {
@@ -73,8 +82,7 @@ static void apply(int option, struct options *o)
         set_path("state folder", o->state_dir, sizeof o->state_dir, optarg, "");
         break;
     case 'd':
-        if (o->device_count < MAX_DEVICES)
-            o->devices[o->device_count++] = optarg;
+        add_device(o, optarg);
         break;
     case 'c':
         o->cache_bytes = number("--cache-size", optarg, 0, 1 << 20) * MIB;
