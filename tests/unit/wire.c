@@ -1,0 +1,225 @@
+/* The daemon's side of the protocol, with a client that breaks its rules. */
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "client/link.h"
+#include "tests/testing.h"
+
+enum { PATIENCE_SECONDS = 60 };
+
+/* Each test's own client, and one that stays connected throughout and must never notice. */
+static struct link client, bystander;
+static struct error err;
+
+static void open_link(struct link *link)
+{
+    assert_int_equal(link_open(link, NULL, DEVICE_ANY, PATIENCE_SECONDS, NULL, &err), BLASD_OK);
+    link->patience = PATIENCE_SECONDS;
+}
+
+static blasd_status ask(struct link *link, const char *op)
+{
+    request_begin(&link->out, op, REPLY_WANTED);
+    return link_ask(link, NULL, &err);
+}
+
+static void assert_closed_by_daemon(void)
+{
+    struct pollfd watched = { .fd = client.fd, .events = POLLRDHUP };
+
+    assert_int_equal(poll(&watched, 1, 1000 * PATIENCE_SECONDS), 1);
+    assert_int_equal(ask(&bystander, "sync"), BLASD_OK);
+    link_close(&client);
+    open_link(&client);
+}
+
+static void begin_memory(const char *op, enum reply reply, int64_t handle, int64_t bytes)
+{
+    request_begin(&client.out, op, reply);
+    put_int(&client.out, "memory", handle);
+    put_int(&client.out, "bytes", bytes);
+}
+
+static blasd_status allocate(int64_t handle, int64_t bytes)
+{
+    begin_memory("alloc", REPLY_WANTED, handle, bytes);
+    return link_ask(&client, NULL, &err);
+}
+
+static blasd_status attach(int64_t handle, int64_t bytes, int fd)
+{
+    begin_memory("attach", REPLY_WANTED, handle, bytes);
+    frame_end(&client.out);
+    return link_send(&client, fd, &err) ? err.status : link_receive(&client, NULL, &err);
+}
+
+static int new_memfd(int64_t bytes, int seals)
+{
+    const int fd = memfd_create("test", MFD_ALLOW_SEALING);
+
+    assert_int_equal(ftruncate(fd, bytes), 0);
+    assert_int_equal(fcntl(fd, F_ADD_SEALS, seals), 0);
+    return fd;
+}
+
+static void begin_copy(enum reply reply, struct place to, struct place from, int64_t bytes)
+{
+    request_begin(&client.out, "copy", reply);
+    put_copy(&client.out, &(struct copy){ to, from, bytes, .height = 1 });
+}
+
+static void a_bad_frame_closes_that_connection_alone(void **state)
+{
+#define BYTES(text)                                                                                \
+    {                                                                                              \
+        text, sizeof(text) - 1                                                                     \
+    }
+    static const struct iovec frames[] = {
+        BYTES("\xff\xff\xff\xff"),
+        BYTES("GET / HTTP/1.1\r\n\r\n"),
+        BYTES("\0\0\0\0"),
+        BYTES("\0\0\0\5\xdf\xff\xff\xff\xff"),
+        BYTES("\0\0\0\1\x80"),
+        BYTES("\0\0\0\5\x81\xa2op\x07"),
+        BYTES("\0\0\0\x0a\x81\xa2op\xa5hello"),
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(frames); i++) {
+        assert_int_equal(link_write(&client, frames[i].iov_base, frames[i].iov_len, -1, &err), 0);
+        assert_closed_by_daemon();
+    }
+}
+
+static void half_a_frame_holds_up_nobody(void **state)
+{
+    (void)state;
+    assert_int_equal(link_write(&client, "\0\0\1\0\x81", 5, -1, &err), BLASD_OK);
+    assert_int_equal(ask(&bystander, "sync"), BLASD_OK);
+}
+
+static void a_client_that_never_reads_is_made_to_wait(void **state)
+{
+    struct pollfd writable = { .fd = client.fd, .events = POLLOUT };
+    int sent = 0;
+
+    (void)state;
+    for (; sent < 1000000 && poll(&writable, 1, 300) == 1; sent++) {
+        request_begin(&client.out, "status", REPLY_WANTED);
+        frame_end(&client.out);
+        assert_int_equal(link_send(&client, -1, &err), BLASD_OK);
+    }
+    assert_true(sent < 1000000);
+    assert_int_equal(ask(&bystander, "sync"), BLASD_OK);
+    while (sent-- > 0)
+        assert_int_equal(link_receive(&client, NULL, &err), BLASD_OK);
+}
+
+static void unknown_requests_and_keys_do_no_harm(void **state)
+{
+    (void)state;
+    assert_int_equal(ask(&client, "levitate"), BLASD_UNSUPPORTED);
+    assert_contains(err.text, "levitate");
+    request_begin(&client.out, "sync", REPLY_WANTED);
+    put_text(&client.out, "from a later version", "ignored");
+    assert_int_equal(link_ask(&client, NULL, &err), BLASD_OK);
+}
+
+static void only_sealed_memory_of_the_stated_size_is_attached(void **state)
+{
+    const int unsealed = new_memfd(MIB, 0), sealed = new_memfd(MIB, F_SEAL_SHRINK);
+
+    (void)state;
+    assert_int_equal(attach(1, MIB, -1), BLASD_INVALID_ARGUMENT);
+    assert_int_equal(attach(1, MIB, unsealed), BLASD_INVALID_ARGUMENT);
+    assert_contains(err.text, "sealed");
+    assert_int_equal(attach(1, MIB + 1, sealed), BLASD_INVALID_ARGUMENT);
+    assert_int_equal(attach(1, MIB, sealed), BLASD_OK);
+    assert_int_equal(attach(1, MIB, sealed), BLASD_INVALID_ARGUMENT);
+    close(unsealed);
+    close(sealed);
+}
+
+static void surplus_descriptors_close_the_connection(void **state)
+{
+    const int fd = new_memfd(1, 0);
+    blasd_status status = BLASD_OK;
+
+    (void)state;
+    for (int i = 0; i < 100 && !status; i++) {
+        request_begin(&client.out, "sync", REPLY_WANTED);
+        frame_end(&client.out);
+        status = link_send(&client, fd, &err) ? err.status : link_receive(&client, NULL, &err);
+    }
+    assert_closed_by_daemon();
+    close(fd);
+}
+
+static void the_daemon_checks_extents_itself(void **state)
+{
+    static const struct place wrong[] = { { 1, 8 }, { 1, -8 }, { 1, INT64_MAX }, { 3, 0 } };
+    const struct call scal = { OP_SCAL, PREC_D, .integer = { [P_N] = KIB / 8, [P_INCX] = 1 },
+                               .scalar = { { 2, 0 } } };
+
+    (void)state;
+    assert_int_equal(allocate(1, KIB), BLASD_OK);
+    assert_int_equal(allocate(2, KIB), BLASD_OK);
+    for (size_t i = 0; i < COUNT(wrong); i++) {
+        request_begin(&client.out, "call", REPLY_WANTED);
+        put_call(&client.out, &scal, (struct place[OPERAND_COUNT]){ [OPERAND_X] = wrong[i] });
+        assert_int_equal(link_ask(&client, NULL, &err), BLASD_INVALID_ARGUMENT);
+        assert_contains(err.text, "dscal: x");
+        begin_copy(REPLY_WANTED, wrong[i], (struct place){ 2, 0 }, KIB);
+        assert_int_equal(link_ask(&client, NULL, &err), BLASD_INVALID_ARGUMENT);
+        assert_contains(err.text, "destination");
+    }
+}
+
+static void a_failure_without_a_reply_goes_to_the_next_one(void **state)
+{
+    (void)state;
+    begin_copy(REPLY_NONE, (struct place){ 8, 0 }, (struct place){ 9, 0 }, 1);
+    frame_end(&client.out);
+    assert_int_equal(ask(&client, "sync"), BLASD_INVALID_ARGUMENT);
+    assert_contains(err.text, "destination");
+    assert_int_equal(ask(&client, "sync"), BLASD_OK);
+}
+
+static int connect_client(void **state)
+{
+    (void)state;
+    open_link(&client);
+    return 0;
+}
+
+static int disconnect_client(void **state)
+{
+    (void)state;
+    link_close(&client);
+    return ask(&bystander, "sync");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, connect_client, disconnect_client)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_bad_frame_closes_that_connection_alone),
+        TEST(half_a_frame_holds_up_nobody),
+        TEST(a_client_that_never_reads_is_made_to_wait),
+        TEST(unknown_requests_and_keys_do_no_harm),
+        TEST(only_sealed_memory_of_the_stated_size_is_attached),
+        TEST(surplus_descriptors_close_the_connection),
+        TEST(the_daemon_checks_extents_itself),
+        TEST(a_failure_without_a_reply_goes_to_the_next_one),
+    };
+
+    if (!socket_from_environment()) {
+        print_error("wire.sh runs this, with a daemon of its own\n");
+        return EXIT_FAILURE;
+    }
+    open_link(&bystander);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

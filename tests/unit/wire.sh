@@ -1,0 +1,9 @@
+#!/bin/bash
+# shellcheck source=tests/harness.sh
+. "${srcdir:?}/tests/harness.sh"
+
+start_daemon
+pid=$(status_of pid)
+"$BLASD_BUILD/tests/unit/wire"
+[[ $(status_of pid) == "$pid" ]] || fail "the serving process died"
+grep 'closing the connection of pid .*over the limit' "$daemon_log"
