@@ -15,24 +15,17 @@ kernel GROUP_SIZE(TILE, TILE) void transpose(global const scalar *from, struct s
     const long top = group % down * SIDE, left = group / down * SIDE;
     const int rows = (int)min(to_shape.rows - top, (long)SIDE);
     const int cols = (int)min(to_shape.cols - left, (long)SIDE);
+    const int x = get_local_id(0), y = get_local_id(1);
 
     from += from_shape.offset + top * from_shape.row_step + left;
-    for (int y = 0; y < WPT; y++)
-        for (int x = 0; x < WPT; x++) {
-            const int i = y * TILE + get_local_id(1), j = x * TILE + get_local_id(0);
-
-            if (i < rows && j < cols)
-                square[i][j] = from[i * from_shape.row_step + j];
-        }
+    for (int i = y; i < rows; i += TILE)
+        for (int j = x; j < cols; j += TILE)
+            square[i][j] = from[i * from_shape.row_step + j];
     barrier(CLK_LOCAL_MEM_FENCE);
 
     to += to_shape.offset + top + left * to_shape.col_step;
-    for (int y = 0; y < WPT; y++)
-        for (int x = 0; x < WPT; x++) {
-            const int i = x * TILE + get_local_id(0), j = y * TILE + get_local_id(1);
-
-            if (i < rows && j < cols)
-                to[i + j * to_shape.col_step] =
-                    from_shape.conj ? conjugate(square[i][j]) : square[i][j];
-        }
+    for (int j = y; j < cols; j += TILE)
+        for (int i = x; i < rows; i += TILE)
+            to[i + j * to_shape.col_step] =
+                from_shape.conj ? conjugate(square[i][j]) : square[i][j];
 }
