@@ -2,8 +2,8 @@
  * The GEMM core for CPUs. A group is one item, and so one thread.
  *
  * It packs up to MC x KC of A into local memory, which stays in the L2 cache, and sweeps it against
- * NR rows of B at a time, read in place. The sums of MV vectors by NR columns stay in registers.
- * A may have any strides; B must be stored by depth.
+ * a strip of NR rows of B at a time, which stays in L1. The sums of MV vectors by NR columns stay
+ * in registers. Both operands may have any strides, but B is fastest if stored by depth.
  */
 #include "kernels/gemm_common.cl"
 
@@ -15,6 +15,10 @@ typedef vector __attribute__((aligned(sizeof(real)))) unaligned_vector;
 #define LANES (VW / PARTS)
 #define MR (MV * LANES)
 #define CACHE_LINE (64 / (int)sizeof(scalar))
+#define STRIDE (8 / PARTS) /* steps of depth for each prefetch */
+
+/* Read in place, rows that are a power of two apart would evict each other from L1. */
+#define STRIP_PITCH ((KC + CACHE_LINE + LANES - 1) / LANES)
 
 /* Only a hint, which may point anywhere. OpenCL's own prefetch() does nothing on PoCL. */
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
@@ -113,34 +117,57 @@ INLINE void pack(local vector *block, global const scalar *a, const struct shape
         }
 }
 
-/* Multiplies a panel by `cols` rows of B. `upcoming` is a row that a later call will need. */
-INLINE void multiply_panel(vector sums[NR][MV], local const vector *panel, global const scalar *b,
-                           const struct shape *b_shape, int cols, int depth,
+/* Copies `count` rows of B. The last stands in for any that are missing. */
+INLINE void copy_strip(vector strip[NR][STRIP_PITCH], global const scalar *b, const struct shape *s,
+                       int count, int depth)
+{
+    const int vectors = s->col_step == 1 ? depth / LANES : 0;
+
+    for (int j = 0; j < NR; j++)
+        for (int v = 0; v < vectors; v++)
+            strip[j][v] = load(b + min(j, count - 1) * s->row_step + v * LANES);
+#pragma unroll 1
+    for (int k = vectors * LANES; k < depth; k++)
+        UNROLLED(j, NR)
+            ((scalar *)strip[j])[k] = b[min(j, count - 1) * s->row_step + k * s->col_step];
+}
+
+/* The real and imaginary parts of B have sums of their own, so that this needs no shuffles. */
+INLINE void add_products(vector parts[NR][PARTS][MV], local const vector *panel,
+                         vector strip[NR][STRIP_PITCH], long k)
+{
+    UNROLLED(j, NR)
+        UNROLLED(p, PARTS)
+            UNROLLED(v, MV)
+                parts[j][p][v] += panel[k * MV + v] * ((const real *)strip[j])[k * PARTS + p];
+}
+
+/* `upcoming` is a row of B that the next strip will need. */
+INLINE void multiply_panel(vector sums[NR][MV], local const vector *panel,
+                           vector strip[NR][STRIP_PITCH], bool conj_b, int depth,
                            global const scalar *upcoming)
 {
-    /* The real and imaginary parts of B have sums of their own, so the loop needs no shuffles. */
     vector parts[NR][PARTS][MV];
-    global const real *rows[NR];
+    long k = 0;
 
-    UNROLLED(j, NR) {
-        rows[j] = (global const real *)(b + (j < cols ? j : 0) * b_shape->row_step);
+    UNROLLED(j, NR)
         UNROLLED(p, PARTS)
             UNROLLED(v, MV)
                 parts[j][p][v] = 0;
-    }
-#pragma unroll 4
-    for (long k = 0; k < depth; k++) {
+#pragma unroll 1
+    for (; k + STRIDE <= depth; k += STRIDE) {
         PREFETCH(upcoming + k);
-        UNROLLED(j, NR)
-            UNROLLED(p, PARTS)
-                UNROLLED(v, MV)
-                    parts[j][p][v] += panel[k * MV + v] * rows[j][k * PARTS + p];
+        UNROLLED(step, STRIDE)
+            add_products(parts, panel, strip, k + step);
     }
+#pragma unroll 1
+    for (; k < depth; k++)
+        add_products(parts, panel, strip, k);
     UNROLLED(j, NR)
         UNROLLED(v, MV) {
             sums[j][v] = parts[j][0][v];
 #if IS_COMPLEX
-            sums[j][v] += times_i(b_shape->conj ? -parts[j][1][v] : parts[j][1][v]);
+            sums[j][v] += times_i(conj_b ? -parts[j][1][v] : parts[j][1][v]);
 #endif
         }
 }
@@ -187,6 +214,7 @@ INLINE void write_sums(const struct tile *t, scalar alpha, vector sums[NR][MV], 
 kernel GROUP_SIZE(1, 1) void gemm(GEMM_ARGUMENTS, int group_rows, long group_cols)
 {
     local vector block[MC / LANES * KC];
+    vector strip[NR][STRIP_PITCH];
     /* Rows are taken from the top and the bottom in turn, which evens out a triangle's work. */
     const long down = (c_shape.rows + group_rows - 1) / group_rows, turn = get_group_id(0) % down;
     const long top = (turn % 2 ? down - 1 - turn / 2 : turn / 2) * group_rows;
@@ -201,9 +229,11 @@ kernel GROUP_SIZE(1, 1) void gemm(GEMM_ARGUMENTS, int group_rows, long group_col
 
         pack(block, a + shape_index(&a_shape, top, k), &a_shape, rows, depth);
         for (long j = first_col; j < end_col; j += NR) {
-            global const scalar *b_rows = b + b_shape.offset + j * b_shape.row_step + k;
+            global const scalar *b_rows =
+                b + b_shape.offset + j * b_shape.row_step + k * b_shape.col_step;
             const int cols = (int)min(end_col - j, (long)NR);
 
+            copy_strip(strip, b_rows, &b_shape, cols, depth);
             for (int panel = 0; panel * MR < rows; panel++) {
                 const struct tile tile = tile_at(c, &c_shape, top + panel * MR, j, MR, cols);
                 vector sums[NR][MV];
@@ -211,7 +241,7 @@ kernel GROUP_SIZE(1, 1) void gemm(GEMM_ARGUMENTS, int group_rows, long group_col
                 if (tile_is_empty(&tile))
                     continue;
                 prefetch_tile(&tile);
-                multiply_panel(sums, block + panel * depth * MV, b_rows, &b_shape, cols, depth,
+                multiply_panel(sums, block + panel * depth * MV, strip, b_shape.conj, depth,
                                b_rows + (NR + panel % NR) * b_shape.row_step);
                 write_sums(&tile, alpha, sums, k == start ? beta : from_real(1));
             }

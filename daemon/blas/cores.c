@@ -16,6 +16,9 @@ enum { GPU_SLICE_DEPTH = 256, CPU_SLICE_DEPTH = 2048 };
 /* Fetching a CPU tile's operands costs about as much as this many more rows and columns. */
 enum { CPU_TILE_OVERHEAD = 24 };
 
+/* The CPU core reads B once for every MC rows. Transposing it first costs about this many reads. */
+enum { CPU_GATHER_PASSES = 2 };
+
 static enum size_class size_class_of_product(int64_t m, int64_t n, int64_t k)
 {
     const enum size_class size = size_class_of((double)m * (double)n);
@@ -131,10 +134,11 @@ static void prepare_cpu(struct plan *plan, struct core_launch *core, struct view
 {
     const int64_t threads = plan->device->compute_units;
     const bool triangle = c.shape.below < c.shape.rows - 1 || c.shape.above < c.shape.cols - 1;
+    const bool many_passes = c.shape.rows > CPU_GATHER_PASSES * core->recipe.tuning.value[CPU_MC];
 
     if (!view_is_dense(core->a))
         core->a = pack(plan, core->a);
-    if (!view_is_dense(core->b) || (core->b.shape.col_step != 1 && core->b.shape.cols > 1))
+    if (!view_is_dense(core->b) || (core->b.shape.col_step != 1 && many_passes))
         core->b = view_transposed(pack(plan, view_transposed(core->b)));
     if (max64(c.shape.rows, c.shape.cols) <= core->recipe.tuning.value[CPU_MC])
         core->slices = clamp64(core->a.shape.cols / CPU_SLICE_DEPTH, 1, threads);

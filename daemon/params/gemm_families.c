@@ -147,11 +147,14 @@ static blasd_status check_cpu(const struct tuning *tuning, enum precision precis
                               const struct device_info *device, struct error *err)
 {
     const int *v = tuning->value;
+    const int64_t size = precision_size(precision);
 
     if (require_divides(precision_is_complex(precision) ? "MV*VW/2" : "MV*VW",
-                        cpu_panel_rows(tuning, precision), "MC", v[CPU_MC], err))
+                        cpu_panel_rows(tuning, precision), "MC", v[CPU_MC], err) ||
+        require_at_most("the size of NR*KC elements in bytes", size * v[CPU_NR] * v[CPU_KC],
+                        MAX_PRIVATE_BYTES, err))
         return err->status;
-    return require_local_memory(precision_size(precision) * v[CPU_MC] * v[CPU_KC], device, err);
+    return require_local_memory(size * v[CPU_MC] * v[CPU_KC], device, err);
 }
 
 const struct family gemm_cpu_family = {
