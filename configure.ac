@@ -48,5 +48,5 @@ libdir_from_bindir=$(
   eval "realpath -ms --relative-to=\"$bindir\" \"$libdir\"")
 AC_DEFINE_UNQUOTED([LIBDIR_FROM_BINDIR], ["$libdir_from_bindir"], [The way from bindir to libdir.])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile client/blasd.pc])
 AC_OUTPUT

@@ -9,6 +9,17 @@ static bool takes(const struct call *call, enum param param)
     return routine_position(&routines[call->op], param) != 0;
 }
 
+void call_load(struct call *call, enum param param, const void *address)
+{
+    const bool pair = routine_scalar_is_complex(&routines[call->op], call->precision, param);
+    const enum precision precision = pair ? call->precision : precision_real(call->precision);
+
+    if (param != P_ROTATION)
+        call->scalar[param - P_ALPHA] = scalar_load(precision, address, 0);
+    for (size_t i = 0; param == P_ROTATION && i < COUNT(call->rotation); i++)
+        call->rotation[i] = scalar_load(precision, address, (int64_t)i).re;
+}
+
 int64_t call_dim(const struct call *call, enum dim dim)
 {
     switch (dim) {

@@ -58,6 +58,9 @@ struct footprint {
     int64_t first, first_step, last, last_step;
 };
 
+/* Sets a scalar, or rotm's parameters, from memory that holds them in the call's precision. */
+void call_load(struct call *call, enum param param, const void *address);
+
 /* The reference BLAS's checks alone. Returns the first wrong argument, or P_END. */
 enum param call_check_arguments(const struct call *call, struct error *err);
 

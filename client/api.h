@@ -1,0 +1,20 @@
+/* What the public functions rest on. */
+#ifndef CLIENT_API_H
+#define CLIENT_API_H
+
+#include "blasd.h"
+#include "protocol/call.h"
+
+/* Any routine, with its operands by enum operand. The typed functions collect their arguments. */
+blasd_status api_call(blasd *b, const struct call *call, void *const operands[OPERAND_COUNT]);
+
+/* Fails, with a predicate for its text, unless the caller's thread can use the address. */
+blasd_status api_require_host(const void *address);
+
+/* Reads a complex scalar or rotm's parameters, which come by address, into the call. */
+blasd_status api_load(struct call *call, enum param param, const void *address);
+
+/* The calling thread's last error. */
+struct error *api_error(void);
+
+#endif

@@ -1,0 +1,71 @@
+#include "client/array.h"
+
+#include <string.h>
+
+#include "protocol/util.h"
+
+bool array_is_rectangle(const struct array *array)
+{
+    return array->shape.first_step == 0 && array->shape.last_step == 0;
+}
+
+static inline void copy_each(char *to, int64_t to_step, const char *from, int64_t from_step,
+                             int64_t bytes, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * to_step, from + i * from_step, (size_t)bytes);
+}
+
+/* With a constant size, a strided vector's element is one load and one store. */
+static void copy_runs(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t bytes,
+                      int64_t count)
+{
+    if (to_step == from_step)
+        memcpy(to, from, (size_t)(bytes * count));
+    else if (bytes == 4)
+        copy_each(to, to_step, from, from_step, 4, count);
+    else if (bytes == 8)
+        copy_each(to, to_step, from, from_step, 8, count);
+    else if (bytes == 16)
+        copy_each(to, to_step, from, from_step, 16, count);
+    else
+        copy_each(to, to_step, from, from_step, bytes, count);
+}
+
+static void exchange(const struct array *array, struct block block, char *packed, bool gather)
+{
+    const struct footprint *f = &array->shape;
+    const int64_t run = block.rows * f->element;
+    const int64_t step = block.cols > 1 ? f->pitch * f->element : run;
+    char *first = array->base + block_offset(array, block, f->pitch);
+
+    if (array_is_rectangle(array)) {
+        if (gather)
+            copy_runs(packed, run, first, step, run, block.cols);
+        else
+            copy_runs(first, step, packed, run, run, block.cols);
+        return;
+    }
+    for (int64_t j = 0; j < block.cols; j++) {
+        int64_t begin, end;
+
+        footprint_owned(f, block.col + j, &begin, &end);
+        begin = max64(begin - block.row, 0) * f->element;
+        end = min64(end - block.row, block.rows) * f->element;
+        if (begin < end) {
+            char *own = first + j * step + begin, *twin = packed + j * run + begin;
+
+            memcpy(gather ? twin : own, gather ? own : twin, (size_t)(end - begin));
+        }
+    }
+}
+
+void array_gather(const struct array *array, struct block block, char *packed)
+{
+    exchange(array, block, packed, true);
+}
+
+void array_scatter(const struct array *array, struct block block, const char *packed)
+{
+    exchange(array, block, (char *)packed, false);
+}

@@ -1,0 +1,41 @@
+/* The caller's arrays, and copying blocks of them to and from tightly packed form. */
+#ifndef CLIENT_ARRAY_H
+#define CLIENT_ARRAY_H
+
+#include "client/ranges.h"
+
+struct array {
+    char *base;
+    struct footprint shape;
+    struct location at;
+};
+
+/* In the footprint's terms: `cols` of its runs, and `rows` elements of each. */
+struct block {
+    int64_t row, col, rows, cols;
+};
+
+static inline struct block array_whole(const struct array *array)
+{
+    return (struct block){ .rows = array->shape.rows, .cols = array->shape.cols };
+}
+
+static inline int64_t block_bytes(const struct array *array, struct block block)
+{
+    return block.rows * block.cols * array->shape.element;
+}
+
+/* Bytes to the block's first element, where runs start `pitch` elements apart. */
+static inline int64_t block_offset(const struct array *array, struct block block, int64_t pitch)
+{
+    return (block.col * pitch + block.row) * array->shape.element;
+}
+
+/* Whether it owns its runs whole, unlike a triangle or a band. */
+bool array_is_rectangle(const struct array *array);
+
+/* Both touch only the elements that the array owns. Others may belong to another thread. */
+void array_gather(const struct array *array, struct block block, char *packed);
+void array_scatter(const struct array *array, struct block block, const char *packed);
+
+#endif

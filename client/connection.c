@@ -1,0 +1,233 @@
+#include "client/connection.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "client/ranges.h"
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, blasd) connections = LIST_HEAD_INITIALIZER(connections);
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&list_lock);
+    ranges_lock();
+}
+
+static void after_fork(void)
+{
+    ranges_unlock();
+    pthread_mutex_unlock(&list_lock);
+}
+
+static void after_fork_in_child(void)
+{
+    for (struct blasd *b = LIST_FIRST(&connections); b; b = LIST_NEXT(b, all)) {
+        /* A thread that is not here may have been in the middle of changing the buffers. */
+        if (pthread_mutex_trylock(&b->lock) != 0)
+            b->link = (struct link){ .fd = b->link.fd };
+        pthread_mutex_init(&b->lock, NULL);
+        link_close(&b->link);
+        b->ring = NULL; /* never inherited */
+        error_set(&b->gone, BLASD_FORKED,
+                  "the connection was made before fork; the child must make its own");
+    }
+    after_fork();
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}
+
+static void read_device(struct blasd *b, const msgpack_object *device)
+{
+    int64_t index = 0;
+
+    as_int(get_field(device, "index"), &index);
+    as_text(get_field(device, "name"), b->name, sizeof b->name);
+    as_bool(get_field(device, "double"), &b->has_double);
+    as_bool(get_field(device, "zero_copy"), &b->zero_copy);
+    as_int(get_field(device, "max_alloc"), &b->max_alloc);
+    b->index = (int)index;
+}
+
+blasd_status connection_open(const char *path, int device, double patience, struct blasd **out,
+                             struct error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct blasd *b = calloc(1, sizeof *b);
+    const msgpack_object *hello;
+    blasd_status status;
+
+    if (!b)
+        return error_from_errno(err, "connecting");
+    pthread_once(&once, watch_forks);
+    pthread_mutex_init(&b->lock, NULL);
+    b->link.fd = -1;
+    pthread_mutex_lock(&list_lock);
+    LIST_INSERT_HEAD(&connections, b, all);
+    pthread_mutex_unlock(&list_lock);
+
+    connection_enter(b, err);
+    status = link_open(&b->link, path, device, patience, &hello, err);
+    if (!status)
+        read_device(b, get_field(hello, "device"));
+    if (connection_leave(b, status, err))
+        connection_close(b);
+    else
+        *out = b;
+    return status;
+}
+
+static void drop_ring(struct blasd *b)
+{
+    if (b->ring)
+        munmap(b->ring, (size_t)b->ring_bytes);
+    b->ring = NULL;
+    b->ring_bytes = 0;
+}
+
+void connection_close(struct blasd *b)
+{
+    if (!b)
+        return;
+    pthread_mutex_lock(&list_lock);
+    LIST_REMOVE(b, all);
+    link_close(&b->link);
+    pthread_mutex_unlock(&list_lock);
+    ranges_orphan(b);
+    drop_ring(b);
+    pthread_mutex_destroy(&b->lock);
+    free(b);
+}
+
+blasd_status connection_enter(struct blasd *b, struct error *err)
+{
+    int state;
+
+    if (!b)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "the connection is NULL");
+    /* A thread cancelled in the middle of an exchange would leave the stream out of step. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    pthread_mutex_lock(&b->lock);
+    b->cancel_state = state;
+    if (!b->gone.status)
+        return BLASD_OK;
+    *err = b->gone;
+    return connection_leave(b, err->status, err);
+}
+
+blasd_status connection_leave(struct blasd *b, blasd_status status, const struct error *err)
+{
+    const int state = b->cancel_state;
+
+    if (status == BLASD_LOST) {
+        b->gone = *err;
+        link_close(&b->link);
+        drop_ring(b);
+    }
+    pthread_mutex_unlock(&b->lock);
+    pthread_setcancelstate(state, NULL);
+    return status;
+}
+
+static void put_memory(struct blasd *b, const char *op, int64_t handle, int64_t bytes,
+                       enum reply reply)
+{
+    request_begin(&b->link.out, op, reply);
+    put_int(&b->link.out, "memory", handle);
+    if (bytes > 0)
+        put_int(&b->link.out, "bytes", bytes);
+    frame_end(&b->link.out);
+}
+
+void connection_put_alloc(struct blasd *b, int64_t handle, int64_t bytes, enum reply reply)
+{
+    put_memory(b, "alloc", handle, bytes, reply);
+}
+
+void connection_put_free(struct blasd *b, int64_t handle)
+{
+    put_memory(b, "free", handle, 0, REPLY_NONE);
+}
+
+void connection_put_copy(struct blasd *b, const struct copy *copy, enum reply reply)
+{
+    request_begin(&b->link.out, "copy", reply);
+    put_copy(&b->link.out, copy);
+    frame_end(&b->link.out);
+}
+
+blasd_status connection_await(struct blasd *b, struct error *err)
+{
+    return link_send(&b->link, -1, err) ? err->status : link_receive(&b->link, NULL, err);
+}
+
+blasd_status connection_sync(struct blasd *b, struct error *err)
+{
+    request_begin(&b->link.out, "sync", REPLY_WANTED);
+    return link_ask(&b->link, NULL, err);
+}
+
+static blasd_status await_handle(struct blasd *b, int64_t handle, int fd, struct error *err)
+{
+    struct error ignored;
+
+    if (!link_send(&b->link, fd, err) && !link_receive(&b->link, NULL, err))
+        return BLASD_OK;
+    /* The daemon keeps a handle even when the allocation behind it fails. */
+    connection_put_free(b, handle);
+    link_send(&b->link, -1, &ignored);
+    return err->status;
+}
+
+blasd_status connection_allocate(struct blasd *b, int64_t handle, int64_t bytes, struct error *err)
+{
+    connection_put_alloc(b, handle, bytes, REPLY_WANTED);
+    return await_handle(b, handle, -1, err);
+}
+
+blasd_status connection_share(struct blasd *b, int64_t handle, int64_t bytes, void *reserved,
+                              struct error *err)
+{
+    /* A GPU driver pins every page. Faulting them in here keeps the device's worker free. */
+    const int flags = MAP_SHARED | MAP_FIXED | (b->zero_copy ? 0 : MAP_POPULATE);
+    const int fd = memfd_create("blasd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    blasd_status status;
+
+    if (fd < 0 || ftruncate(fd, bytes) != 0 ||
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0 ||
+        mmap(reserved, (size_t)bytes, PROT_READ | PROT_WRITE, flags, fd, 0) == MAP_FAILED) {
+        status = error_from_errno(err, "creating %lld bytes of shared memory", (long long)bytes);
+    } else {
+        put_memory(b, "attach", handle, bytes, REPLY_WANTED);
+        status = await_handle(b, handle, fd, err);
+    }
+    if (fd >= 0)
+        close(fd);
+    return status;
+}
+
+blasd_status connection_grow_ring(struct blasd *b, int64_t bytes, struct error *err)
+{
+    char *ring;
+
+    if (bytes <= b->ring_bytes)
+        return BLASD_OK;
+    ring = mmap(NULL, (size_t)bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (ring == MAP_FAILED)
+        return error_from_errno(err, "reserving addresses for staging");
+    if (b->ring)
+        connection_put_free(b, HANDLE_RING);
+    drop_ring(b);
+    if (connection_share(b, HANDLE_RING, bytes, ring, err)) {
+        munmap(ring, (size_t)bytes);
+        return err->status;
+    }
+    madvise(ring, (size_t)bytes, MADV_DONTFORK);
+    b->ring = ring;
+    b->ring_bytes = bytes;
+    return BLASD_OK;
+}

@@ -1,0 +1,67 @@
+/* A connection's state and lifetime, and the memory that it keeps for staging. */
+#ifndef CLIENT_CONNECTION_H
+#define CLIENT_CONNECTION_H
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "client/link.h"
+
+/* The handles that the library keeps for itself. */
+enum {
+    HANDLE_RING = 1,
+    HANDLE_WORKSPACE,
+    HANDLE_STAGING, /* two for each operand */
+    FIRST_USER_HANDLE = HANDLE_STAGING + 2 * OPERAND_COUNT
+};
+
+struct blasd {
+    LIST_ENTRY(blasd) all;
+
+    /* The device. Constant. */
+    int index;
+    char name[256];
+    bool has_double, zero_copy;
+    int64_t max_alloc;
+
+    pthread_mutex_t lock; /* for the rest */
+    int cancel_state;     /* of the thread that holds the lock */
+    struct link link;
+    struct error gone; /* why it no longer works, if so */
+    char *ring;        /* shared with the daemon */
+    int64_t ring_bytes;
+    bool has_workspace;
+    uint64_t handles_in_use[MAX_HANDLE / 64];
+};
+
+/* The arguments are link_open's. */
+blasd_status connection_open(const char *path, int device, double patience, struct blasd **out,
+                             struct error *err);
+void connection_close(struct blasd *b);
+
+/* Takes the lock, unless the connection is NULL, lost or inherited. */
+blasd_status connection_enter(struct blasd *b, struct error *err);
+
+/* Gives it up and returns `status`, which if BLASD_LOST is remembered. */
+blasd_status connection_leave(struct blasd *b, blasd_status status, const struct error *err);
+
+/* The rest need the lock. */
+
+/* Each waits for the daemon. On failure the handle stays free. */
+blasd_status connection_allocate(struct blasd *b, int64_t handle, int64_t bytes, struct error *err);
+blasd_status connection_share(struct blasd *b, int64_t handle, int64_t bytes, void *reserved,
+                              struct error *err);
+
+/* Makes the ring at least this large. Its contents are then unspecified. */
+blasd_status connection_grow_ring(struct blasd *b, int64_t bytes, struct error *err);
+
+/* Each adds a whole frame to the link's outbox. */
+void connection_put_alloc(struct blasd *b, int64_t handle, int64_t bytes, enum reply reply);
+void connection_put_free(struct blasd *b, int64_t handle);
+void connection_put_copy(struct blasd *b, const struct copy *copy, enum reply reply);
+
+/* Sends the outbox, whose last frame alone wants a reply, and waits for that. */
+blasd_status connection_await(struct blasd *b, struct error *err);
+blasd_status connection_sync(struct blasd *b, struct error *err);
+
+#endif

@@ -1,0 +1,240 @@
+#include "client/perform.h"
+
+#include "client/script.h"
+
+static bool moves(const struct item *item, enum motion motion)
+{
+    return (item->staging == STAGE_WHOLE || item->staging == STAGE_PANELS) &&
+           item->array.shape.access & (motion == MOTION_UP ? ACCESS_READ : ACCESS_WRITE);
+}
+
+static void put_panel(struct blasd *b, const struct panel *panel, int index, enum reply reply)
+{
+    request_begin(&b->link.out, "call", reply);
+    put_call(&b->link.out, &panel->call, panel->places);
+    if (index > 0)
+        put_bool(&b->link.out, "continued", true);
+    frame_end(&b->link.out);
+}
+
+/* The copy that moves a small task's inputs, or its outputs. Its width is 0 if there are none. */
+static struct copy small_copy(const struct task *task, enum motion motion)
+{
+    int64_t begin = SMALL_CALL_BYTES, end = 0;
+    struct place ring, workspace;
+
+    for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
+        if (moves(item, motion) && item->home.memory == HANDLE_WORKSPACE) {
+            begin = min64(begin, item->home.offset);
+            end = max64(end, item->home.offset + item->bytes);
+        }
+    ring = (struct place){ HANDLE_RING, begin };
+    workspace = (struct place){ HANDLE_WORKSPACE, begin };
+    return (struct copy){
+        .to = motion == MOTION_UP ? workspace : ring,
+        .from = motion == MOTION_UP ? ring : workspace,
+        .width = max64(end - begin, 0),
+        .height = 1,
+    };
+}
+
+static blasd_status prepare_small(struct blasd *b, struct error *err)
+{
+    if (connection_grow_ring(b, SMALL_CALL_BYTES, err))
+        return err->status;
+    if (!b->zero_copy && !b->has_workspace &&
+        connection_allocate(b, HANDLE_WORKSPACE, SMALL_CALL_BYTES, err))
+        return err->status;
+    b->has_workspace = true;
+    return BLASD_OK;
+}
+
+static blasd_status perform_small(const struct task *task, struct blasd *b, struct error *err)
+{
+    const struct copy up = small_copy(task, MOTION_UP), down = small_copy(task, MOTION_DOWN);
+    struct panel panel;
+
+    if (task->staged_bytes > 0 && prepare_small(b, err))
+        return err->status;
+    task_panel(task, 0, &panel);
+    for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
+        if (moves(item, MOTION_UP))
+            array_gather(&item->array, array_whole(&item->array), b->ring + item->home.offset);
+    if (up.width > 0)
+        connection_put_copy(b, &up, REPLY_NONE);
+    put_panel(b, &panel, 0, down.width > 0 || task->on_device ? REPLY_NONE : REPLY_WANTED);
+    if (down.width > 0)
+        connection_put_copy(b, &down, REPLY_WANTED);
+    if (task->on_device)
+        return link_send(&b->link, -1, err);
+    if (connection_await(b, err))
+        return err->status;
+    for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
+        if (moves(item, MOTION_DOWN))
+            array_scatter(&item->array, array_whole(&item->array), b->ring + item->home.offset);
+    return BLASD_OK;
+}
+
+static int64_t ring_traffic(const struct task *task)
+{
+    int64_t bytes = 0;
+
+    for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
+        for (enum motion motion = MOTION_UP; motion <= MOTION_DOWN; motion++)
+            if (moves(item, motion) && !script_is_direct(&item->array, motion))
+                bytes += block_bytes(&item->array, array_whole(&item->array));
+    return bytes;
+}
+
+int64_t task_ring_bytes(const struct task *task)
+{
+    return task->small ? SMALL_CALL_BYTES : script_ring_bytes(ring_traffic(task));
+}
+
+static int buffer_count(const struct item *item)
+{
+    return item->staging == STAGE_PANELS ? 2 : item->staging == STAGE_WHOLE;
+}
+
+static void put_frees(const struct task *task, struct blasd *b)
+{
+    for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
+        for (int k = 0; k < buffer_count(item); k++)
+            connection_put_free(b, item->home.memory + k);
+}
+
+static void move_panel(const struct task *task, struct script *script, int index,
+                       enum motion motion)
+{
+    const int whole_with = motion == MOTION_UP ? 0 : task->panels - 1;
+    struct panel panel;
+
+    task_panel(task, index, &panel);
+    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+        const struct item *item = &task->items[i];
+        const struct array *array = &item->array;
+
+        if (!moves(item, motion))
+            continue;
+        if (item->staging == STAGE_PANELS)
+            script_move(script, motion, array, panel.blocks[i], panel.places[i],
+                        panel.blocks[i].rows);
+        else if (index == whole_with)
+            script_move(script, motion, array, array_whole(array), item->home, array->shape.rows);
+    }
+}
+
+static bool all_outputs_move(const struct task *task)
+{
+    for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
+        if (item->staging == STAGE_NOT && item->array.shape.access & ACCESS_WRITE)
+            return false;
+    return true;
+}
+
+/* A panel's result comes down after the next one has started, so the device need not wait. */
+static void write_script(const struct task *task, struct script *script)
+{
+    const bool await_call = !all_outputs_move(task);
+
+    for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
+        for (int k = 0; k < buffer_count(item); k++)
+            connection_put_alloc(script->b, item->home.memory + k, item->bytes, REPLY_NONE);
+    for (int index = 0; index < task->panels; index++) {
+        struct panel panel;
+
+        move_panel(task, script, index, MOTION_UP);
+        task_panel(task, index, &panel);
+        if (await_call)
+            script_await(script);
+        put_panel(script->b, &panel, index, await_call ? REPLY_WANTED : REPLY_NONE);
+        if (index > 0)
+            move_panel(task, script, index - 1, MOTION_DOWN);
+    }
+    move_panel(task, script, task->panels - 1, MOTION_DOWN);
+    put_frees(task, script->b);
+}
+
+/* Whether the call could be done again with only some of its result's chunks written. */
+static bool survives_partial_result(const struct task *task, const struct script *script)
+{
+    const struct array *output = &task->items[call_output(task->call)].array;
+
+    for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
+        if (&item->array != output && item->array.base == output->base)
+            return false;
+    return task_runs_are_independent(task) &&
+           output->shape.rows * output->shape.element <= script->slot_bytes;
+}
+
+static int64_t runs_delivered(const struct script *script)
+{
+    for (int64_t i = script->delivered - 1; i >= 0; i--)
+        if (script->cues[i].motion == MOTION_DOWN)
+            return script->cues[i].block.col + script->cues[i].block.cols;
+    return 0;
+}
+
+static blasd_status perform_large(const struct task *task, struct blasd *b, int64_t *finished,
+                                  struct error *err)
+{
+    struct script script;
+    struct error later;
+    blasd_status status;
+
+    if (script_begin(&script, b, ring_traffic(task), err))
+        return err->status;
+    script.hold = finished && !survives_partial_result(task, &script);
+    write_script(task, &script);
+    status = script_run(&script, err);
+    if (status && finished)
+        *finished = runs_delivered(&script);
+    script_release(&script);
+    if (status && status != BLASD_LOST) {
+        /* The sync keeps what else failed of this call from being reported to the next. */
+        put_frees(task, b);
+        if (connection_sync(b, &later) == BLASD_LOST)
+            *err = later;
+    }
+    return status ? err->status : BLASD_OK;
+}
+
+blasd_status task_perform(const struct task *task, struct blasd *b, int64_t *finished,
+                          struct error *err)
+{
+    if (finished)
+        *finished = 0;
+    return task->small ? perform_small(task, b, err) : perform_large(task, b, finished, err);
+}
+
+blasd_status task_quote(const struct task *task, struct blasd *b, struct quote *quote,
+                        struct error *err)
+{
+    blasd_status status = BLASD_OK;
+
+    for (int index = 0; index < task->panels; index++) {
+        struct panel panel;
+
+        task_panel(task, index, &panel);
+        request_begin(&b->link.out, "quote", REPLY_WANTED);
+        put_call(&b->link.out, &panel.call, NULL);
+        frame_end(&b->link.out);
+    }
+    if (link_send(&b->link, -1, err))
+        return err->status;
+    *quote = (struct quote){ .ready = true };
+    for (int index = 0; index < task->panels && status != BLASD_LOST; index++) {
+        const msgpack_object *reply;
+        struct quote part;
+
+        if (link_receive(&b->link, &reply, err)) {
+            status = err->status;
+            continue;
+        }
+        part = get_quote(reply);
+        part.ready &= quote->ready;
+        part.seconds += quote->seconds;
+        *quote = part;
+    }
+    return status;
+}

@@ -1,0 +1,55 @@
+/*
+ * A large transfer or call, written out in advance as frames in the link's outbox. Some frames
+ * are cues: their requests are answered, and most move a chunk through a slot of the ring.
+ */
+#ifndef CLIENT_SCRIPT_H
+#define CLIENT_SCRIPT_H
+
+#include "client/array.h"
+#include "client/connection.h"
+
+enum { RING_SLOTS = 16 };
+
+enum motion { MOTION_NONE, MOTION_UP, MOTION_DOWN };
+
+struct cue {
+    size_t frame; /* where it starts in the outbox */
+    enum motion motion;
+    const struct array *array;
+    struct block block;
+    int64_t held_at; /* for a download, the bytes of those before it */
+    bool copied;     /* into or out of its slot */
+};
+
+struct script {
+    struct blasd *b;
+    int64_t slot_bytes;
+    bool hold; /* write no download to its array until all have arrived */
+    struct cue *cues;
+    int64_t count, capacity;
+    int64_t up_bytes, down_bytes; /* through the ring */
+    int64_t delivered;            /* after the run: the cues whose downloads were all written */
+};
+
+/* The size of ring that suits moving this many bytes. */
+int64_t script_ring_bytes(int64_t bytes);
+
+/* Whether the device can copy straight from or to the array, with no need for the ring. */
+bool script_is_direct(const struct array *array, enum motion motion);
+
+/* `bytes` is how much will go through the ring. The outbox must be empty. */
+blasd_status script_begin(struct script *script, struct blasd *b, int64_t bytes, struct error *err);
+
+/* Moves a block between its array and `place`, where runs start `pitch` elements apart. */
+void script_move(struct script *script, enum motion motion, const struct array *array,
+                 struct block block, struct place place, int64_t pitch);
+
+/* Makes a cue of the next frame, which must want a reply. */
+void script_await(struct script *script);
+
+/* Plays the script, and empties the outbox. After a failure, any part of it may have been sent. */
+blasd_status script_run(struct script *script, struct error *err);
+
+void script_release(struct script *script);
+
+#endif

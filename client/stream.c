@@ -1,0 +1,215 @@
+/*
+ * Plays a script. Each thread does whatever is due: sending the frames that are ready, copying a
+ * chunk, or waiting for a reply. So the client's copies, the device's and its kernels all overlap.
+ */
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#include "client/script.h"
+#include "client/team.h"
+
+struct stream {
+    struct script *script;
+    char *held; /* where downloads wait, if the script holds them */
+    _Atomic int64_t unheld;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    int64_t claimed, sent, answered; /* counts of cues; a failure is not an answer */
+    size_t sent_bytes;
+    bool sending, receiving, refused;
+    struct error failure;
+};
+
+static bool slot_is_free(const struct stream *s, int64_t cue)
+{
+    const int64_t before = cue - RING_SLOTS;
+
+    return before < 0 || (before < s->answered && s->script->cues[before].copied);
+}
+
+static bool can_send(const struct stream *s, int64_t cue)
+{
+    const struct cue *c = &s->script->cues[cue];
+
+    return cue < s->script->count && (c->motion == MOTION_UP ? c->copied : slot_is_free(s, cue));
+}
+
+static bool can_copy(const struct stream *s, int64_t cue)
+{
+    if (cue == s->script->count)
+        return false;
+    if (s->script->cues[cue].motion == MOTION_UP)
+        return !s->failure.status && slot_is_free(s, cue);
+    return cue < s->answered || s->script->cues[cue].motion == MOTION_NONE;
+}
+
+static void fail(struct stream *s, const struct error *err)
+{
+    if (!s->failure.status || err->status == BLASD_LOST)
+        s->failure = *err;
+}
+
+/* Lets go of the lock, passing on to another thread whatever else may be due. */
+static void step_out(struct stream *s)
+{
+    pthread_mutex_unlock(&s->lock);
+    pthread_cond_signal(&s->changed);
+}
+
+/* Each of these three returns false if it has nothing to do. */
+
+static bool send_due(struct stream *s)
+{
+    const struct script *script = s->script;
+    struct link *link = &script->b->link;
+    int64_t upto = s->sent;
+    blasd_status status;
+    struct error err;
+    size_t end;
+
+    if (s->sending || s->failure.status)
+        return false;
+    while (can_send(s, upto))
+        upto++;
+    end = upto < script->count ? script->cues[upto].frame : link->out.bytes.size;
+    if (end == s->sent_bytes)
+        return false;
+    s->sending = true;
+    step_out(s);
+    status = link_write(link, link->out.bytes.data + s->sent_bytes, end - s->sent_bytes, -1, &err);
+    pthread_mutex_lock(&s->lock);
+    s->sending = false;
+    if (status) {
+        fail(s, &err);
+    } else {
+        s->sent = upto;
+        s->sent_bytes = end;
+    }
+    return true;
+}
+
+static bool copy_due(struct stream *s)
+{
+    const struct script *script = s->script;
+    struct cue *cue = &script->cues[s->claimed];
+    const int64_t slot = s->claimed % RING_SLOTS * script->slot_bytes;
+
+    if (!can_copy(s, s->claimed))
+        return false;
+    s->claimed++;
+    if (cue->motion != MOTION_NONE) {
+        char *packed = script->b->ring + slot;
+
+        step_out(s);
+        if (cue->motion == MOTION_UP)
+            array_gather(cue->array, cue->block, packed);
+        else if (s->held)
+            memcpy(s->held + cue->held_at, packed, (size_t)block_bytes(cue->array, cue->block));
+        else
+            array_scatter(cue->array, cue->block, packed);
+        pthread_mutex_lock(&s->lock);
+    }
+    cue->copied = true;
+    return true;
+}
+
+static bool receive_due(struct stream *s)
+{
+    blasd_status status;
+    struct error err;
+
+    if (s->receiving || s->failure.status || s->answered == s->sent)
+        return false;
+    s->receiving = true;
+    step_out(s);
+    status = link_receive(&s->script->b->link, NULL, &err);
+    pthread_mutex_lock(&s->lock);
+    s->receiving = false;
+    s->refused = status;
+    if (status)
+        fail(s, &err);
+    else
+        s->answered++;
+    return true;
+}
+
+static void *play(void *argument)
+{
+    struct stream *s = argument;
+
+    pthread_mutex_lock(&s->lock);
+    for (;;) {
+        if (send_due(s) || copy_due(s) || receive_due(s))
+            continue;
+        if (s->failure.status || s->claimed == s->script->count)
+            break; /* what is left is in the hands of threads that are still at work */
+        pthread_cond_wait(&s->changed, &s->lock);
+    }
+    pthread_mutex_unlock(&s->lock);
+    pthread_cond_broadcast(&s->changed);
+    return NULL;
+}
+
+static void *deliver_held(void *argument)
+{
+    struct stream *s = argument;
+
+    for (int64_t i; (i = atomic_fetch_add(&s->unheld, 1)) < s->script->count;) {
+        const struct cue *cue = &s->script->cues[i];
+
+        if (cue->motion == MOTION_DOWN)
+            array_scatter(cue->array, cue->block, s->held + cue->held_at);
+    }
+    return NULL;
+}
+
+/* Reads the replies to what was sent before a failure was seen. */
+static void drain(struct stream *s)
+{
+    struct error err;
+
+    for (int64_t i = s->answered + s->refused; i < s->sent && s->failure.status != BLASD_LOST; i++)
+        if (link_receive(&s->script->b->link, NULL, &err))
+            fail(s, &err);
+}
+
+static blasd_status prepare(struct stream *s, struct error *err)
+{
+    const size_t bytes = (size_t)s->script->down_bytes;
+    char *held;
+
+    if (s->script->b->link.out.failed)
+        return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for a transfer's requests");
+    if (!s->script->hold || bytes == 0)
+        return BLASD_OK;
+    held = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (held == MAP_FAILED)
+        return error_from_errno(err, "holding a result of %zu bytes", bytes);
+    madvise(held, bytes, MADV_HUGEPAGE);
+    s->held = held;
+    return BLASD_OK;
+}
+
+blasd_status script_run(struct script *script, struct error *err)
+{
+    struct stream s = {
+        .script = script,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+    };
+
+    if (prepare(&s, &s.failure) == BLASD_OK)
+        team_run(team_size(script->up_bytes + script->down_bytes), play, &s);
+    drain(&s);
+    outbox_release(&script->b->link.out);
+    script->delivered = s.held && s.failure.status ? 0 : s.answered;
+    if (s.held) {
+        if (!s.failure.status)
+            team_run(team_size(script->down_bytes), deliver_held, &s);
+        munmap(s.held, (size_t)script->down_bytes);
+    }
+    if (s.failure.status)
+        *err = s.failure;
+    return s.failure.status;
+}
