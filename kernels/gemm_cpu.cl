@@ -16,6 +16,7 @@ typedef vector __attribute__((aligned(sizeof(real)))) unaligned_vector;
 #define MR (MV * LANES)
 #define CACHE_LINE (64 / (int)sizeof(scalar))
 #define STRIDE (8 / PARTS) /* steps of depth for each prefetch */
+#define ROWS_AHEAD ((NR * MR + MC - 1) / MC)
 
 /* Read in place, rows that are a power of two apart would evict each other from L1. */
 #define STRIP_PITCH ((KC + CACHE_LINE + LANES - 1) / LANES)
@@ -142,9 +143,9 @@ INLINE void add_products(vector parts[NR][PARTS][MV], local const vector *panel,
                 parts[j][p][v] += panel[k * MV + v] * ((const real *)strip[j])[k * PARTS + p];
 }
 
-/* `upcoming` is a row of B that the next strip will need. */
+/* Meanwhile it fetches ROWS_AHEAD rows of B, from `upcoming` on, for the next strip. */
 INLINE void multiply_panel(vector sums[NR][MV], local const vector *panel,
-                           vector strip[NR][STRIP_PITCH], bool conj_b, int depth,
+                           vector strip[NR][STRIP_PITCH], const struct shape *b_shape, int depth,
                            global const scalar *upcoming)
 {
     vector parts[NR][PARTS][MV];
@@ -156,7 +157,8 @@ INLINE void multiply_panel(vector sums[NR][MV], local const vector *panel,
                 parts[j][p][v] = 0;
 #pragma unroll 1
     for (; k + STRIDE <= depth; k += STRIDE) {
-        PREFETCH(upcoming + k);
+        UNROLLED(j, ROWS_AHEAD)
+            PREFETCH(upcoming + j * b_shape->row_step + k);
         UNROLLED(step, STRIDE)
             add_products(parts, panel, strip, k + step);
     }
@@ -167,7 +169,7 @@ INLINE void multiply_panel(vector sums[NR][MV], local const vector *panel,
         UNROLLED(v, MV) {
             sums[j][v] = parts[j][0][v];
 #if IS_COMPLEX
-            sums[j][v] += times_i(conj_b ? -parts[j][1][v] : parts[j][1][v]);
+            sums[j][v] += times_i(b_shape->conj ? -parts[j][1][v] : parts[j][1][v]);
 #endif
         }
 }
@@ -241,8 +243,8 @@ kernel GROUP_SIZE(1, 1) void gemm(GEMM_ARGUMENTS, int group_rows, long group_col
                 if (tile_is_empty(&tile))
                     continue;
                 prefetch_tile(&tile);
-                multiply_panel(sums, block + panel * depth * MV, strip, b_shape.conj, depth,
-                               b_rows + (NR + panel % NR) * b_shape.row_step);
+                multiply_panel(sums, block + panel * depth * MV, strip, &b_shape, depth,
+                               b_rows + (NR + panel * ROWS_AHEAD % NR) * b_shape.row_step);
                 write_sums(&tile, alpha, sums, k == start ? beta : from_real(1));
             }
         }

@@ -19,13 +19,45 @@ enum { CPU_TILE_OVERHEAD = 24 };
 /* The CPU core reads B once for every MC rows. Transposing it first costs about this many reads. */
 enum { CPU_GATHER_PASSES = 2 };
 
-static enum size_class size_class_of_product(int64_t m, int64_t n, int64_t k)
+/* A class's tiles beat the next smaller ones only while they keep this share of a GPU busy. */
+static const double least_use[SIZE_CLASS_COUNT] = { [SIZE_MEDIUM] = 0.7, [SIZE_LARGE] = 0.85 };
+
+static struct recipe core_recipe(const struct plan *plan, enum size_class size)
 {
-    const enum size_class size = size_class_of((double)m * (double)n);
+    const enum core kind = plan_recipe(plan, FAMILY_GEMM, size, 0).tuning.value[GEMM_CORE];
+
+    return plan_recipe(plan, FAMILY_GEMM_TILED + kind, size, 0);
+}
+
+/* Whether tiles that overhang C, and a last round of too few, leave much of the device idle. */
+static bool tiles_waste(const struct plan *plan, enum size_class size, int64_t m, int64_t n)
+{
+    const struct recipe recipe = core_recipe(plan, size);
+    const bool mma = recipe.family == FAMILY_GEMM_MMA;
+
+    if (recipe.family == FAMILY_GEMM_CPU)
+        return false;
+
+    const int64_t rows = recipe.tuning.value[mma ? (int)MMA_TILE_M : TILED_MWG];
+    const int64_t cols = recipe.tuning.value[mma ? (int)MMA_TILE_N : TILED_NWG];
+    const int64_t places =
+        round_up(ceil_div(m, rows) * ceil_div(n, cols), plan->device->compute_units);
+
+    return (double)(m * n) < least_use[size] * (double)(places * rows * cols);
+}
+
+static enum size_class size_class_of_product(const struct plan *plan, int64_t m, int64_t n,
+                                             int64_t k)
+{
+    enum size_class size = size_class_of((double)m * (double)n);
 
     if (min64(m, n) <= NARROW)
         return SIZE_SMALL;
-    return size == SIZE_LARGE && k <= SHALLOW ? SIZE_MEDIUM : size;
+    if (size == SIZE_LARGE && k <= SHALLOW)
+        size = SIZE_MEDIUM;
+    while (size > SIZE_SMALL && tiles_waste(plan, size, m, n))
+        size--;
+    return size;
 }
 
 /* An operand has a row for each row or column of C, so a row-major one is stored "by depth". */
@@ -149,26 +181,21 @@ static void prepare_cpu(struct plan *plan, struct core_launch *core, struct view
 
 struct core_launch prepare_core(struct plan *plan, struct view a, struct view b, struct view c)
 {
-    const enum size_class size = size_class_of_product(c.shape.rows, c.shape.cols, a.shape.cols);
-    const enum core kind = plan_recipe(plan, FAMILY_GEMM, size, 0).tuning.value[GEMM_CORE];
+    const enum size_class size =
+        size_class_of_product(plan, c.shape.rows, c.shape.cols, a.shape.cols);
     struct core_launch core = {
-        .recipe = plan_recipe(plan, FAMILY_GEMM_TILED + kind, size, 0),
+        .recipe = core_recipe(plan, size),
         .a = a,
         .b = b,
         .slices = 1,
     };
 
-    switch (kind) {
-    case CORE_TILED:
-        prepare_tiled(plan, &core);
-        break;
-    case CORE_CPU:
-        prepare_cpu(plan, &core, c);
-        break;
-    case CORE_MMA:
+    if (core.recipe.family == FAMILY_GEMM_MMA)
         prepare_mma(plan, &core);
-        break;
-    }
+    else if (core.recipe.family == FAMILY_GEMM_CPU)
+        prepare_cpu(plan, &core, c);
+    else
+        prepare_tiled(plan, &core);
     return core;
 }
 
