@@ -21,13 +21,6 @@ typedef vector __attribute__((aligned(sizeof(real)))) unaligned_vector;
 /* Read in place, rows that are a power of two apart would evict each other from L1. */
 #define STRIP_PITCH ((KC + CACHE_LINE + LANES - 1) / LANES)
 
-/* Only a hint, which may point anywhere. OpenCL's own prefetch() does nothing on PoCL. */
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define PREFETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 3)
-#else
-#define PREFETCH(p)
-#endif
-
 INLINE vector load(global const scalar *p)
 {
     return *(global const unaligned_vector *)p;

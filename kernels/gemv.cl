@@ -83,7 +83,7 @@ INLINE strip add_columns(const struct product *p, strip sums, long i, long j, co
 #pragma unroll
     for (int c = 0; c < COLS1; c++) {
         if (!p->skip_zeros || !equals_real(x[c], 0))
-            sums += strip_scale(x[c], a->conj ? strip_conjugate(columns[c]) : columns[c]);
+            sums = strip_scale_add(x[c], a->conj ? strip_conjugate(columns[c]) : columns[c], sums);
     }
     return sums;
 }
@@ -106,7 +106,8 @@ kernel GROUP_SIZE(WGS1, 1) void gemv_down(scalar alpha, scalar beta, long span,
                                           global scalar *x_data, struct shape x_shape,
                                           global scalar *y_data, struct shape y, int skip_zeros)
 {
-    const struct product p = { a_data, a, vector_run(x_data, &x_shape), skip_zeros != 0 };
+    const struct run x = vector_run(x_data, &x_shape);
+    const struct product p = { a_data, a, x, skip_zeros != 0 };
     const long top = (get_group_id(0) * WPT1 * WGS1 + LOCAL_ID(0, WGS1)) * VW;
     const long bottom = min(top + ((WPT1 - 1) * WGS1 + 1) * VW, a.rows);
     strip sums[WPT1];
@@ -122,19 +123,21 @@ kernel GROUP_SIZE(WGS1, 1) void gemv_down(scalar alpha, scalar beta, long span,
     for (long j = begin / COLS1 * COLS1; j < end; j += COLS1) {
         const long right = min(j + COLS1, end);
         const long last = min(bottom, right + a.below);
-        scalar x[COLS1];
+        /* A CPU's item has many strips, most of which may lie above a band. */
+        const int first = IS_CPU ? max(j - a.above - top, 0L) / (WGS1 * VW) : 0;
+        scalar factors[COLS1];
 
 #pragma unroll
         for (int c = 0; c < COLS1; c++)
-            x[c] = read_element(p.x, min(j + c, end - 1));
+            factors[c] = read_element(p.x, min(j + c, end - 1));
         GPU_UNROLL
-        for (int w = 0; w < WPT1; w++) {
+        for (int w = first; w < WPT1; w++) {
             const long i = top + w * WGS1 * VW;
 
             if (i >= last)
                 break;
             if (j + COLS1 <= end && i + VW <= a.rows && is_plain(&a, i, i + VW, j, right))
-                sums[w] = add_columns(&p, sums[w], i, j, x);
+                sums[w] = add_columns(&p, sums[w], i, j, factors);
             else if (i + VW > j - a.above)
                 sums[w] = add_edge(&p, sums[w], i, j, right);
         }
@@ -205,7 +208,8 @@ kernel GROUP_SIZE(WGS3, 1) void gemv_along(scalar alpha, scalar beta, long span,
                                            global scalar *y_data, struct shape y, int team)
 {
     local scalar shared[ROWS3][WGS3];
-    const struct product p = { a_data, a, vector_run(x_data, &x_shape), false };
+    const struct run x = vector_run(x_data, &x_shape);
+    const struct product p = { a_data, a, x, false };
     const int item = LOCAL_ID(0, WGS3), member = item & (team - 1);
     const long top = (get_group_id(0) * (WGS3 / team) + item / team) * ROWS3;
 

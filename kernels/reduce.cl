@@ -18,8 +18,8 @@
 
 /* The reduction of some of the elements. */
 struct partial {
-    real value[3];
-    long index; /* where iamax found its magnitude; -1 if nowhere */
+    real value[IS_DOUBLE ? 3 : 4]; /* three are used; a fourth leaves no padding */
+    long index;                    /* where iamax found its magnitude; -1 if nowhere */
 };
 
 /* What the values are: for the dots and asum, for nrm2, and for iamax. */
@@ -29,7 +29,7 @@ enum { MAGNITUDE };
 
 INLINE struct partial empty_partial(void)
 {
-    const struct partial p = { { 0, 0, 0 }, -1 };
+    const struct partial p = { { 0 }, -1 };
 
     return p;
 }

@@ -74,6 +74,12 @@ INLINE strip strip_scale(scalar a, strip b)
     return a.x * b + a.y * times_i(b);
 }
 
+/* a b + c */
+INLINE strip strip_scale_add(scalar a, strip b, strip c)
+{
+    return a.x * b + (a.y * times_i(b) + c);
+}
+
 INLINE strip strip_times(strip a, strip b)
 {
     strip re = a, im = a;
@@ -124,6 +130,11 @@ INLINE strip strip_scale(scalar a, strip b)
     return a * b;
 }
 
+INLINE strip strip_scale_add(scalar a, strip b, strip c)
+{
+    return a * b + c;
+}
+
 INLINE strip strip_times(strip a, strip b)
 {
     return a * b;
@@ -159,6 +170,8 @@ INLINE scalar scaled(scalar factor, scalar a)
 }
 
 /* Memory. Buffers start on a boundary that suits any strip. */
+
+enum { CACHE_LINE = 64, PREFETCH_BYTES = 2048 };
 
 #if IS_CPU
 typedef strip __attribute__((aligned(sizeof(real)))) stored_strip;
@@ -220,6 +233,15 @@ INLINE bool is_whole_strip(struct run run, long i)
     return run.step == 1 && i >= run.begin && i + VW <= run.end && can_move_whole(run.offset + i);
 }
 
+/* With only a run or two to follow, a CPU's own prefetcher does not keep the memory busy. */
+INLINE void prefetch_after(global const scalar *at)
+{
+    enum { CACHE_LINE = 64, DISTANCE = 1024 };
+
+    for (int line = 0; line < sizeof(strip); line += CACHE_LINE)
+        PREFETCH((global const char *)at + line + DISTANCE);
+}
+
 /* The strip from element i, with zeros for elements that do not exist. */
 INLINE strip read_strip(struct run run, long i)
 {
@@ -228,6 +250,7 @@ INLINE strip read_strip(struct run run, long i)
     if (is_whole_strip(run, i)) {
         const strip whole = *(global const stored_strip *)(run.data + run.offset + i);
 
+        prefetch_after(run.data + run.offset + i);
         return run.conj ? strip_conjugate(whole) : whole;
     }
     GPU_UNROLL

@@ -2,223 +2,413 @@
  * B = alpha A^-1 B and B = alpha A B in place, for a lower triangular A: the diagonal blocks of
  * trsv, trsm and trmm. Only stored elements take part, so an Inf never meets a padding zero.
  *
- * A group holds BLOCK rows of A and a tile of B in local memory, and takes A's columns one by one.
- * Strips run along the rows of B. Items share them in the first dimension, and rows in the second.
+ * With `skip_zeros`, a zero in B hides its column of A, diagonal included.
  */
 #include "kernels/strip.cl"
-
-#define TILE_COLS (WGS1 * WPT * VW)
-#define PITCH (TILE_COLS + VW) /* the spare strip spreads a column over the memory banks */
-#define TRIANGLE (BLOCK * (BLOCK + 1) / 2)
 
 #define ITEMS (WGS1 * WGS2)
 #define ITEM_X LOCAL_ID(0, WGS1)
 #define ITEM_Y LOCAL_ID(1, WGS2)
+#define ITEM (ITEM_Y * WGS1 + ITEM_X)
 #define SYNC_LOCAL() SYNC(ITEMS, CLK_LOCAL_MEM_FENCE)
-#define SYNC_ALL() SYNC(ITEMS, CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
-struct block {
-    local scalar *triangle; /* packed by rows */
-    local strip *tile;
-    int rows, cols; /* of the tile */
-    int below;      /* diagonals stored under the main one */
-    bool unit_diag;
-    bool skip_zeros; /* a zero in B hides its column of A, diagonal included */
+#define TRIANGLE_ARGUMENTS                                                                         \
+    scalar alpha, int skip_zeros, global scalar *a_data, struct shape a, global scalar *b_data,    \
+        struct shape b
+
+/*
+ * Matrices, in full storage and of at most BLOCK rows.
+ *
+ * A group holds A in local memory, and takes WPT tiles of B's columns in turn. Both are cut into
+ * panels of ROWS rows. An item keeps one strip of each row of a panel in registers: items share the
+ * strips in the first dimension, and the panels in the second.
+ */
+
+#define TILE_COLS (WGS1 * VW)
+#define ROUND (WGS2 * ROWS) /* the rows that are in registers at once */
+
+/* The spare elements spread a column over the memory banks. */
+#define TILE_PITCH (TILE_COLS + (VW > 2 ? VW : 2))
+#define PANEL_PITCH(top) ((top) + ROWS + 2)
+#define PANEL_START(top) ((top) * (((top) + ROWS) / 2 + 2))
+
+/* Part of a matrix in global memory, in coordinates that are small enough for 32 bits. */
+struct window {
+    global scalar *corner;
+    long row_step, col_step;
+    int rows, cols;
+    int above; /* (i, j) is stored if j - i <= above */
+    bool conj;
 };
 
-INLINE local scalar *triangle_at(struct block b, int i, int k)
+struct block {
+    local scalar *triangle;
+    local strip *tile;
+    bool unit_diag, skip_zeros;
+    bool finite; /* A is, so that skipping a zero matters only where it would be divided */
+};
+
+INLINE struct window window_at(global scalar *data, const struct shape *s, long left, int cols,
+                               int above)
 {
-    return b.triangle + i * (i + 1) / 2 + k;
+    const struct window w = {
+        .corner = data + s->offset + left * s->col_step,
+        .row_step = s->row_step,
+        .col_step = s->col_step,
+        .rows = s->rows,
+        .cols = min(s->cols - left, (long)cols),
+        .above = above,
+        .conj = s->conj != 0,
+    };
+
+    return w;
 }
 
-INLINE local scalar *tile_at(struct block b, int i, int j)
+/* This item's nth of the ROWS x WGS1 elements from (top, left). Items run along memory. */
+INLINE int2 share_of(struct window w, int top, int left, int n)
 {
-    return (local scalar *)b.tile + i * PITCH + j;
+    const uint e = n * WGS1 + ITEM_X;
+
+    if (WGS1 > 1 && abs(w.row_step) < abs(w.col_step))
+        return (int2)(top + e % ROWS, left + e / ROWS);
+    return (int2)(top + n, left + ITEM_X);
 }
 
-INLINE local strip *strip_at(struct block b, int i, int s)
+INLINE bool window_has(struct window w, int2 at)
 {
-    return b.tile + i * (PITCH / VW) + s;
+    return (at.x < w.rows) & (at.y < w.cols) & (at.y - at.x <= w.above);
 }
 
-INLINE scalar stored_element(global const scalar *data, const struct shape *s, long i, long j)
+INLINE global scalar *window_element(struct window w, int2 at)
 {
-    const scalar value = data[shape_index(s, i, j)];
-
-    return s->conj ? conjugate(value) : value;
-}
-
-INLINE void load_triangle(struct block b, global const scalar *data, const struct shape *a,
-                          long top)
-{
-    for (int k = ITEM_Y; k < b.rows; k += WGS2) {
-        const int end = min(b.rows, k + b.below + 1);
-
-        for (int i = k + b.unit_diag + ITEM_X; i < end; i += WGS1)
-            *triangle_at(b, i, k) = stored_element(data, a, top + i, top + k);
-    }
-}
-
-/* Copies the tile from or to B at `corner`, with the inner loop along B's shorter step. */
-INLINE void move_tile(struct block b, global scalar *corner, const struct shape *s, bool load,
-                      scalar alpha)
-{
-    const bool down = abs(s->row_step) <= abs(s->col_step);
-    const int inner_count = down ? b.rows : b.cols, outer_count = down ? b.cols : b.rows;
-    const long inner_step = down ? s->row_step : s->col_step;
-    const long outer_step = down ? s->col_step : s->row_step;
-    const int inner_pitch = down ? PITCH : 1, outer_pitch = down ? 1 : PITCH;
-
-    for (int outer = ITEM_Y; outer < outer_count; outer += WGS2) {
-        global scalar *line = corner + outer * outer_step;
-        local scalar *copy = tile_at(b, 0, 0) + outer * outer_pitch;
-
-        for (int inner = ITEM_X; inner < inner_count; inner += WGS1) {
-            if (load)
-                copy[inner * inner_pitch] = scaled(alpha, line[inner * inner_step]);
-            else
-                line[inner * inner_step] = copy[inner * inner_pitch];
-        }
-    }
-}
-
-INLINE void load_tile(struct block b, global scalar *corner, const struct shape *s, scalar alpha)
-{
-    move_tile(b, corner, s, true, alpha);
-
-    /* The lanes past the last column are computed too, and leftovers could be slow subnormals. */
-    for (int i = ITEM_Y; i < b.rows; i += WGS2) {
-        for (int j = b.cols + ITEM_X; j < (b.cols + VW - 1) / VW * VW; j += WGS1)
-            *tile_at(b, i, j) = 0;
-    }
-}
-
-INLINE void store_tile(struct block b, global scalar *corner, const struct shape *s)
-{
-    move_tile(b, corner, s, false, from_real(1));
-}
-
-/* Nonzero in the lanes where this strip of a row of B takes effect. */
-INLINE strip live_lanes(struct block b, strip row)
-{
-    return b.skip_zeros ? strip_magnitude(row) : (strip)1;
+    return w.corner + at.x * w.row_step + at.y * w.col_step;
 }
 
 /*
- * Adds row k of the tile, times sign A(i, k), to each row i below it. Row k + 1 falls to the items
- * with ITEM_Y 0, which can therefore apply its diagonal before or after without a barrier.
+ * Copies `width` columns of the panel at row `top`, with zeros for what is not stored. Returns
+ * whether this item's share is finite.
  */
-INLINE void spread_row(struct block b, int k, real sign)
+INLINE bool load_panel(local scalar *panel, int pitch, struct window w, int top, int width)
 {
-    const int end = min(b.rows, k + b.below + 1);
+    scalar zero_or_nan = 0;
 
-    for (int s = ITEM_X; s * VW < b.cols; s += WGS1) {
-        const strip source = sign * *strip_at(b, k, s);
-        const strip live = live_lanes(b, source);
+    for (int left = 0; left < width; left += WGS1) {
+        scalar values[ROWS];
 
-        for (int i = k + 1 + ITEM_Y; i < end; i += WGS2) {
-            const strip old = *strip_at(b, i, s);
+#pragma unroll
+        for (int n = 0; n < ROWS; n++) {
+            const int2 at = share_of(w, top, left, n);
 
-            *strip_at(b, i, s) = live != 0 ? old + strip_scale(*triangle_at(b, i, k), source) : old;
+            values[n] = window_has(w, at) ? *window_element(w, at) : from_real(0);
+        }
+#pragma unroll
+        for (int n = 0; n < ROWS; n++) {
+            const int2 at = share_of(w, top, left, n);
+
+            if (at.y < width)
+                panel[(at.x - top) * pitch + at.y] = w.conj ? conjugate(values[n]) : values[n];
+            zero_or_nan += 0 * values[n];
         }
     }
+    return equals_real(zero_or_nan, 0);
 }
 
-INLINE void apply_diagonal(struct block b, int k, bool divide)
+/* Clears *finite if A is not. */
+INLINE void load_triangle(struct block b, global scalar *data, const struct shape *a,
+                          local int *finite)
 {
-    if (b.unit_diag || ITEM_Y != 0)
-        return;
-    for (int s = ITEM_X; s * VW < b.cols; s += WGS1) {
-        const scalar diagonal = *triangle_at(b, k, k);
-        const strip old = *strip_at(b, k, s);
-        const strip result = divide ? strip_divide(old, diagonal) : strip_scale(diagonal, old);
+    const struct window w = window_at(data, a, 0, BLOCK, b.unit_diag ? -1 : 0);
 
-        *strip_at(b, k, s) = live_lanes(b, old) != 0 ? result : old;
+    for (int top = ITEM_Y * ROWS; top < w.rows; top += ROUND) {
+        if (!load_panel(b.triangle + PANEL_START(top), PANEL_PITCH(top), w, top, top + ROWS))
+            atomic_xchg(finite, 0);
     }
 }
 
-/* Takes from the tile at row `top` what the rows above it, already solved in B, contribute. */
-INLINE void subtract_solved(struct block b, global const scalar *a_data, const struct shape *a,
-                            global const scalar *columns, const struct shape *s, long top)
+INLINE void load_tile(struct block b, struct window w)
 {
-    const int rows = top > 0 ? min(b.rows, b.below) : 0;
+    for (int top = ITEM_Y * ROWS; top < w.rows; top += ROUND)
+        load_panel((local scalar *)b.tile + top * TILE_PITCH, TILE_PITCH, w, top, TILE_COLS);
+}
 
-    for (int j = 0; j < b.cols && rows > 0; j++) {
-        for (int i = ITEM_Y * WGS1 + ITEM_X; i < rows; i += ITEMS) {
-            scalar value = *tile_at(b, i, j);
+/* Each item stores the elements that it loads, so the next tile can follow without a barrier. */
+INLINE void store_tile(struct block b, struct window w)
+{
+    for (int top = ITEM_Y * ROWS; top < w.rows; top += ROUND) {
+        for (int left = 0; left < w.cols; left += WGS1) {
+#pragma unroll
+            for (int n = 0; n < ROWS; n++) {
+                const int2 at = share_of(w, top, left, n);
 
-            for (long k = max(top + i - a->below, 0L); k < top; k++) {
-                const scalar solved = columns[k * s->row_step + j * s->col_step];
-
-                if (!b.skip_zeros || !equals_real(solved, 0))
-                    value -= times(stored_element(a_data, a, top + i, k), solved);
+                if (window_has(w, at))
+                    *window_element(w, at) = ((local scalar *)b.tile)[at.x * TILE_PITCH + at.y];
             }
-            *tile_at(b, i, j) = value;
         }
     }
 }
 
-INLINE struct block make_block(local scalar *triangle, local strip *tile, const struct shape *a,
-                               const struct shape *b, long top, int skip_zeros)
+/* A(top + r, k) */
+INLINE scalar coefficient(struct block b, int top, int r, int k)
 {
-    const struct block block = {
-        .triangle = triangle,
-        .tile = tile,
-        .rows = min(a->rows - top, (long)BLOCK),
-        .cols = min(b->cols - (long)get_group_id(0) * TILE_COLS, (long)TILE_COLS),
-        .below = min(a->below, (long)BLOCK),
-        .unit_diag = a->unit_diag != 0,
-        .skip_zeros = skip_zeros != 0,
-    };
-
-    return block;
+    return b.triangle[PANEL_START(top) + r * PANEL_PITCH(top) + k];
 }
 
-/* A may have any size, so that a narrow band takes one launch; but the blocks run in turn. */
-kernel GROUP_SIZE(WGS1, WGS2) void triangle_solve(scalar alpha, int skip_zeros,
-                                                  global const scalar *a_data, struct shape a,
-                                                  global scalar *b_data, struct shape b)
+/* This item's strip of row i of the tile. */
+INLINE local strip *own_strip(struct block b, int i)
 {
-    local scalar triangle[TRIANGLE];
-    local strip tile[BLOCK * PITCH / VW];
-    global scalar *columns = b_data + b.offset + (long)get_group_id(0) * TILE_COLS * b.col_step;
+    return b.tile + i * (TILE_PITCH / VW) + ITEM_X;
+}
+
+INLINE strip strip_scaled(scalar factor, strip a)
+{
+    return equals_real(factor, 1) ? a : strip_scale(factor, a);
+}
+
+INLINE void read_rows(struct block b, int top, scalar factor, strip rows[ROWS])
+{
+#pragma unroll
+    for (int r = 0; r < ROWS; r++)
+        rows[r] = strip_scaled(factor, *own_strip(b, top + r));
+}
+
+INLINE void write_rows(struct block b, int top, scalar factor, const strip rows[ROWS])
+{
+#pragma unroll
+    for (int r = 0; r < ROWS; r++)
+        *own_strip(b, top + r) = strip_scaled(factor, rows[r]);
+}
+
+/* `changed` in the lanes where this strip of B takes effect, and `old` in the others. */
+INLINE strip where_live(struct block b, strip source, strip changed, strip old)
+{
+    return strip_magnitude(source) != (b.skip_zeros ? 0 : (real)-1) ? changed : old;
+}
+
+/* Adds A(top + r, k) times `source` to each of the panel's rows from r = `first` on. */
+INLINE void spread(struct block b, int top, int first, int k, strip source, strip rows[ROWS])
+{
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+        if (r >= first) {
+            const strip sum = strip_scale_add(coefficient(b, top, r, k), source, rows[r]);
+
+            rows[r] = where_live(b, source, sum, rows[r]);
+        }
+    }
+}
+
+/* Adds to the panel at `top`, or takes from it, what the earlier one at `from` contributes. */
+INLINE void add_panel(struct block b, int top, int from, real sign, strip rows[ROWS])
+{
+    if (!b.finite) {
+#pragma nounroll
+        for (int k = from; k < from + ROWS; k++)
+            spread(b, top, 0, k, sign * *own_strip(b, k), rows);
+        return;
+    }
+#pragma unroll
+    for (int k = 0; k < ROWS; k++) {
+        const strip source = sign * *own_strip(b, from + k);
+
+#pragma unroll
+        for (int r = 0; r < ROWS; r++)
+            rows[r] = strip_scale_add(coefficient(b, top, r, from + k), source, rows[r]);
+    }
+}
+
+INLINE void solve_panel(struct block b, int top, strip rows[ROWS])
+{
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+        if (!b.unit_diag)
+            rows[r] = where_live(b, rows[r], strip_divide(rows[r], coefficient(b, top, r, top + r)),
+                                 rows[r]);
+        spread(b, top, r + 1, top + r, -rows[r], rows);
+    }
+}
+
+INLINE void multiply_panel(struct block b, int top, strip rows[ROWS])
+{
+#pragma unroll
+    for (int r = ROWS - 1; r >= 0; r--) {
+        spread(b, top, r + 1, top + r, rows[r], rows);
+        if (!b.unit_diag)
+            rows[r] = where_live(b, rows[r], strip_scale(coefficient(b, top, r, top + r), rows[r]),
+                                 rows[r]);
+    }
+}
+
+/* Each panel takes in those above it as they are solved, and is then solved in its turn. */
+INLINE void solve_tile(struct block b, int height, scalar alpha)
+{
+    for (int start = 0; start < height; start += ROUND) {
+        const int top = start + ITEM_Y * ROWS;
+        strip rows[ROWS];
+
+        if (top < height)
+            read_rows(b, top, alpha, rows);
+        for (int from = 0; from < min(start + ROUND, height); from += ROWS) {
+            if (from == top) {
+                solve_panel(b, top, rows);
+                write_rows(b, top, from_real(1), rows);
+            }
+            SYNC_LOCAL();
+            if (from < top && top < height)
+                add_panel(b, top, from, -1, rows);
+        }
+    }
+}
+
+/* Works upwards, so that the rows which are still needed are not yet overwritten. */
+INLINE void multiply_tile(struct block b, int height, scalar alpha)
+{
+    for (int start = (height - 1) / ROUND * ROUND; start >= 0; start -= ROUND) {
+        const int top = start + ITEM_Y * ROWS;
+        strip rows[ROWS];
+
+        if (top < height) {
+            read_rows(b, top, from_real(1), rows);
+            multiply_panel(b, top, rows);
+            for (int from = 0; from < top; from += ROWS)
+                add_panel(b, top, from, 1, rows);
+        }
+        SYNC_LOCAL();
+        if (top < height)
+            write_rows(b, top, alpha, rows);
+    }
+}
+
+INLINE void sweep_tiles(bool solve, local scalar *triangle, local strip *tile, local int *finite,
+                        TRIANGLE_ARGUMENTS)
+{
+    struct block block = { triangle, tile, a.unit_diag != 0, skip_zeros != 0 };
+    const long first = (long)get_group_id(0) * WPT * TILE_COLS;
+
+    if (ITEM == 0)
+        *finite = 1;
+    SYNC_LOCAL();
+    load_triangle(block, a_data, &a, finite);
+    for (long left = first; left < min(first + WPT * TILE_COLS, b.cols); left += TILE_COLS) {
+        const struct window w = window_at(b_data, &b, left, TILE_COLS, TILE_COLS);
+
+        load_tile(block, w);
+        SYNC_LOCAL();
+        block.finite = *finite != 0;
+        if (solve)
+            solve_tile(block, w.rows, alpha);
+        else
+            multiply_tile(block, w.rows, alpha);
+        SYNC_LOCAL();
+        store_tile(block, w);
+    }
+}
+
+kernel GROUP_SIZE(WGS1, WGS2) void triangle_solve_matrix(TRIANGLE_ARGUMENTS)
+{
+    local scalar triangle[PANEL_START(BLOCK)] __attribute__((aligned(16)));
+    local strip tile[BLOCK * TILE_PITCH / VW];
+    local int finite;
+
+    sweep_tiles(true, triangle, tile, &finite, alpha, skip_zeros, a_data, a, b_data, b);
+}
+
+kernel GROUP_SIZE(WGS1, WGS2) void triangle_multiply(TRIANGLE_ARGUMENTS)
+{
+    local scalar triangle[PANEL_START(BLOCK)] __attribute__((aligned(16)));
+    local strip tile[BLOCK * TILE_PITCH / VW];
+    local int finite;
+
+    sweep_tiles(false, triangle, tile, &finite, alpha, skip_zeros, a_data, a, b_data, b);
+}
+
+/*
+ * A vector, with A in any storage and of any size, so that a narrow band takes one launch.
+ *
+ * One group takes BLOCK rows at a time, and its items share the rows.
+ */
+
+struct system {
+    global const scalar *a;
+    struct shape shape;
+    struct run x;
+    bool skip_zeros;
+};
+
+INLINE scalar stored_element(const struct system *s, long i, long j)
+{
+    const scalar value = s->a[shape_index(&s->shape, i, j)];
+
+    return s->shape.conj ? conjugate(value) : value;
+}
+
+INLINE bool takes_effect(const struct system *s, scalar x)
+{
+    return !s->skip_zeros || !equals_real(x, 0);
+}
+
+INLINE scalar quotient(scalar a, scalar b)
+{
+    union lanes lanes = { (strip)0 };
+
+    lanes.lane[0] = a;
+    lanes.whole = strip_divide(lanes.whole, b);
+    return lanes.lane[0];
+}
+
+/* Column k of a triangle that is packed by columns, from its row 0. */
+INLINE local scalar *packed_column(local scalar *triangle, int k)
+{
+    return triangle + k * (2 * BLOCK - 1 - k) / 2;
+}
+
+/* Element i of the right-hand side, less what the rows above `top`, already solved, contribute. */
+INLINE scalar remainder_of(const struct system *s, scalar alpha, long i, long top)
+{
+    scalar value = scaled(alpha, *run_at(s->x, i));
+
+    for (long k = max(i - s->shape.below, 0L); k < top; k++) {
+        const scalar solved = *run_at(s->x, k);
+
+        if (takes_effect(s, solved))
+            value -= times(stored_element(s, i, k), solved);
+    }
+    return value;
+}
+
+kernel GROUP_SIZE(WGS1, WGS2) void triangle_solve_vector(TRIANGLE_ARGUMENTS)
+{
+    local scalar triangle[BLOCK * (BLOCK + 1) / 2], x[BLOCK];
+    const struct run vector = vector_run(b_data, &b);
+    const struct system s = { a_data, a, vector, skip_zeros != 0 };
+    const int below = min(a.below, (long)BLOCK);
 
     for (long top = 0; top < a.rows; top += BLOCK) {
-        const struct block block = make_block(triangle, tile, &a, &b, top, skip_zeros);
+        const int rows = min(a.rows - top, (long)BLOCK);
 
-        load_tile(block, columns + top * b.row_step, &b, alpha);
-        load_triangle(block, a_data, &a, top);
-        SYNC_LOCAL();
-        subtract_solved(block, a_data, &a, columns, &b, top);
-        SYNC_LOCAL();
-        for (int k = 0; k < block.rows; k++) {
-            apply_diagonal(block, k, true);
-            SYNC_LOCAL();
-            spread_row(block, k, -1);
+        for (int k = ITEM_Y; k < rows; k += WGS2) {
+            for (int i = k + (int)a.unit_diag + ITEM_X; i < min(rows, k + below + 1); i += WGS1)
+                packed_column(triangle, k)[i] = stored_element(&s, top + i, top + k);
         }
-        store_tile(block, columns + top * b.row_step, &b);
-        SYNC_ALL();
-    }
-}
-
-/* The solver's steps, backwards. A has at most BLOCK rows. */
-kernel GROUP_SIZE(WGS1, WGS2) void triangle_multiply(scalar alpha, int skip_zeros,
-                                                     global const scalar *a_data, struct shape a,
-                                                     global scalar *b_data, struct shape b)
-{
-    local scalar triangle[TRIANGLE];
-    local strip tile[BLOCK * PITCH / VW];
-    global scalar *columns = b_data + b.offset + (long)get_group_id(0) * TILE_COLS * b.col_step;
-    const struct block block = make_block(triangle, tile, &a, &b, 0, skip_zeros);
-
-    load_tile(block, columns, &b, alpha);
-    load_triangle(block, a_data, &a, 0);
-    SYNC_LOCAL();
-    for (int k = block.rows - 1; k >= 0; k--) {
-        spread_row(block, k, 1);
+        for (int i = ITEM; i < rows; i += ITEMS)
+            x[i] = remainder_of(&s, alpha, top + i, top);
         SYNC_LOCAL();
-        apply_diagonal(block, k, false);
+
+        /* Item 0 updates row k + 1, and can therefore divide it without a barrier. */
+        for (int k = 0; k < rows; k++) {
+            local const scalar *column = packed_column(triangle, k);
+
+            if (ITEM == 0 && !a.unit_diag && takes_effect(&s, x[k]))
+                x[k] = quotient(x[k], column[k]);
+            SYNC_LOCAL();
+
+            const scalar solved = x[k];
+            const int end = takes_effect(&s, solved) ? min(rows, k + below + 1) : 0;
+
+            for (int i = k + 1 + ITEM; i < end; i += ITEMS)
+                x[i] -= times(column[i], solved);
+        }
+        for (int i = ITEM; i < rows; i += ITEMS)
+            *run_at(s.x, top + i) = x[i];
+        SYNC(ITEMS, CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     }
-    SYNC_LOCAL();
-    store_tile(block, columns, &b);
 }

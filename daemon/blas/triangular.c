@@ -124,7 +124,8 @@ static void launch_leaf(const struct sweep *s, const char *kernel, struct scalar
 static void solve(const struct sweep *s, struct scalar alpha, struct view a, struct view b)
 {
     if (a.shape.rows <= s->leaf) {
-        launch_leaf(s, "triangle_solve", alpha, a, b);
+        launch_leaf(s, s->is_vector ? "triangle_solve_vector" : "triangle_solve_matrix", alpha, a,
+                    b);
     } else if (s->plan->status == BLASD_OK) {
         const struct halves h = split(s, a, b);
 

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "kernels/operations.h"
+#include "protocol/util.h"
 
 enum {
     MAX_GROUP = 4096,
@@ -72,8 +73,9 @@ static blasd_status check_triangle(const struct tuning *tuning, enum precision p
 {
     const int *v = tuning->value;
     const int64_t block = v[TRIANGLE_BLOCK];
-    const int64_t pitch = (v[TRIANGLE_WGS1] * v[TRIANGLE_WPT] + 1) * v[TRIANGLE_VW];
-    const int64_t elements = block * (block + 1) / 2 + block * pitch;
+    const int64_t triangle_pitch = (block + v[TRIANGLE_ROWS]) / 2 + 2; /* on average */
+    const int64_t tile_pitch = v[TRIANGLE_WGS1] * v[TRIANGLE_VW] + max64(v[TRIANGLE_VW], 2);
+    const int64_t elements = block * (triangle_pitch + tile_pitch) + 1; /* and a flag */
     const blasd_status status =
         require_layout(v[TRIANGLE_VW], v[TRIANGLE_WGS1], v[TRIANGLE_WGS2], precision, device, err);
 
@@ -115,7 +117,7 @@ const struct family gemv_family = {
     .precisions = PRECS_ALL,
     .parameters = {
         [GEMV_WGS1] = { "WGS1", 1, MAX_GROUP, false, NULL },
-        [GEMV_WPT1] = { "WPT1", 1, 256, false, NULL },
+        [GEMV_WPT1] = { "WPT1", 1, 512, false, NULL },
         [GEMV_COLS1] = { "COLS1", 1, MAX_GPU_STRIPS, true, NULL },
         [GEMV_WGS3] = { "WGS3", 1, 1024, true, NULL },
         [GEMV_ROWS3] = { "ROWS3", 1, MAX_GPU_STRIPS, false, NULL },
@@ -145,6 +147,7 @@ const struct family triangle_family = {
     .precisions = PRECS_ALL,
     .parameters = {
         [TRIANGLE_BLOCK] = { "BLOCK", 16, 256, true, NULL },
+        [TRIANGLE_ROWS] = { "ROWS", 2, MAX_GPU_STRIPS, true, NULL },
         [TRIANGLE_WGS1] = { "WGS1", 1, 256, false, NULL },
         [TRIANGLE_WGS2] = { "WGS2", 1, 256, false, NULL },
         [TRIANGLE_WPT] = { "WPT", 1, 64, false, NULL },
