@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -I$(srcdir) -include config.h -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 \
-	$(MSGPACK_CFLAGS) $(UV_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
+	$(MSGPACK_CFLAGS) $(UV_CFLAGS) $(JANSSON_CFLAGS) $(FFI_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes
 
 # Each folder's fragment adds to these.

@@ -25,6 +25,7 @@ AC_CHECK_LIB([OpenCL], [clGetPlatformIDs], [AC_SUBST([OPENCL_LIBS], [-lOpenCL])]
   [BLASD_MISSING([OpenCL ICD loader], [ocl-icd-opencl-dev])])
 PKG_CHECK_MODULES([UV], [libuv >= 1.40], [], [BLASD_MISSING([libuv], [libuv1-dev])])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13], [], [BLASD_MISSING([Jansson], [libjansson-dev])])
+PKG_CHECK_MODULES([FFI], [libffi], [], [BLASD_MISSING([libffi], [libffi-dev])])
 dnl Version 6 renamed the module.
 PKG_CHECK_EXISTS([msgpack-c], [msgpack=msgpack-c], [msgpack=msgpack])
 PKG_CHECK_MODULES([MSGPACK], [$msgpack], [], [BLASD_MISSING([msgpack-c], [libmsgpack-dev])])

@@ -83,6 +83,8 @@ bool call_is_noop(const struct call *call);
 
 struct stored_matrix call_stored_matrix(const struct call *call, enum operand operand);
 
+int64_t call_least_leading_dimension(const struct call *call, enum operand operand);
+
 struct footprint call_footprint(const struct call *call, enum operand operand);
 
 double call_flops(const struct call *call);

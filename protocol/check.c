@@ -55,7 +55,7 @@ static const char *simple_rule(const struct call *call, enum param param)
     }
 }
 
-static int64_t least_leading_dimension(const struct call *call, enum operand operand)
+int64_t call_least_leading_dimension(const struct call *call, enum operand operand)
 {
     const struct stored_matrix s = call_stored_matrix(call, operand);
 
@@ -70,7 +70,7 @@ static blasd_status check_integer(const struct call *call, enum param param, str
     const char *rule;
 
     if (param >= P_LDA && param <= P_LDC) {
-        const long long least = least_leading_dimension(call, param - P_LDA);
+        const long long least = call_least_leading_dimension(call, param - P_LDA);
 
         if (value < least)
             return FAIL(err, BLASD_INVALID_ARGUMENT, "is %lld; it must be at least %lld", value,

@@ -21,6 +21,7 @@ struct command {
 };
 
 /* Each is defined in the file of its name, and listed in main.c. */
+extern const struct command bench_command;
 extern const struct command cache_command;
 extern const struct command devices_command;
 extern const struct command doctor_command;

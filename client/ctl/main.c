@@ -15,6 +15,7 @@ static const struct command *const commands[] = {
     &devices_command,
     &doctor_command,
     &cache_command,
+    &bench_command,
 };
 // clang-format on
 

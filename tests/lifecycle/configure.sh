@@ -31,3 +31,4 @@ missing ocl-icd-opencl-dev none ac_cv_lib_OpenCL_clGetPlatformIDs=no
 missing libuv1-dev libuv
 missing libjansson-dev jansson
 missing libmsgpack-dev msgpack
+missing libffi-dev libffi

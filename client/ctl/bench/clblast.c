@@ -1,0 +1,151 @@
+/* CLBlast, on the same OpenCL device as the daemon. */
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/ctl/bench/foreign.h"
+#include "client/ctl/bench/opencl.h"
+
+enum { MAX_OVERRIDES = 32 };
+
+static void *handle;
+static void *scratch; /* for GEMM, which would else allocate it in every call */
+static struct foreign_call bound;
+
+/* `text` is like "KWG=16 KWI=8", as CLBlast's tuners print it. */
+static blasd_status override_gemm(enum precision precision, const char *text, struct error *err)
+{
+    static const int codes[PREC_COUNT] = {
+        [PREC_S] = 32, [PREC_D] = 64, [PREC_C] = 3232, [PREC_Z] = 6464
+    };
+    int (*override)(void *, const char *, int, size_t, const char **, const size_t *);
+    char words[MAX_OVERRIDES][32];
+    const char *names[MAX_OVERRIDES];
+    size_t values[MAX_OVERRIDES], count = 0;
+
+    for (int used; *text; text += used, count++) {
+        char digits[8];
+
+        if (count == MAX_OVERRIDES ||
+            sscanf(text, " %31[A-Z_0-9]=%7[0-9] %n", words[count], digits, &used) != 2)
+            return FAIL(err, BLASD_INVALID_ARGUMENT, "--clblast-gemm cannot take \"%s\"", text);
+        names[count] = words[count];
+        values[count] = strtoul(digits, NULL, 10);
+    }
+    if (foreign_find(handle, (struct symbol[]){ { "CLBlastOverrideParameters", &override }, { 0 } },
+                     err))
+        return err->status;
+    if (override(opencl.device, "Xgemm", codes[precision], count, names, values))
+        return FAIL(err, BLASD_INVALID_ARGUMENT,
+                    "--clblast-gemm must give every parameter of Xgemm");
+    return BLASD_OK;
+}
+
+static blasd_status clblast_open(struct setting *setting, char about[ABOUT_SIZE], struct error *err)
+{
+    const struct bench_options *o = setting->options;
+
+    if (foreign_load((const char *[]){ "libclblast.so.1", NULL }, &handle, err) ||
+        opencl_open(handle, setting->device, err))
+        return err->status;
+    if (o->clblast_gemm && override_gemm(o->call.precision, o->clblast_gemm, err)) {
+        opencl_close();
+        return err->status;
+    }
+    snprintf(about, ABOUT_SIZE, "CLBlast, %s", o->clblast_gemm ? o->clblast_gemm : "as shipped");
+    return BLASD_OK;
+}
+
+static void drop_scratch(void)
+{
+    if (scratch)
+        opencl_release(MEMORY_DEVICE, scratch);
+    scratch = NULL;
+}
+
+static void clblast_close(void)
+{
+    drop_scratch();
+    opencl_close();
+}
+
+/* With no `arrays`, the shape alone: it leaves out the buffers and the scalars. */
+static void add_arguments(const struct problem *problem, void *const arrays[])
+{
+    const struct call *call = &problem->call;
+
+    for (const enum param *p = routines[call->op].params; *p && *p != P_RESULT; p++) {
+        if (param_is_choice(*p)) {
+            foreign_add_int(&bound, call->integer[*p], BY_VALUE);
+        } else if (param_is_integer(*p)) {
+            foreign_add_size(&bound, call->integer[*p]);
+        } else if (param_is_operand(*p)) {
+            const struct array *a = &problem->arrays[*p - P_A];
+
+            if (arrays)
+                foreign_add_pointer(&bound, arrays[*p - P_A]);
+            foreign_add_size(&bound, a->offset / a->element);
+        } else if (arrays) {
+            foreign_add_scalar(&bound, call, *p, BY_VALUE);
+        }
+        if (*p == P_N && arrays && arrays[OPERAND_RESULT]) {
+            foreign_add_pointer(&bound, arrays[OPERAND_RESULT]);
+            foreign_add_size(&bound, 0);
+        }
+    }
+    foreign_add_pointer(&bound, &opencl.queue);
+}
+
+static blasd_status clblast_call(struct error *err)
+{
+    return opencl_explained((int)foreign_invoke(&bound).returned, err);
+}
+
+static blasd_status allocate_scratch(const struct problem *problem, struct error *err)
+{
+    size_t bytes = 0;
+
+    if (foreign_begin(&bound, handle, err, "CLBlast%cGemmTempBufferSize",
+                      toupper(*precision_name(problem->call.precision))))
+        return err->status;
+    add_arguments(problem, NULL);
+    foreign_add_pointer(&bound, &bytes);
+    if (foreign_end(&bound, &ffi_type_sint, err) || clblast_call(err))
+        return err->status;
+    return bytes > 0 ? opencl_allocate(MEMORY_DEVICE, (int64_t)bytes, &scratch, err) : BLASD_OK;
+}
+
+static blasd_status clblast_bind(const struct problem *problem, void *arrays[OPERAND_COUNT],
+                                 struct error *err)
+{
+    const enum op op = problem->call.op;
+    char name[ROUTINE_NAME_SIZE];
+
+    if (op == OP_ROT || op == OP_ROTM || op == OP_TBSV || op == OP_TPSV)
+        return FAIL(err, BLASD_UNSUPPORTED, "it only declares this routine");
+    drop_scratch();
+    routine_name(op, problem->call.precision, name);
+    name[op == OP_IAMAX] = (char)toupper(name[op == OP_IAMAX]); /* Dgemm, but iDamax */
+    if ((op == OP_GEMM && allocate_scratch(problem, err)) ||
+        foreign_begin(&bound, handle, err, "CLBlast%s%s", name, scratch ? "WithTempBuffer" : ""))
+        return err->status;
+    add_arguments(problem, arrays);
+    foreign_add_pointer(&bound, NULL); /* no event */
+    if (scratch)
+        foreign_add_pointer(&bound, scratch);
+    return foreign_end(&bound, &ffi_type_sint, err);
+}
+
+const struct library clblast_library = {
+    .name = "clblast",
+    .device_only = true,
+    .open = clblast_open,
+    .close = clblast_close,
+    .allocate = opencl_allocate,
+    .release = opencl_release,
+    .upload = opencl_upload,
+    .download = opencl_download,
+    .bind = clblast_bind,
+    .call = clblast_call,
+    .wait = opencl_wait,
+};

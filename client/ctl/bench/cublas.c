@@ -1,0 +1,155 @@
+/* cuBLAS in its default mode, which keeps the full precision. */
+#include <ctype.h>
+#include <stdio.h>
+
+#include "client/ctl/bench/cuda.h"
+#include "client/ctl/bench/foreign.h"
+
+enum { POINTERS_TO_HOST = 0, POINTERS_TO_DEVICE = 1, ATOMICS_ALLOWED = 1 };
+
+static struct {
+    int (*create)(void **context);
+    int (*destroy)(void *context);
+    int (*version)(void *context, int *version);
+    int (*set_pointer_mode)(void *context, int mode);
+    int (*set_atomics_mode)(void *context, int mode);
+    const char *(*explain)(int code);
+} cublas;
+
+static const struct symbol symbols[] = {
+    { "cublasCreate_v2", &cublas.create },
+    { "cublasDestroy_v2", &cublas.destroy },
+    { "cublasGetVersion_v2", &cublas.version },
+    { "cublasSetPointerMode_v2", &cublas.set_pointer_mode },
+    { "cublasSetAtomicsMode", &cublas.set_atomics_mode },
+    { "cublasGetStatusString", &cublas.explain },
+    { 0 },
+};
+
+static void *handle, *context;
+static struct foreign_call bound;
+
+/* Its trmm works best into a second array, which then takes the place of B. */
+static struct {
+    const struct problem *problem;
+    void **arrays, *spare;
+} trmm;
+
+static blasd_status explained(int code, struct error *err)
+{
+    return code ? FAIL(err, BLASD_DEVICE_ERROR, "%s", cublas.explain(code)) : BLASD_OK;
+}
+
+static blasd_status cublas_open(struct setting *setting, char about[ABOUT_SIZE], struct error *err)
+{
+    int device, version = 0;
+
+    if (cuda_open(setting->device, &device, err) || cuda_load("cublas", &handle, err) ||
+        foreign_find(handle, symbols, err) || explained(cublas.create(&context), err))
+        return err->status;
+    cublas.set_atomics_mode(context, ATOMICS_ALLOWED); /* for its faster symv and hemv */
+    cublas.version(context, &version);
+    snprintf(about, ABOUT_SIZE, "cuBLAS %d.%d.%d%s", version / 10000, version / 100 % 100,
+             version % 100, setting->options->memory == MEMORY_DEVICE ? "" : ", with cudaMemcpy");
+    return BLASD_OK;
+}
+
+static void drop_spare(void)
+{
+    if (trmm.spare)
+        cuda_release(MEMORY_DEVICE, trmm.spare);
+    trmm.spare = NULL;
+}
+
+static void cublas_close(void)
+{
+    drop_spare();
+    cublas.destroy(context);
+}
+
+static int choice_code(int64_t value)
+{
+    switch (value) {
+    case BLASD_CONJ_TRANS:
+        return 2;
+    case BLASD_TRANS:
+    case BLASD_UPPER:
+    case BLASD_UNIT:
+    case BLASD_RIGHT:
+        return 1;
+    default:
+        return 0;
+    }
+}
+
+static blasd_status compose(const struct problem *problem, void *const arrays[], struct error *err)
+{
+    const struct call *call = &problem->call;
+    char name[ROUTINE_NAME_SIZE];
+
+    routine_name(call->op, call->precision, name);
+    if (foreign_begin(&bound, handle, err, "cublas%c%s_v2", toupper(name[0]), name + 1))
+        return err->status;
+    foreign_add_pointer(&bound, context);
+    for (const enum param *p = routines[call->op].params; *p; p++) {
+        if (param_is_operand(*p))
+            foreign_add_pointer(&bound,
+                                (char *)arrays[*p - P_A] + problem->arrays[*p - P_A].offset);
+        else if (!param_is_integer(*p))
+            foreign_add_scalar(&bound, call, *p, BY_REFERENCE);
+        else if (!param_is_choice(*p))
+            foreign_add_int(&bound, call->integer[*p], BY_VALUE);
+        else if (*p != P_LAYOUT)
+            foreign_add_int(&bound, choice_code(call->integer[*p]), BY_VALUE);
+    }
+    if (call->op == OP_TRMM) {
+        foreign_add_pointer(&bound, (char *)trmm.spare + problem->arrays[OPERAND_B].offset);
+        foreign_add_int(&bound, call->ldb, BY_VALUE);
+    }
+    return foreign_end(&bound, &ffi_type_sint, err);
+}
+
+static blasd_status cublas_bind(const struct problem *problem, void *arrays[OPERAND_COUNT],
+                                struct error *err)
+{
+    /* The mode covers scalars and results alike; none of its routines has both. */
+    const int mode = arrays[OPERAND_RESULT] ? POINTERS_TO_DEVICE : POINTERS_TO_HOST;
+
+    drop_spare();
+    trmm.problem = problem;
+    trmm.arrays = arrays;
+    if ((problem->call.op == OP_TRMM &&
+         cuda_allocate(MEMORY_DEVICE, problem->arrays[OPERAND_B].bytes, &trmm.spare, err)) ||
+        explained(cublas.set_pointer_mode(context, mode), err))
+        return err->status;
+    return compose(problem, arrays, err);
+}
+
+static blasd_status cublas_call(struct error *err)
+{
+    void *product = trmm.spare;
+
+    if (explained((int)foreign_invoke(&bound).returned, err))
+        return err->status;
+    if (!product)
+        return BLASD_OK;
+    trmm.spare = trmm.arrays[OPERAND_B];
+    trmm.arrays[OPERAND_B] = product;
+    return compose(trmm.problem, trmm.arrays, err);
+}
+
+const struct library cublas_library = {
+    .name = "cublas",
+    .device_only = true,
+    .column_major_only = true,
+    .first_index = 1,
+    .open = cublas_open,
+    .close = cublas_close,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .upload = cuda_upload,
+    .download = cuda_download,
+    .bind = cublas_bind,
+    .call = cublas_call,
+    .wait = cuda_wait,
+};

@@ -1,0 +1,135 @@
+"""The drop-in's goals in `auto` mode: the same program with us, without us, and without us again.
+
+Each is a long-lived process. It answers the line "NAME N" with a checksum of that job's result,
+and an empty line with the seconds that the job takes. Between turns it is stopped, so that the
+spinning threads of its BLAS take nothing from the next one.
+"""
+
+import itertools
+import math
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from figure import Goal, Scoreboard, Unmeasured, blasctl
+
+JOBS = ("matmul", "solve", "cholesky", "qr", "eigh")
+SIZES = (16, 32, 64, 128, 256, 512, 1024, 2048)
+LARGE_SIZE = 4096
+LARGE_GAINS = {"matmul": 6, "dsyrk": 3, "dtrsm": 3}
+PRELOADED = ["blasctl", "run", "--"]
+NUMPY_WORKER = [sys.executable, str(Path(__file__).with_name("numpy_worker.py"))]
+
+
+class Worker:
+    def __init__(self, process: "subprocess.Popen[str]") -> None:
+        self.process = process
+
+    def ask(self, line: str) -> float:
+        assert self.process.stdin and self.process.stdout
+        try:
+            os.killpg(self.process.pid, signal.SIGCONT)
+            os.write(self.process.stdin.fileno(), f"{line}\n".encode())
+            answer = float(self.process.stdout.readline())
+            os.killpg(self.process.pid, signal.SIGSTOP)
+        except (OSError, ValueError) as error:
+            raise Unmeasured(f"no answer from {self.process.args!r}") from error
+        return answer
+
+
+@contextmanager
+def worker(command: Sequence[str]) -> Iterator[Worker]:
+    # In a group of its own, it is hung up on if we die while it is stopped.
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, preexec_fn=os.setpgrp
+    ) as process:
+        try:
+            yield Worker(process)
+        finally:
+            process.send_signal(signal.SIGCONT)
+
+
+@contextmanager
+def trio(command: Sequence[str], through: Sequence[str]) -> Iterator[list[Worker]]:
+    """The host, the control and ours."""
+    with ExitStack() as stack:
+        yield [stack.enter_context(worker(c)) for c in (command, command, [*through, *command])]
+
+
+@dataclass(frozen=True)
+class Timings:
+    """Seconds in each round, and the calls that the daemon served meanwhile."""
+
+    host: list[float]
+    control: list[float]
+    ours: list[float]
+    served: int
+
+    def ratio(self, times: list[float]) -> float:
+        return median(t / h for t, h in zip(times, self.host))
+
+    def extra(self, times: list[float]) -> float:
+        return median(t - h for t, h in zip(times, self.host))
+
+    def __str__(self) -> str:
+        return (
+            f"control {self.ratio(self.control):.2f}, host {median(self.host) * 1e3:.4g} ms, "
+            f"ours {median(self.ours) * 1e3:.4g} ms, {self.served} calls served"
+        )
+
+
+def take_turns(workers: list[Worker], job: str, n: int, pairs: int) -> Timings:
+    checksums = [w.ask(f"{job} {n}") for w in workers]
+    if not all(math.isclose(c, checksums[0], rel_tol=1e-9) for c in checksums):
+        raise Unmeasured(f"the results differ: their checksums are {checksums}")
+    times: list[list[float]] = [[], [], []]
+    calls = blasctl("status")["calls"]
+    for order in itertools.islice(itertools.cycle(itertools.permutations(range(3))), pairs):
+        for i in order:
+            times[i].append(workers[i].ask(""))
+    return Timings(times[0], times[1], times[2], blasctl("status")["calls"] - calls)
+
+
+def run_ddot(program: str, libraries: str, pairs: int, board: Scoreboard) -> None:
+    search = os.pathsep.join(filter(None, [libraries, os.environ.get("LD_LIBRARY_PATH")]))
+    ways = {"preloaded": PRELOADED, "libblas.so.3": ["env", f"LD_LIBRARY_PATH={search}"]}
+    for way, through in ways.items():
+        title = f"ddot, n 8, {way}"
+        try:
+            if not Path(libraries, "libblas.so.3").exists():
+                raise Unmeasured(f"there is no libblas.so.3 in {libraries}")
+            with trio([program], through) as workers:
+                t = take_turns(workers, "ddot", 8, pairs)
+        except Unmeasured as reason:
+            board.fail(title, reason)
+            continue
+        detail = f"control {t.extra(t.control) * 1e9:.2f}, host {median(t.host) * 1e9:.1f} ns"
+        board.record(title, t.extra(t.ours) * 1e9, Goal(20, "ns more", True), detail)
+
+
+def run_numpy(cases: Sequence[tuple[str, int, Goal]], pairs: int, board: Scoreboard) -> None:
+    with trio(NUMPY_WORKER, PRELOADED) as workers:
+        for job, n, goal in cases:
+            title = f"{job}, n {n}"
+            try:
+                t = take_turns(workers, job, n, pairs)
+            except Unmeasured as reason:
+                board.fail(title, reason)
+                return
+            board.record(title, t.ratio(t.ours) ** (1 if goal.at_most else -1), goal, str(t))
+
+
+def run_never_slower(jobs: Sequence[str], sizes: Sequence[int], pairs: int, board: Scoreboard) -> None:
+    goal = Goal(1.05, "x the host's time", True)
+    run_numpy([(job, n, goal) for job in jobs for n in sizes], pairs, board)
+
+
+def run_large(pairs: int, board: Scoreboard) -> None:
+    cases = [(job, LARGE_SIZE, Goal(gain, "x the host")) for job, gain in LARGE_GAINS.items()]
+    run_numpy(cases, pairs, board)

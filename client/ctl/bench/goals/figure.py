@@ -1,0 +1,50 @@
+"""A measured figure beside its goal."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from typing import Any
+
+
+class Unmeasured(Exception):
+    """Says why there is no figure."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    bound: float
+    unit: str
+    at_most: bool = False
+
+    def met_by(self, value: float) -> bool:
+        return value <= self.bound if self.at_most else value >= self.bound
+
+    def __str__(self) -> str:
+        return f"{'<=' if self.at_most else '>='} {self.bound:g} {self.unit}"
+
+
+class Scoreboard:
+    """Prints each figure as it comes, and counts the verdicts."""
+
+    def __init__(self) -> None:
+        self.counts = {"met": 0, "MISSED": 0, "FAILED": 0}
+
+    def record(self, title: str, value: float, goal: Goal, detail: str) -> None:
+        verdict = "met" if goal.met_by(value) else "MISSED"
+        self.counts[verdict] += 1
+        print(f"{title:<44} {value:9.2f} {goal!s:<28} {verdict:<6}  {detail}", flush=True)
+
+    def fail(self, title: str, reason: Unmeasured) -> None:
+        self.counts["FAILED"] += 1
+        print(f"{title:<44} FAILED: {reason}", flush=True)
+
+    def __str__(self) -> str:
+        return ", ".join(f"{count} {verdict.lower()}" for verdict, count in self.counts.items())
+
+
+def blasctl(*arguments: str) -> Any:
+    """The JSON report of a command."""
+    done = subprocess.run(["blasctl", *arguments, "--json"], capture_output=True, text=True)
+    if done.returncode != 0:
+        raise Unmeasured(" ".join(done.stderr.split()))
+    return json.loads(done.stdout)

@@ -1,0 +1,103 @@
+"""The goals that `blasctl bench` measures."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from figure import Goal, Scoreboard, Unmeasured, blasctl
+
+# CLBlast has no entry for the H100. These were the fastest of 20 sets there.
+CLBLAST_SGEMM_H100 = (
+    "GEMMK=0 KREG=1 KWG=16 KWI=8 MDIMA=32 MDIMC=16 MWG=128 NDIMB=32 NDIMC=8 NWG=128 "
+    "SA=1 SB=1 STRM=1 STRN=1 VWM=4 VWN=4"
+)
+
+
+@dataclass(frozen=True)
+class Race:
+    """Our speed as a multiple of the fastest peer's."""
+
+    call: str
+    memory: str
+    peers: str
+    least: float
+    options: tuple[str, ...] = ()
+
+
+def gemm_races(gpu: bool) -> Iterator[Race]:
+    if gpu:
+        yield Race("dgemm --n 4096", "device", "cublas", 0.72)
+        yield Race("sgemm --n 4096", "device", "cublas", 0.80)
+        yield Race("dgemm --n 4096", "ordinary", "cublas", 2.5)
+    else:
+        yield Race("sgemm --n 2048", "shared", "host", 0.85)
+        yield Race("dgemm --n 2048", "shared", "host", 0.85)
+
+
+def further_gpu_races() -> Iterator[Race]:
+    for n in 4096, 8192:
+        for routine, least in ("dgemm", 0.90), ("zgemm", 0.90), ("sgemm", 0.92), ("cgemm", 0.92):
+            yield Race(f"{routine} --n {n}", "device", "cublas", least)
+        yield Race(f"sgemm --n {n}", "device", "clblast", 1, ("--clblast-gemm", CLBLAST_SGEMM_H100))
+    for shape in "--n 1024", "--n 4095", "--n 8192 --k 64", "--n 64 --k 1000000":
+        for a, b in itertools.product("nt", "nt"):
+            yield Race(f"dgemm {shape} --transa {a} --transb {b}", "device", "cublas", 0.70)
+    for routine in "dsyrk", "dsymm", "dtrmm", "dtrsm":
+        yield Race(f"{routine} --n 4096", "device", "cublas", 0.75)
+    for routine in "daxpy", "ddot", "dnrm2":
+        yield Race(f"{routine} --n {2**26}", "device", "cublas", 0.90)
+    for trans in "nt":
+        yield Race(f"dgemv --n 8192 --trans {trans}", "device", "cublas", 0.90)
+    for n in 2048, 4096, 8192:
+        yield Race(f"dgemm --n {n}", "ordinary", "cublas,nvblas", 3.5)
+
+
+def further_cpu_races() -> Iterator[Race]:
+    for n in 1024, 2048:
+        for routine in "sgemm", "dgemm":
+            yield Race(f"{routine} --n {n}", "shared", "host", 0.95)
+    for routine in "dsyrk", "dtrsm":
+        yield Race(f"{routine} --n 2048", "shared", "host", 0.75)
+    for call in "dgemv --n 8192", f"daxpy --n {2**25}", f"ddot --n {2**25}":
+        yield Race(call, "shared", "host", 0.85)
+
+
+def bench(call: str, memory: str, peers: str, runs: int, *options: str) -> list[Any]:
+    """The rows of a run, ours first."""
+    arguments = [*call.split(), "--memory", memory, "--peers", peers, "--runs", str(runs)]
+    return list(blasctl("bench", *arguments, *options)["results"])
+
+
+def run_races(races: Iterator[Race], runs: int, board: Scoreboard) -> None:
+    for race in races:
+        title = race.call.replace(" --", ", ") + f", {race.memory}"
+        try:
+            rows = bench(race.call, race.memory, race.peers, runs, *race.options)
+        except Unmeasured as reason:
+            board.fail(title, reason)
+            continue
+        best = min(rows[1:], key=lambda row: float(row["median"]))
+        detail = ", ".join(
+            f"{row['library']} {row['median'] * 1e3:.4g} ms ({row['gflops']:.0f} GFLOP/s)"
+            for row in rows
+        )
+        board.record(title, best["speedup"], Goal(race.least, f"x {best['library']}"), detail)
+
+
+def run_latencies(runs: int, board: Scoreboard) -> None:
+    try:
+        (ours,) = bench("dgemm --n 16", "ordinary", "none", runs)
+        board.record("round trip of dgemm, n 16", ours["median"] * 1e6, Goal(80, "us", True), "")
+        (ours,) = bench("dgemm --n 16 --queue 1000", "device", "none", runs)
+        board.record("queued dgemm, n 16", 1e-3 / ours["median"], Goal(100, "calls a ms"), "")
+        bench("dgemm --n 512", "ordinary", "cublas", 1)  # fills both sides' caches
+        starts = [
+            [row["setup"] + row["first_call"] for row in bench("dgemm --n 512", "ordinary", "cublas", 1)]
+            for _ in range(3)
+        ]
+        mine, theirs = (sorted(column)[1] for column in zip(*starts))
+        detail = f"blasd {mine * 1e3:.1f} ms, cublas {theirs * 1e3:.0f} ms"
+        board.record("new process to first dgemm, n 512", theirs / mine, Goal(30, "x cublas"), detail)
+    except Unmeasured as reason:
+        board.fail("latency", reason)

@@ -1,0 +1,125 @@
+#include "client/ctl/bench/problem.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "client/ctl/bench/matrix.h"
+#include "protocol/util.h"
+
+/* Fills outputs that are not read. Unlike NaN, it is fair to libraries that multiply it by 0. */
+#define POISON 1e30
+
+/* SplitMix64. */
+uint64_t next_random(uint64_t *state)
+{
+    uint64_t z = *state += 0x9e3779b97f4a7c15;
+
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+    z = (z ^ z >> 27) * 0x94d049bb133111eb;
+    return z ^ z >> 31;
+}
+
+blasd_status allocate_ordinary(int64_t bytes, void **pointer, struct error *err)
+{
+    *pointer = aligned_alloc(4 * KIB, (size_t)round_up(bytes, 4 * KIB));
+    return *pointer ? BLASD_OK : error_from_errno(err, "allocating %lld bytes", (long long)bytes);
+}
+
+/* Each real and imaginary part becomes `centre`, plus or minus up to `radius`. */
+static void fill(const struct array *a, enum precision precision, double centre, double radius,
+                 uint64_t *random)
+{
+    const enum precision part = precision_real(precision);
+    const int64_t count = a->bytes / precision_size(part);
+
+    for (int64_t i = 0; i < count; i++) {
+        const double unit = (double)(int64_t)next_random(random) * 0x1p-63;
+
+        scalar_store(part, a->data, i, (struct scalar){ centre + radius * unit, 0 });
+    }
+}
+
+/* A diagonal near 1 and small entries beside it keep a solve well conditioned at any size. */
+static void fill_triangular(const struct call *call, const struct array *a, uint64_t *random)
+{
+    const struct matrix m = matrix_of(call, OPERAND_A, a->data + a->offset);
+    const int64_t width = min64(m.stored.below + m.stored.above + 1, m.stored.rows);
+
+    fill(a, call->precision, 0, 0.5 / sqrt((double)width), random);
+    for (int64_t i = 0; i < m.stored.rows; i++) {
+        const int64_t at = matrix_index(&m, i, i);
+        struct scalar value = scalar_load(call->precision, m.data, at);
+
+        value.re += 1;
+        scalar_store(call->precision, a->data + a->offset, at, value);
+    }
+}
+
+static void fill_operand(const struct call *call, enum operand operand, const struct array *a)
+{
+    const struct operand_spec *spec = &routines[call->op].operands[operand];
+    uint64_t random = operand;
+
+    if (spec->element == ELEMENT_INDEX)
+        memset(a->data, 0, (size_t)a->bytes); /* some libraries write only 32 bits of it */
+    else if (a->access == ACCESS_WRITE)
+        fill(a, call->precision, POISON, 0, &random);
+    else if (operand == OPERAND_A && spec->form == FORM_TRIANGULAR)
+        fill_triangular(call, a, &random);
+    else
+        fill(a, call->precision, 0, 1, &random);
+}
+
+blasd_status problem_create(struct problem *problem, const struct call *call,
+                            const int64_t offsets[OPERAND_COUNT], int copies, struct error *err)
+{
+    const int64_t memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    int64_t total = 0;
+
+    *problem = (struct problem){ .call = *call };
+    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+        const struct footprint f = call_footprint(call, i);
+        const int64_t offset = offsets[i] * f.element;
+
+        problem->arrays[i] =
+            (struct array){ f.access, f.element, offset, offset + footprint_extent(&f), NULL };
+        if (i == OPERAND_RESULT && f.access)
+            problem->arrays[i].bytes = sizeof(struct scalar); /* CLBlast wants room for any type */
+        total += problem->arrays[i].bytes;
+    }
+    if (total > memory / copies)
+        return FAIL(err, BLASD_OUT_OF_MEMORY,
+                    "%d copies of the operands, of %.3g GiB each, do not fit in %.3g GiB of memory",
+                    copies, (double)total / GIB, (double)memory / GIB);
+    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+        struct array *a = &problem->arrays[i];
+        void *data;
+
+        if (!a->access)
+            continue;
+        if (allocate_ordinary(a->bytes, &data, err)) {
+            problem_destroy(problem);
+            return err->status;
+        }
+        a->data = data;
+        fill_operand(call, i, a);
+    }
+    return BLASD_OK;
+}
+
+void problem_destroy(struct problem *problem)
+{
+    for (enum operand i = 0; i < OPERAND_COUNT; i++)
+        free(problem->arrays[i].data);
+}
+
+bool problem_compounds(const struct problem *problem)
+{
+    const struct call *call = &problem->call;
+
+    if (call->op == OP_SCAL || call->op == OP_RSCAL)
+        return hypot(call->alpha.re, call->alpha.im) != 1;
+    return routines[call->op].flags & COUPLED_OUTPUT || hypot(call->beta.re, call->beta.im) > 1;
+}
