@@ -4,10 +4,31 @@
 
 #include "daemon/embedded.h"
 
-static bool set_covers(const struct set *set, struct cell cell)
+bool set_covers(const struct set *set, struct cell cell)
 {
     return set->family == cell.family && precision_in(cell.precision, set->precisions) &&
            (set->sizes >> cell.size & 1);
+}
+
+int set_rank(const struct set *set, const struct param_file *file, const struct device_info *device)
+{
+    struct pattern actual;
+    int fit;
+
+    pattern_of_device(device, &actual);
+    fit = pattern_fit(&set->device, &actual);
+    if (!fit && !file->any_device)
+        return -1;
+    return 4 * fit + 2 * (set->precisions != PRECS_ALL) + (set->sizes != SIZES_ALL);
+}
+
+bool lookup_has_file(const struct lookup *lookup, struct cell cell)
+{
+    for (int i = 0; i < MAX_PARAMETERS; i++) {
+        if (AT(lookup->origin, cell)[i].file)
+            return true;
+    }
+    return false;
 }
 
 static bool outranks(const struct origin *challenger, const struct origin *holder)
@@ -36,19 +57,14 @@ static void add_set(struct lookup *lookup, const struct origin *origin)
     }
 }
 
-void lookup_add(struct lookup *lookup, const struct param_file *file,
-                const struct device_info *device)
+void lookup_add(struct lookup *lookup, const struct param_file *file)
 {
-    struct pattern actual;
-
-    pattern_of_device(device, &actual);
     for (size_t i = 0; i < file->set_count; i++) {
-        const struct set *set = &file->sets[i];
-        const int fit = pattern_fit(&set->device, &actual);
-        const int rank = 4 * fit + 2 * (set->precisions != PRECS_ALL) + (set->sizes != SIZES_ALL);
+        const struct origin origin = { file, &file->sets[i],
+                                       set_rank(&file->sets[i], file, lookup->device) };
 
-        if (fit || file->any_device)
-            add_set(lookup, &(struct origin){ file, set, rank });
+        if (origin.rank >= 0)
+            add_set(lookup, &origin);
     }
 }
 
@@ -70,6 +86,7 @@ blasd_status lookup_start(struct lookup *lookup, const struct device_info *devic
     static const char folder[] = "daemon/params/defaults/";
 
     memset(lookup, 0, sizeof *lookup);
+    lookup->device = device;
     for (const struct embedded_file *e = embedded_files; e->path; e++) {
         struct param_file file;
 
@@ -77,7 +94,7 @@ blasd_status lookup_start(struct lookup *lookup, const struct device_info *devic
             continue;
         if (file_parse(&file, e->path, e->text, strlen(e->text), err))
             return err->status;
-        lookup_add(lookup, &file, device);
+        lookup_add(lookup, &file);
         forget_files(lookup);
         file_release(&file);
     }

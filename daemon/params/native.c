@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-static const char *const precision_names[PREC_COUNT + 1] = { "s", "d", "c", "z" };
-
 /* A misspelt key would otherwise widen a set, or drop its values, in silence. */
 static blasd_status check_keys(json_t *object, const char *const known[], struct error *err)
 {
@@ -99,8 +97,8 @@ static blasd_status read_set(struct set *set, json_t *object, struct error *err)
         read_choice(object, "precision", precision_names, &set->precisions, err) ||
         read_choice(object, "size", size_names, &set->sizes, err))
         return err->status;
-    set->cost = json_number_value(cost);
-    if (cost && set->cost <= 0)
+    set->cost = cost ? any_number(cost) : 0;
+    if (cost && !(set->cost > 0))
         return FAIL(err, BLASD_INVALID_ARGUMENT, "\"cost\" must be a number above 0");
     return read_values(set, json_object_get(object, "values"), err);
 }
@@ -121,6 +119,8 @@ blasd_status native_read(struct param_file *file, json_t *root, struct error *er
         return err->status;
     if (!json_is_array(sets))
         return FAIL(err, BLASD_INVALID_ARGUMENT, "\"sets\" must be a list");
+    if (json_array_size(sets) == 0)
+        file_leave_out(file, "it has no sets");
     json_array_foreach(sets, i, object) {
         struct set set = { .precisions = PRECS_ALL, .sizes = SIZES_ALL };
 
@@ -145,31 +145,13 @@ static json_t *write_device(const struct pattern *pattern)
     return object;
 }
 
-static json_t *write_choice(unsigned bits, unsigned all, const char *const words[])
-{
-    json_t *list = bits == all ? NULL : json_array();
-
-    for (int i = 0; list && words[i]; i++) {
-        if (bits >> i & 1)
-            json_array_append_new(list, json_string(words[i]));
-    }
-    return list;
-}
-
 static json_t *write_set(const struct set *set)
 {
-    const struct family *family = families[set->family];
-    json_t *values = json_object();
-
-    for (int i = 0; family->parameters[i].name; i++) {
-        if (set->given >> i & 1)
-            json_object_set_new(values, family->parameters[i].name,
-                                value_to_json(&family->parameters[i], set->tuning.value[i]));
-    }
-    return json_pack("{s:o*, s:s, s:o*, s:o*, s:o, s:o*}", "device", write_device(&set->device),
-                     "kernel", family->name, "precision",
-                     write_choice(set->precisions, PRECS_ALL, precision_names), "size",
-                     write_choice(set->sizes, SIZES_ALL, size_names), "values", values, "cost",
+    return json_pack("{s:o*, s:s, s:o, s:o, s:o, s:o*}", "device", write_device(&set->device),
+                     "kernel", families[set->family]->name, "precision",
+                     words_to_json(set->precisions, precision_names), "size",
+                     words_to_json(set->sizes, size_names), "values",
+                     values_to_json(set->family, &set->tuning, set->given), "cost",
                      set->cost > 0 ? json_real(set->cost) : NULL);
 }
 
@@ -180,4 +162,17 @@ json_t *native_write(const struct param_file *file)
     for (size_t i = 0; i < file->set_count; i++)
         json_array_append_new(sets, write_set(&file->sets[i]));
     return json_pack("{s:i, s:o}", "blasd", NATIVE_VERSION, "sets", sets);
+}
+
+void native_print(FILE *out, const json_t *sets)
+{
+    const json_t *set;
+    size_t i;
+
+    fprintf(out, "{\n  \"blasd\": %d,\n  \"sets\": [", NATIVE_VERSION);
+    json_array_foreach(sets, i, set) {
+        fputs(i ? ",\n    " : "\n    ", out);
+        json_dumpf(set, out, 0);
+    }
+    fputs("\n  ]\n}\n", out);
 }

@@ -12,4 +12,7 @@ blasd_status native_read(struct param_file *file, json_t *root, struct error *er
 /* The document that native_read turns back into the file's sets. */
 json_t *native_write(const struct param_file *file);
 
+/* Prints a document of these sets, one to a line. */
+void native_print(FILE *out, const json_t *sets);
+
 #endif

@@ -18,13 +18,21 @@ void underscore(char *text)
     }
 }
 
+const char *adreno_model(const char *version)
+{
+    const char *model = strstr(version, "Adreno");
+
+    return model ? model : "";
+}
+
 void pattern_of_device(const struct device_info *device, struct pattern *out)
 {
     snprintf(out->trait[TRAIT_TYPE], TRAIT_SIZE, "%s", device->type);
     /* AMD's driver spells the company out, which nobody who writes a file does. */
     snprintf(out->trait[TRAIT_VENDOR], TRAIT_SIZE, "%s%s", device->vendor,
              device->vendor_id == AMD_VENDOR_ID ? " AMD" : "");
-    snprintf(out->trait[TRAIT_ARCHITECTURE], TRAIT_SIZE, "%s", device->architecture);
+    snprintf(out->trait[TRAIT_ARCHITECTURE], TRAIT_SIZE, "%s",
+             *device->architecture ? device->architecture : adreno_model(device->version));
     snprintf(out->trait[TRAIT_NAME], TRAIT_SIZE, "%s", device->name);
     snprintf(out->trait[TRAIT_ID], TRAIT_SIZE, "%.160s_%.80s_%u_%.160s_%.80s_%d", device->name,
              device->vendor, device->vendor_id, device->version, device->driver, device->index);

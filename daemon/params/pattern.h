@@ -30,6 +30,9 @@ int pattern_fit(const struct pattern *pattern, const struct pattern *device);
 /* `name "Tesla K40m", type "gpu"`, for people. */
 void pattern_describe(const struct pattern *pattern, char text[TRAIT_SIZE]);
 
+/* Every Adreno has the same name, and tells its model in a version string. "" for other text. */
+const char *adreno_model(const char *version);
+
 /* Turns all but ASCII letters and digits into underscores. */
 void underscore(char *text);
 

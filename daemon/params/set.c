@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+const char *const precision_names[PREC_COUNT + 1] = { "s", "d", "c", "z" };
 const char *const size_names[SIZE_CLASS_COUNT + 1] = { "small", "medium", "large" };
 
 blasd_status find_word(const char *what, const char *word, const char *const words[], int *index,
@@ -23,20 +24,28 @@ blasd_status find_word(const char *what, const char *word, const char *const wor
                 choices);
 }
 
-blasd_status whole_number(const json_t *value, int64_t *out, struct error *err)
+double any_number(const json_t *value)
 {
     json_t *unquoted =
         json_is_string(value) ? json_loads(json_string_value(value), JSON_DECODE_ANY, NULL) : NULL;
     const json_t *bare = unquoted ? unquoted : value;
     const double number = json_is_number(bare) ? json_number_value(bare) : NAN;
-    char shown[64] = "";
 
     json_decref(unquoted);
+    return number;
+}
+
+blasd_status whole_number(const json_t *value, int64_t *out, struct error *err)
+{
+    const double number = any_number(value);
+    char shown[64] = "nothing";
+
     if (fabs(number) < 0x1p53 && number == (double)(int64_t)number) {
         *out = (int64_t)number;
         return BLASD_OK;
     }
-    json_dumpb(value, shown, sizeof shown - 1, JSON_ENCODE_ANY);
+    if (value)
+        json_dumpb(value, memset(shown, 0, sizeof shown), sizeof shown - 1, JSON_ENCODE_ANY);
     return FAIL(err, BLASD_INVALID_ARGUMENT, "expected a whole number of up to 15 digits, not %s",
                 shown);
 }
@@ -109,8 +118,30 @@ blasd_status set_trait(struct set *set, enum trait trait, const char *text, stru
     return BLASD_OK;
 }
 
-json_t *value_to_json(const struct parameter *parameter, int value)
+json_t *values_to_json(enum family_id family, const struct tuning *tuning, unsigned bits)
 {
-    return parameter->words ? json_string(parameter->words[value - parameter->min])
-                            : json_integer(value);
+    const struct parameter *parameter = families[family]->parameters;
+    json_t *values = json_object();
+
+    for (int i = 0; parameter->name; i++, parameter++) {
+        const int value = tuning->value[i];
+
+        if (bits >> i & 1)
+            json_object_set_new(values, parameter->name,
+                                parameter->words
+                                    ? json_string(parameter->words[value - parameter->min])
+                                    : json_integer(value));
+    }
+    return values;
+}
+
+json_t *words_to_json(unsigned bits, const char *const words[])
+{
+    json_t *list = json_array();
+
+    for (int i = 0; words[i]; i++) {
+        if (bits >> i & 1)
+            json_array_append_new(list, json_string(words[i]));
+    }
+    return list;
 }

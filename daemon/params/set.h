@@ -20,13 +20,17 @@ struct set {
 };
 
 /* Closed by NULL. */
+extern const char *const precision_names[PREC_COUNT + 1];
 extern const char *const size_names[SIZE_CLASS_COUNT + 1];
 
 /* The position of `word` among words closed by NULL. The error lists them, as choices of `what`. */
 blasd_status find_word(const char *what, const char *word, const char *const words[], int *index,
                        struct error *err);
 
-/* A whole number, in quotes or not. */
+/* A number, in quotes or not; NaN for anything else. */
+double any_number(const json_t *value);
+
+/* Likewise, but it must be whole. */
 blasd_status whole_number(const json_t *value, int64_t *out, struct error *err);
 
 /* Gives the named parameter a value that is within its range. */
@@ -37,7 +41,10 @@ blasd_status set_value(struct set *set, const char *name, const json_t *value, s
 
 blasd_status set_trait(struct set *set, enum trait trait, const char *text, struct error *err);
 
-/* The value as files spell it. */
-json_t *value_to_json(const struct parameter *parameter, int value);
+/* The values whose bits are set, by name, as files spell them. */
+json_t *values_to_json(enum family_id family, const struct tuning *tuning, unsigned bits);
+
+/* The list of the words whose bits are set. */
+json_t *words_to_json(unsigned bits, const char *const words[]);
 
 #endif

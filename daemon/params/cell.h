@@ -1,0 +1,47 @@
+/* Cells: struct params has one tuning for each family, precision and size class. */
+#ifndef DAEMON_PARAMS_CELL_H
+#define DAEMON_PARAMS_CELL_H
+
+#include "daemon/params/params.h"
+
+struct cell {
+    enum family_id family;
+    enum precision precision;
+    enum size_class size;
+};
+
+enum { CELL_COUNT = FAMILY_COUNT * PREC_COUNT * SIZE_CLASS_COUNT };
+
+static inline struct cell cell_at(int index)
+{
+    return (struct cell){ index / SIZE_CLASS_COUNT / PREC_COUNT,
+                          index / SIZE_CLASS_COUNT % PREC_COUNT, index % SIZE_CLASS_COUNT };
+}
+
+/* The cell's entry in a table laid out as struct params is. */
+#define AT(table, cell) (table)[(cell).family][(cell).precision][(cell).size]
+
+/* Whether the device can run the family in that precision. */
+bool cell_exists(struct cell cell, const struct device_info *device);
+
+bool cell_differs(struct cell cell, const struct params *a, const struct params *b);
+
+/* For FAMILY_GEMM, the cell of the core that it chooses; any other cell stands for itself. */
+struct cell cell_kernel(struct cell cell, const struct params *params);
+
+/* For a core, the FAMILY_GEMM cell that may choose it; any other cell stands for itself. */
+struct cell cell_chooser(struct cell cell);
+
+/* False only for a core that is not chosen. */
+bool cell_in_use(struct cell cell, const struct params *params);
+
+/*
+ * Values under which a problem of any size tries the cell: each size class has those of the cell's,
+ * and if the cell is a core, that core is chosen.
+ */
+struct params params_for_trying(const struct params *params, struct cell cell);
+
+/* Makes in *params the changes from `from` to `to`. A core that changes gets another chance. */
+void params_follow(struct params *params, const struct params *from, const struct params *to);
+
+#endif

@@ -1,0 +1,55 @@
+/* A change to the store that has been asked for, and has still to be checked. */
+#ifndef DAEMON_PARAMS_PROPOSAL_H
+#define DAEMON_PARAMS_PROPOSAL_H
+
+#include <limits.h>
+
+#include "daemon/params/store.h"
+
+#define OVERRIDE_VARIABLE "CLBLAST_JSON_FILE_OVERRIDE"
+
+enum proposal_kind {
+    PROPOSE_FILES,  /* those that the caller has put in `files` */
+    PROPOSE_FOLDER, /* whatever is in params/ now */
+    PROPOSE_ROLLBACK,
+    PROPOSE_RESET,
+
+    /* The steps of starting. In these a bad file is logged and left out, and the rest go on. */
+    PROPOSE_STORED,
+    PROPOSE_FOLDER_IF_CHANGED,
+    PROPOSE_OVERRIDE,
+};
+
+struct proposal {
+    /* For the caller to set; the rest starts as zeros. */
+    enum proposal_kind kind;
+    bool any_device;
+    struct stack files;
+
+    struct store base, next;
+    char folder[PATH_MAX];
+    json_t *refused; /* the names of files left out, as keys; what they held before stays */
+};
+
+static inline bool proposal_is_of_start(const struct proposal *proposal)
+{
+    return proposal->kind >= PROPOSE_STORED;
+}
+
+/* Takes a copy of the store, and reads the files that the daemon reads itself. */
+blasd_status proposal_open(struct proposal *proposal, const struct store *store,
+                           const char *state_dir, struct error *err);
+
+/* Makes `next`, for a daemon that serves these devices; closed by NULL. */
+blasd_status proposal_draft(struct proposal *proposal, const struct device_info *const devices[],
+                            struct error *err);
+
+/* Logs the reason, and leaves the file out of later drafts. */
+void proposal_refuse(struct proposal *proposal, const char *name, const struct error *reason);
+
+/* Whether `next` has anything that must survive a restart. */
+bool proposal_needs_saving(const struct proposal *proposal);
+
+void proposal_release(struct proposal *proposal);
+
+#endif
