@@ -45,6 +45,12 @@ static void add(struct census *census, const struct recipe *recipe)
         census->recipes[census->count++] = *recipe;
 }
 
+void census_add(struct census *census, const struct plan *plan)
+{
+    for (int i = 0; i < plan->recipe_count; i++)
+        add(census, &plan->recipes[i]);
+}
+
 /* The bits of `choices` turn each argument that can select another program. */
 static bool vary(struct call *call, unsigned choices)
 {
@@ -78,8 +84,7 @@ static void survey(const struct device_info *device, const struct params *params
 
         if (!vary(&call, choices) || plan_call(&plan, &call, offsets, device, params, &ignored))
             return;
-        for (int i = 0; i < plan.recipe_count; i++)
-            add(out, &plan.recipes[i]);
+        census_add(out, &plan);
         plan_release(&plan);
     }
 }

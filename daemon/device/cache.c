@@ -30,15 +30,10 @@ struct key {
 static bool make_key(const struct cache *cache, const struct device_info *device,
                      const struct recipe *recipe, struct key *key)
 {
-    char options[RECIPE_TEXT_SIZE];
-    int size;
-
-    recipe_options(recipe, device, options);
-    size = asprintf(&key->text, "%s\n%s\n%s\n%s\n%s\n%s", device->name, device->vendor,
-                    device->version, device->driver, options, recipe_source(recipe));
-    if (size < 0)
+    key->text = recipe_key(recipe, device);
+    if (!key->text)
         return false;
-    key->size = (size_t)size;
+    key->size = strlen(key->text);
     snprintf(key->path, sizeof key->path, "%s/%016llx.program", cache->folder,
              (unsigned long long)hash_bytes(key->text, key->size));
     return true;

@@ -45,6 +45,17 @@ void recipe_options(const struct recipe *recipe, const struct device_info *devic
     append_values(options, "-D", recipe);
 }
 
+char *recipe_key(const struct recipe *recipe, const struct device_info *device)
+{
+    char options[RECIPE_TEXT_SIZE], *key;
+
+    recipe_options(recipe, device, options);
+    if (asprintf(&key, "%s\n%s\n%s\n%s\n%s\n%s", device->name, device->vendor, device->version,
+                 device->driver, options, recipe_source(recipe)) < 0)
+        return NULL;
+    return key;
+}
+
 void recipe_describe(const struct recipe *recipe, char text[RECIPE_TEXT_SIZE])
 {
     snprintf(text, RECIPE_TEXT_SIZE, "%s %s", families[recipe->family]->name,

@@ -22,6 +22,9 @@ const char *recipe_source(const struct recipe *recipe);
 void recipe_options(const struct recipe *recipe, const struct device_info *device,
                     char options[RECIPE_TEXT_SIZE]);
 
+/* The device, driver, options and source as one text, for the caller to free; or NULL. */
+char *recipe_key(const struct recipe *recipe, const struct device_info *device);
+
 /* "gemm_cpu d MV=4 NR=6 ...", for people. */
 void recipe_describe(const struct recipe *recipe, char text[RECIPE_TEXT_SIZE]);
 

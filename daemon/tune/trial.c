@@ -1,9 +1,11 @@
 #include "daemon/tune/trial.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -12,18 +14,26 @@
 #include <unistd.h>
 
 #include "daemon/spawn.h"
+#include "daemon/tune/rig.h"
 #include "protocol/util.h"
 
-enum { DEADLINE_SECONDS = 300, POLL_MILLISECONDS = 100, NICENESS = 10 };
+enum { BUILD_SECONDS = 300, POLL_MILLISECONDS = 100, NICENESS = 10 };
 
 /* Both ends are the same executable, so these travel as they are. */
 struct request {
     struct device_info device;
+    struct cache cache;
+    unsigned steps; /* of the experiment; with none, the recipe is to be built */
+    struct experiment experiment;
     struct recipe recipe;
 };
 
+/* Any number of notices come before the answer. */
 struct response {
+    enum { NOTICE_BUILDING, NOTICE_RUNNING, ANSWER } kind;
+    char subject[RECIPE_TEXT_SIZE]; /* of a notice */
     struct error error;
+    double seconds;
     size_t binary_size; /* these bytes follow */
 };
 
@@ -63,55 +73,116 @@ static bool receive_all(int fd, void *bytes, size_t size, double deadline)
     return true;
 }
 
-static bool exchange(int fd, const struct request *request, struct response *response,
-                     struct binary *binary, double deadline)
+static blasd_status start_process(struct trial *trial, struct error *err)
 {
-    if (!send_all(fd, request, sizeof *request) ||
-        !receive_all(fd, response, sizeof *response, deadline))
-        return false;
-    binary->size = response->binary_size;
-    binary->bytes = calloc(binary->size + 1, 1);
-    return binary->bytes && receive_all(fd, binary->bytes, binary->size, deadline);
-}
-
-blasd_status trial_compile(const struct device_info *device, const struct recipe *recipe,
-                           struct binary *out, struct error *err)
-{
-    const struct request request = { *device, *recipe };
-    const double deadline = now() + DEADLINE_SECONDS;
-    struct binary binary = { 0 };
-    struct response response;
     blasd_status status;
-    int ends[2], wait_status = 0;
-    char ending[128];
-    bool answered;
+    int ends[2];
     pid_t pid;
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_from_errno(err, "starting a trial");
     status = spawn_self((char *[]){ "blasd", TRIAL_OPTION, NULL }, ends[1], &pid, err);
     close(ends[1]);
-    answered = !status && exchange(ends[0], &request, &response, &binary, deadline);
-    close(ends[0]);
-    if (status)
+    if (status) {
+        close(ends[0]);
         return status;
-    kill(pid, SIGKILL);
-    waitpid(pid, &wait_status, 0);
-
-    if (answered && !response.error.status) {
-        *out = binary;
-        return BLASD_OK;
     }
-    free(binary.bytes);
-    if (answered) {
-        *err = response.error;
-        return err->status;
-    }
-    if (now() > deadline)
-        return FAIL(err, BLASD_DEVICE_ERROR, "the trial took more than %d s", DEADLINE_SECONDS);
-    describe_exit(wait_status, ending, sizeof ending);
-    return FAIL(err, BLASD_DEVICE_ERROR, "the trial process %s", ending);
+    trial->pid = pid;
+    trial->fd = ends[0];
+    return BLASD_OK;
 }
+
+/* Returns its wait status. Between requests it holds nothing that needs tidying. */
+static int end_process(struct trial *trial)
+{
+    int wait_status = 0;
+
+    kill(trial->pid, SIGKILL);
+    waitpid(trial->pid, &wait_status, 0);
+    close(trial->fd);
+    trial->pid = 0;
+    return wait_status;
+}
+
+void trial_close(struct trial *trial)
+{
+    if (trial->pid)
+        end_process(trial);
+}
+
+/* After a failure the device may be left in any state, so the process is not used again. */
+static blasd_status ask(struct trial *trial, const struct request *request, struct response *answer,
+                        struct error *err)
+{
+    char doing[RECIPE_TEXT_SIZE + 16] = "starting", ending[128];
+    double allowed = BUILD_SECONDS, deadline = now() + allowed;
+    bool alive;
+
+    if (!trial->pid && start_process(trial, err))
+        return err->status;
+    alive = send_all(trial->fd, request, sizeof *request);
+    while (alive && (alive = receive_all(trial->fd, answer, sizeof *answer, deadline)) &&
+           answer->kind != ANSWER) {
+        const bool building = answer->kind == NOTICE_BUILDING;
+
+        allowed = building ? BUILD_SECONDS : trial->seconds;
+        deadline = now() + allowed;
+        snprintf(doing, sizeof doing, "%s %s", building ? "building" : "running", answer->subject);
+    }
+    if (alive && !answer->error.status)
+        return BLASD_OK;
+
+    describe_exit(end_process(trial), ending, sizeof ending);
+    if (alive)
+        return FAIL(err, answer->error.status, "%s", answer->error.text);
+    if (abandoned)
+        return FAIL(err, BLASD_DEVICE_ERROR, "the daemon is stopping");
+    if (now() > deadline)
+        return FAIL(err, BLASD_DEVICE_ERROR, "the trial hung: %s took more than %g s", doing,
+                    allowed);
+    return FAIL(err, BLASD_DEVICE_ERROR, "the trial crashed: its process %s while %s", ending,
+                doing);
+}
+
+blasd_status trial_run(struct trial *trial, const struct experiment *experiment, unsigned steps,
+                       double *seconds, struct error *err)
+{
+    const struct request request = {
+        .device = *trial->device, .cache = *trial->cache, .steps = steps, .experiment = *experiment
+    };
+    struct response answer = { 0 };
+
+    if (ask(trial, &request, &answer, err))
+        return err->status;
+    if (steps & TRIAL_TIME)
+        *seconds = answer.seconds;
+    return BLASD_OK;
+}
+
+blasd_status trial_compile(const struct device_info *device, const struct recipe *recipe,
+                           struct binary *out, struct error *err)
+{
+    const struct request request = { .device = *device, .recipe = *recipe };
+    struct trial trial = { .seconds = DEFAULT_TRIAL_SECONDS };
+    struct response answer = { 0 };
+    struct binary binary;
+    bool received;
+
+    if (ask(&trial, &request, &answer, err))
+        return err->status;
+    binary = (struct binary){ calloc(answer.binary_size + 1, 1), answer.binary_size };
+    received =
+        binary.bytes && receive_all(trial.fd, binary.bytes, binary.size, now() + trial.seconds);
+    trial_close(&trial);
+    if (!received) {
+        free(binary.bytes);
+        return FAIL(err, BLASD_DEVICE_ERROR, "the trial process did not hand the program over");
+    }
+    *out = binary;
+    return BLASD_OK;
+}
+
+/* The rest runs in the trial process. */
 
 static blasd_status open_same_device(const struct device_info *info, struct device *out,
                                      struct error *err)
@@ -128,41 +199,59 @@ static blasd_status open_same_device(const struct device_info *info, struct devi
     return device_open(out, err);
 }
 
-static blasd_status build(const struct request *request, struct binary *binary, struct error *err)
+static void send_notice(enum activity activity, const char *subject)
 {
-    struct program program = { 0 };
-    struct device device;
-    blasd_status status;
+    struct response notice = { .kind = activity == BUILDING ? NOTICE_BUILDING : NOTICE_RUNNING };
 
-    if (open_same_device(&request->device, &device, err))
+    snprintf(notice.subject, sizeof notice.subject, "%s", subject);
+    send_all(INHERITED_FD, &notice, sizeof notice);
+}
+
+static blasd_status conduct(struct rig *rig, const struct request *request, double *seconds,
+                            struct error *err)
+{
+    const struct experiment *e = &request->experiment;
+
+    rig->cache = &request->cache;
+    if (request->steps & TRIAL_CHECK && rig_check(rig, e->family, e->precision, &e->params, err))
         return err->status;
-    status = program_compile(&device, &request->recipe, &program, err);
+    if (request->steps & TRIAL_TIME)
+        return rig_time(rig, &e->timing, &e->params, seconds, err);
+    return BLASD_OK;
+}
+
+static bool answer_request(struct device *device, const struct request *request)
+{
+    struct rig rig = { .device = device, .announce = send_notice };
+    struct response answer = { .kind = ANSWER };
+    struct binary binary = { 0 };
+    blasd_status status = BLASD_OK;
+    bool sent;
+
+    if (!device->context)
+        status = open_same_device(&request->device, device, &answer.error);
     if (!status)
-        status = program_export(&program, binary, err);
-    program_release(&program);
-    /* NVIDIA's binary is assembly text: loading it once leaves machine code in its own cache. */
-    if (!status)
-        status = program_load(&device, &request->recipe, binary, &program, err);
-    program_release(&program);
-    device_close(&device);
-    return status;
+        status = request->steps ? conduct(&rig, request, &answer.seconds, &answer.error)
+                                : rig_build(&rig, &request->recipe, &binary, &answer.error);
+    rig_release(&rig);
+    answer.error.status = status;
+    answer.binary_size = binary.size;
+    sent = send_all(INHERITED_FD, &answer, sizeof answer) &&
+           send_all(INHERITED_FD, binary.bytes, binary.size);
+    free(binary.bytes);
+    return sent;
 }
 
 int trial_main(void)
 {
-    struct response response = { 0 };
-    struct binary binary = { 0 };
-    struct request request;
-    bool sent;
+    static struct request request;
+    static struct device device;
 
     spawned_begin("blasd-trial");
     setpriority(PRIO_PROCESS, 0, NICENESS);
-    if (!receive_all(INHERITED_FD, &request, sizeof request, now() + DEADLINE_SECONDS))
-        return EXIT_FAILURE;
-    if (build(&request, &binary, &response.error) == BLASD_OK)
-        response.binary_size = binary.size;
-    sent = send_all(INHERITED_FD, &response, sizeof response) &&
-           send_all(INHERITED_FD, binary.bytes, response.binary_size);
-    free(binary.bytes);
-    return sent ? EXIT_SUCCESS : EXIT_FAILURE;
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }); /* a crash here is an answer like any other */
+    while (receive_all(INHERITED_FD, &request, sizeof request, INFINITY) &&
+           answer_request(&device, &request))
+        continue;
+    return EXIT_FAILURE; /* it is killed when its work is done */
 }
