@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "daemon/log.h"
+#include "daemon/tune/trial.h"
 #include "protocol/address.h"
 #include "protocol/util.h"
 
@@ -23,6 +24,7 @@ static const char usage[] =
     "  --device INDEX|NAME    serve only this device; may be repeated; part of a name will do\n"
     "  --cache-size MIB       the most that the program cache keeps on disk (default 256)\n"
     "  --max-connections N    refuse further clients (default 1000)\n"
+    "  --trial-timeout S      how long a test of new parameters may run (default 60 seconds)\n"
     "  --staged               copy operands to CPU devices too, as to a GPU\n"
     "  --help, --version\n";
 
@@ -90,6 +92,9 @@ static void apply(int option, struct options *o)
     case 'n':
         o->max_connections = number("--max-connections", optarg, 1, 1 << 20);
         break;
+    case 't':
+        o->trial_seconds = number("--trial-timeout", optarg, 1, 1 << 20);
+        break;
     case 'g':
         o->staged = true;
         break;
@@ -116,6 +121,7 @@ void options_parse(int argc, char **argv, struct options *options)
         { "device", required_argument, NULL, 'd' },
         { "cache-size", required_argument, NULL, 'c' },
         { "max-connections", required_argument, NULL, 'n' },
+        { "trial-timeout", required_argument, NULL, 't' },
         { "staged", no_argument, NULL, 'g' },
         { "serve", no_argument, NULL, 'S' },
         { "help", no_argument, NULL, 'h' },
@@ -124,7 +130,9 @@ void options_parse(int argc, char **argv, struct options *options)
     };
     int option;
 
-    *options = (struct options){ .cache_bytes = 256 * MIB, .max_connections = 1000 };
+    *options = (struct options){ .cache_bytes = 256 * MIB,
+                                 .max_connections = 1000,
+                                 .trial_seconds = DEFAULT_TRIAL_SECONDS };
     default_state_dir(options);
     if (socket_from_environment())
         set_path("socket", options->socket, sizeof options->socket, socket_from_environment(), "");

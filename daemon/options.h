@@ -18,6 +18,7 @@ struct options {
     int device_count;
     int64_t cache_bytes;
     int64_t max_connections;
+    int64_t trial_seconds;
     bool staged;
     bool serve;
 };

@@ -25,6 +25,8 @@ extern const struct command bench_command;
 extern const struct command cache_command;
 extern const struct command devices_command;
 extern const struct command doctor_command;
+extern const struct command params_command;
+extern const struct command reload_command;
 extern const struct command run_command;
 extern const struct command start_command;
 extern const struct command status_command;

@@ -1,10 +1,14 @@
 #include "client/ctl/control.h"
 
-#include "client/link.h"
 #include "protocol/json.h"
 
 /* For the greeting alone: a request may take as long as it needs. */
 static const double PATIENCE_SECONDS = 10;
+
+blasd_status control_open(struct link *link, struct error *err)
+{
+    return link_open(link, NULL, DEVICE_NONE, PATIENCE_SECONDS, NULL, err);
+}
 
 static json_t *ask(struct link *link, const char *op, json_t *fields, struct error *err)
 {
@@ -25,7 +29,7 @@ json_t *control_request(const char *op, json_t *fields, struct error *err)
     struct link link;
     json_t *answer;
 
-    if (link_open(&link, NULL, DEVICE_NONE, PATIENCE_SECONDS, NULL, err))
+    if (control_open(&link, err))
         return NULL;
     answer = ask(&link, op, fields, err);
     link_close(&link);
@@ -53,7 +57,7 @@ blasd_status control_stop(struct error *err)
     struct link link;
     blasd_status status;
 
-    if (link_open(&link, NULL, DEVICE_NONE, PATIENCE_SECONDS, NULL, err))
+    if (control_open(&link, err))
         return err->status;
     request_begin(&link.out, "stop", REPLY_WANTED);
     status = link_ask(&link, NULL, err);

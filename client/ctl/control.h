@@ -5,7 +5,10 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "protocol/error.h"
+#include "client/link.h"
+
+/* For several requests that belong together. On success the caller closes the link. */
+blasd_status control_open(struct link *link, struct error *err);
 
 /*
  * Sends `op` with the members of `fields`, which may be NULL, to the daemon that clients would

@@ -14,6 +14,8 @@ static const struct command *const commands[] = {
     &status_command,
     &devices_command,
     &doctor_command,
+    &params_command,
+    &reload_command,
     &cache_command,
     &bench_command,
 };

@@ -17,6 +17,7 @@ static void free_if_unused(struct connection *c)
     if (!c->ended || c->held)
         return;
     LIST_REMOVE(c, link);
+    stack_release(&c->offered);
     inbox_release(&c->in);
     outbox_release(&c->out);
     free(c);

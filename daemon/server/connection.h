@@ -18,6 +18,7 @@ struct connection {
 
     struct memory **memory; /* by handle */
     int64_t memory_capacity;
+    struct stack offered; /* parameter files for its next reload */
 
     /* The rest is connection.c's own. */
     struct session session;

@@ -89,7 +89,7 @@ blasd_status request_status(struct connection *c, const msgpack_object *request,
                   "state_dir", json_text(server->options->state_dir), "uptime",
                   now() - server->started, "clients", count_clients(server), "calls", calls,
                   "compiles", compiles, "disk_hits", disk_hits, "generation",
-                  (json_int_t)server->generation, "devices", devices));
+                  (json_int_t)server->reloader.store.generation, "devices", devices));
     return BLASD_OK;
 }
 

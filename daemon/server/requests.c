@@ -28,6 +28,12 @@ const struct request_type *request_type(const msgpack_object *op)
         { "cache_list", .control = request_cache_list },
         { "cache_clear", .control = request_cache_clear },
         { "cache_warm", .control = request_cache_warm },
+        { "offer", .control = request_offer },
+        { "reload", .control = request_reload },
+        { "rollback", .control = request_rollback },
+        { "reset", .control = request_reset },
+        { "params", .control = request_params },
+        { "export", .control = request_export },
         { NULL, .control = request_unknown },
     };
     const struct request_type *type = types;

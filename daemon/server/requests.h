@@ -32,4 +32,8 @@ control_handler request_quote;
 control_handler request_hello, request_status, request_stop;
 control_handler request_cache_list, request_cache_clear, request_cache_warm;
 
+/* parameters.c */
+control_handler request_offer, request_reload, request_rollback, request_reset;
+control_handler request_params, request_export;
+
 #endif

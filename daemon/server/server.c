@@ -12,6 +12,9 @@
 
 enum { ACCEPT_PAUSE_MS = 100, DRAIN_STEP_MS = 20 };
 
+/* Clients wait this long at most for the stored parameters, and then start on the built-in ones. */
+enum { START_PAUSE_MS = 2000 };
+
 /* A stopping daemon closes a connection once it has been quiet for this long, or at the limit. */
 static const double DRAIN_QUIET_SECONDS = 0.05, DRAIN_LIMIT_SECONDS = 10;
 
@@ -68,6 +71,15 @@ static void retry_parked(void *context)
 
     for (struct connection *c = LIST_FIRST(&server->connections); c; c = LIST_NEXT(c, link))
         connection_retry(c);
+    reloader_resume(server);
+}
+
+static void parameters_ready(struct server *server)
+{
+    for (int i = 0; i < server->station_count; i++)
+        station_load_ahead(&server->stations[i]);
+    uv_timer_start(&server->timer, listen_again, 0, 0);
+    retry_parked(server);
 }
 
 static void close_down(struct server *server)
@@ -101,12 +113,15 @@ void server_stop(struct server *server)
     log_line("stopping");
     server->stop_time = now();
     uv_close((uv_handle_t *)&server->listener, NULL);
+    reloader_resume(server);
     uv_timer_start(&server->timer, drain, 0, DRAIN_STEP_MS);
 }
 
 static void signalled(uv_signal_t *handle, int number)
 {
-    if (number != SIGHUP)
+    if (number == SIGHUP)
+        reloader_reread(handle->data);
+    else
         server_stop(handle->data);
 }
 
@@ -221,10 +236,9 @@ int serve(const struct options *options)
         return EXIT_CANNOT_START;
     }
     handle_signals(&server);
-    for (int i = 0; i < server.station_count; i++)
-        station_load_ahead(&server.stations[i]);
     uv_timer_init(&server.loop, &server.timer);
-    listen_again(&server.timer);
+    uv_timer_start(&server.timer, listen_again, START_PAUSE_MS, 0);
+    reloader_open(&server, parameters_ready);
     log_line("version %s serves %s", PACKAGE_VERSION, options->socket);
 
     uv_run(&server.loop, UV_RUN_DEFAULT);
@@ -232,5 +246,6 @@ int serve(const struct options *options)
     for (int i = 0; i < server.station_count; i++)
         device_close(&server.stations[i].device);
     free(server.stations);
+    store_release(&server.reloader.store);
     return EXIT_SUCCESS;
 }

@@ -3,6 +3,7 @@
 #define DAEMON_SERVER_SERVER_H
 
 #include "daemon/options.h"
+#include "daemon/server/reload.h"
 #include "daemon/server/station.h"
 
 struct server {
@@ -12,7 +13,7 @@ struct server {
     struct station *stations; /* the best first */
     int station_count;
     LIST_HEAD(, connection) connections;
-    int64_t generation; /* of the parameters */
+    struct reloader reloader;
     double started;
     double stop_time; /* when it was told to stop, or 0 */
 

@@ -4,6 +4,7 @@
 
 #include "daemon/blas/census.h"
 #include "daemon/log.h"
+#include "daemon/params/cell.h"
 
 /* Rates are measured again when asked for after this long, as other loads come and go. */
 static const double RATES_STALE_SECONDS = 120;
@@ -230,6 +231,7 @@ blasd_status station_open(struct station *station, uv_loop_t *loop, const struct
     if (params_built_in(&station->device.info, &station->params, err) ||
         device_open(&station->device, err))
         return err->status;
+    station->asked = station->params;
     station->shelf = (struct shelf){
         .loop = loop, .device = &station->device, .cache = cache, .changed = shelf_changed
     };
@@ -246,6 +248,16 @@ void station_load_ahead(struct station *station)
     take_census(&station->device.info, &station->params, 3, &census);
     for (int i = 0; i < census.count; i++)
         shelf_load_ahead(&station->shelf, &census.recipes[i]);
+}
+
+void station_adopt(struct station *station, const struct params *asked)
+{
+    for (int c = 0; c < CELL_COUNT; c++)
+        if (cell_differs(cell_at(c), &station->asked, asked) &&
+            cell_chooser(cell_at(c)).family == FAMILY_GEMM)
+            station->rates[cell_at(c).precision].time = 0;
+    params_follow(&station->params, &station->asked, asked);
+    station->asked = *asked;
 }
 
 blasd_status station_warm(struct station *station, int *programs, int *missing, struct error *err)

@@ -6,7 +6,8 @@
 
 struct station {
     struct device device;
-    struct params params;
+    struct params asked;  /* by the files in force */
+    struct params params; /* that, less any core that has had to give way */
     struct shelf shelf;
     struct worker worker;
     void (*programs_changed)(void *context);
@@ -28,6 +29,9 @@ blasd_status station_open(struct station *station, uv_loop_t *loop, const struct
 
 /* Begins to load the level 3 programs that are on disk, so that first calls find them ready. */
 void station_load_ahead(struct station *station);
+
+/* Calls planned from now on use these values; those already planned keep their programs. */
+void station_adopt(struct station *station, const struct params *asked);
 
 /* Begins to fetch every program. Adds their number, and how many are not yet ready, to the two. */
 blasd_status station_warm(struct station *station, int *programs, int *missing, struct error *err);

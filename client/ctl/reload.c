@@ -1,0 +1,166 @@
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "client/ctl/command.h"
+#include "client/ctl/control.h"
+#include "client/ctl/reload.h"
+#include "protocol/json.h"
+#include "protocol/reload.h"
+#include "protocol/text.h"
+
+static void print_out(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    vprint_line(stdout, "", format, args);
+    va_end(args);
+}
+
+static void print_report(const json_t *report, bool succeeded, bool dry_run)
+{
+    print_reload_report(report, print_out);
+    if (!succeeded)
+        return;
+    if (json_array_size(json_object_get(report, "devices")) == 0)
+        puts("no value changes");
+    printf("%sgeneration %lld is in force\n", dry_run ? "dry run: " : "",
+           int_in(report, "generation"));
+}
+
+/* Reads one byte past the limit, for the daemon to refuse: a pipe has no size to ask for. */
+static blasd_status offer(struct link *link, const char *path, struct error *err)
+{
+    static char content[MAX_PARAMETER_FILE_BYTES + 1];
+    FILE *file = fopen(path, "re");
+    const size_t size = file ? fread(content, 1, sizeof content, file) : 0;
+    const blasd_status status =
+        !file || ferror(file) ? error_from_errno(err, "%s", path) : BLASD_OK;
+    char name[PATH_MAX];
+
+    if (file)
+        fclose(file);
+    if (status)
+        return status;
+    request_begin(&link->out, "offer", REPLY_WANTED);
+    put_text(&link->out, "name", realpath(path, name) ? name : path);
+    msgpack_pack_bin_with_body(put_key(&link->out, "content"), content, size);
+    return link_ask(link, NULL, err);
+}
+
+/* Names every file that cannot be read, not only the first. */
+static blasd_status offer_all(struct link *link, const json_t *paths, struct error *err)
+{
+    struct error pending = { 0 };
+    const json_t *path;
+    size_t i;
+
+    json_array_foreach(paths, i, path) {
+        if (offer(link, json_string_value(path), err) == BLASD_OK)
+            continue;
+        if (pending.status)
+            complain("%s", pending.text);
+        pending = *err;
+        if (err->status == BLASD_LOST || err->status == BLASD_DENIED)
+            break;
+    }
+    *err = pending;
+    return err->status;
+}
+
+static blasd_status ask(const struct change *change, json_t **report, struct error *err)
+{
+    const msgpack_object *reply = NULL;
+    blasd_status status;
+    struct link link;
+
+    if (control_open(&link, err))
+        return err->status;
+    status = offer_all(&link, change->paths, err);
+    if (!status) {
+        request_begin(&link.out, change->op, REPLY_WANTED);
+        put_bool(&link.out, "dry_run", change->dry_run);
+        put_bool(&link.out, "any_device", change->any_device);
+        status = link_ask(&link, &reply, err);
+    }
+    *report = reply ? json_from_message(reply) : NULL;
+    json_object_del(*report, "status");
+    link_close(&link);
+    return status;
+}
+
+int change_parameters(const struct change *change)
+{
+    json_t *report = NULL;
+    struct error err;
+    const blasd_status status = ask(change, &report, &err);
+
+    if (report && change->json)
+        print_json(report);
+    else if (report)
+        print_report(report, status == BLASD_OK, change->dry_run);
+    json_decref(report);
+    fflush(stdout);
+    if (status == BLASD_OK)
+        return EXIT_SUCCESS;
+    complain("%s", err.text);
+    /* A daemon that was lost may have got as far as saving. */
+    return status == BLASD_LOST ? EXIT_FAILURE : complain("nothing was changed");
+}
+
+static blasd_status add_paths(json_t *paths, const char *path, struct error *err)
+{
+    const size_t before = json_array_size(paths);
+    struct stat st;
+
+    if (stat(path, &st) != 0 || !S_ISDIR(st.st_mode))
+        json_array_append_new(paths, json_string_nocheck(path));
+    else if (list_parameter_files(path, paths, err))
+        return err->status;
+    if (json_array_size(paths) == before)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "%s has no .json or .ini file", path);
+    return BLASD_OK;
+}
+
+static int reload(int argc, char **argv)
+{
+    static const struct option known[] = {
+        { "any-device", no_argument, NULL, 'a' },
+        { "dry-run", no_argument, NULL, 'n' },
+        { "json", no_argument, NULL, 'j' },
+        { 0 },
+    };
+    struct change change = { .op = "reload" };
+    int option, status = EXIT_SUCCESS;
+    struct error err;
+
+    while ((option = next_option(argc, argv, known)) != -1) {
+        change.any_device |= option == 'a';
+        change.dry_run |= option == 'n';
+        change.json |= option == 'j';
+    }
+    change.paths = json_array();
+    for (int i = optind; i < argc; i++)
+        if (add_paths(change.paths, argv[i], &err))
+            status = complain("%s", err.text);
+    if (status == EXIT_SUCCESS)
+        status = change_parameters(&change);
+    json_decref(change.paths);
+    return status;
+}
+
+const struct command reload_command = {
+    .name = "reload",
+    .summary = "check parameter files and put them in force, while clients go on computing",
+    .help = "usage: blasctl reload [--dry-run] [--any-device] [--json] [FILE|DIR...]\n"
+            "\n"
+            "Reads blasd's own JSON, the JSON of CLBlast's tuners, and INI files of\n"
+            "[tunedparameter] sections. The new values are compiled, checked and timed, and then\n"
+            "take effect all together or not at all. With no argument, the daemon rereads params/\n"
+            "in its state folder.\n"
+            "\n"
+            "  --dry-run      only report\n"
+            "  --any-device   also apply values that were made for another device\n",
+    .run = reload,
+};

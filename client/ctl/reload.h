@@ -1,0 +1,17 @@
+/* Asking the daemon to change its parameters, and showing its report. */
+#ifndef CLIENT_CTL_RELOAD_H
+#define CLIENT_CTL_RELOAD_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+struct change {
+    const char *op; /* "reload", "rollback" or "reset" */
+    json_t *paths;  /* of the files to send first; may be NULL */
+    bool any_device, dry_run, json;
+};
+
+/* Returns the exit status. */
+int change_parameters(const struct change *change);
+
+#endif
