@@ -19,5 +19,6 @@ include protocol/local.am
 include kernels/local.am
 include daemon/local.am
 include client/local.am
+include client/dropin/local.am
 include client/ctl/local.am
 include tests/local.am

@@ -39,6 +39,7 @@ multiarch=$($CC -print-multiarch 2>/dev/null)
 AC_SUBST([SYSTEM_LIBDIR], ["/usr/lib/$multiarch"])
 AC_ARG_VAR([REFERENCE_BLAS], [the netlib libblas.so.3 that the tests compare with])
 : "${REFERENCE_BLAS:=$SYSTEM_LIBDIR/blas/libblas.so.3}"
+AC_DEFINE_UNQUOTED([SYSTEM_LIBDIR], ["$SYSTEM_LIBDIR"], [The folder of the system's libraries.])
 AC_DEFINE_UNQUOTED([REFERENCE_LAPACK_DIR], ["$SYSTEM_LIBDIR/lapack"],
   [The folder of the netlib liblapack.so.3.])
 

@@ -66,33 +66,6 @@ static void print_host_call(const struct signature *s, const char *entry, bool l
     printf(")");
 }
 
-static void print_visitor(const struct signature *s)
-{
-    printf("\nstatic __attribute__((noinline)) %s ", return_type(s));
-    print_visitor_name(s);
-    printf("(");
-    print_parameters(s);
-    printf(", struct entry *entry, const void *caller)\n{\n");
-    if (returns_value(s))
-        printf("    %s result = 0;\n", signature_result(s));
-    printf("    struct visit visit = { .entry = entry, .caller = caller, .call = ");
-    print_call(s);
-    printf(", .operands = ");
-    print_operands(s);
-    printf(" };\n\n");
-    FOR_EACH_IN(p, s) {
-        if (!param_is_integer(*p) && !param_is_operand(*p) && signature_by_address(s, *p))
-            printf("    call_load(&visit.call, %d, %s);\n", *p, param_names[*p]);
-    }
-    printf("    if (visit_begin(&visit)) {\n        %s", returns_value(s) ? "result = " : "");
-    print_host_call(s, "entry->", true);
-    printf(";\n        visit_end(&visit);\n    }");
-    if (returns_index(s))
-        printf(" else {\n        result += %s;\n    }",
-               s->convention == CBLAS ? "result < 0" : "1");
-    printf("\n%s}\n", returns_value(s) ? "    return result;\n" : "");
-}
-
 static void print_either(const struct signature *s, enum param choice, const char *value,
                          enum param then, enum param otherwise)
 {
@@ -132,6 +105,35 @@ static void print_size(const struct signature *s)
     print_integer(s, signature_has(s, P_M) ? P_M : P_N);
     printf(" * (uint64_t)");
     print_dim(s, s->routine->level == 2 ? DIM_N : a->cols);
+}
+
+static void print_visitor(const struct signature *s)
+{
+    printf("\nstatic __attribute__((noinline)) %s ", return_type(s));
+    print_visitor_name(s);
+    printf("(");
+    print_parameters(s);
+    printf(", struct entry *entry, const void *caller)\n{\n");
+    if (returns_value(s))
+        printf("    %s result = 0;\n", signature_result(s));
+    printf("    struct visit visit = { .entry = entry, .caller = caller, .size = ");
+    print_size(s);
+    printf(", .call = ");
+    print_call(s);
+    printf(", .operands = ");
+    print_operands(s);
+    printf(" };\n\n");
+    FOR_EACH_IN(p, s) {
+        if (!param_is_integer(*p) && !param_is_operand(*p) && signature_by_address(s, *p))
+            printf("    call_load(&visit.call, %d, %s);\n", *p, param_names[*p]);
+    }
+    printf("    if (visit_begin(&visit)) {\n        %s", returns_value(s) ? "result = " : "");
+    print_host_call(s, "entry->", true);
+    printf(";\n        visit_end(&visit);\n    }");
+    if (returns_index(s))
+        printf(" else {\n        result += %s;\n    }",
+               s->convention == CBLAS ? "result < 0" : "1");
+    printf("\n%s}\n", returns_value(s) ? "    return result;\n" : "");
 }
 
 static void print_least_ld(const struct signature *s, const struct operand_spec *spec)

@@ -1,0 +1,133 @@
+#include "client/dropin/emulate.h"
+
+#include "protocol/util.h"
+
+typedef void fortran_gemm(const char *, const char *, const void *, const void *, const void *,
+                          const void *, const void *, const void *, const void *, const void *,
+                          const void *, void *, const void *, size_t, size_t);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define CBLAS_GEMM_WITH(integer, scalar, alpha, beta)                                              \
+    ((void (*)(int, int, int, integer, integer, integer, scalar, const void *, integer,            \
+               const void *, integer, scalar, void *, integer))entry->gemm)(                       \
+        (int)call->layout, (int)call->transa, (int)call->transb, (integer)call->m,                 \
+        (integer)call->n, (integer)call->k, (scalar)(alpha), a, (integer)call->lda, b,             \
+        (integer)call->ldb, (scalar)(beta), c, (integer)call->ldc)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define CBLAS_GEMM(scalar, alpha, beta)                                                            \
+    (entry->family->wide ? CBLAS_GEMM_WITH(int64_t, scalar, alpha, beta)                           \
+                         : CBLAS_GEMM_WITH(int, scalar, alpha, beta))
+
+union any_scalar {
+    float narrow[2];
+    double wide[2];
+};
+
+void host_gemm(const struct entry *entry, const struct call *call, const void *a, const void *b,
+               void *c)
+{
+    union any_scalar alpha, beta;
+
+    scalar_store(call->precision, &alpha, 0, call->alpha);
+    scalar_store(call->precision, &beta, 0, call->beta);
+    if (!entry->family->cblas) {
+        static const char letters[] = "NTC";
+        const void *at[P_ALPHA];
+        int narrow[P_ALPHA];
+
+        for (enum param p = 0; p < P_ALPHA; p++) {
+            narrow[p] = (int)call->integer[p];
+            at[p] = entry->family->wide ? (const void *)&call->integer[p] : &narrow[p];
+        }
+        ((fortran_gemm *)entry->gemm)(&letters[call->transa - BLASD_NO_TRANS],
+                                      &letters[call->transb - BLASD_NO_TRANS], at[P_M], at[P_N],
+                                      at[P_K], &alpha, a, at[P_LDA], b, at[P_LDB], &beta, c,
+                                      at[P_LDC], 1, 1);
+    } else if (precision_is_complex(call->precision)) {
+        CBLAS_GEMM(const void *, &alpha, &beta);
+    } else if (precision_is_double(call->precision)) {
+        CBLAS_GEMM(double, call->alpha.re, call->beta.re);
+    } else {
+        CBLAS_GEMM(float, call->alpha.re, call->beta.re);
+    }
+}
+
+/* The address of an element of a matrix operand, after its transposition. */
+static char *element_at(const struct call *call, void *const operands[OPERAND_COUNT],
+                        enum operand operand, int64_t row, int64_t col)
+{
+    const bool turned = (call->layout == BLASD_ROW_MAJOR) != call_transposes(call, operand);
+    const int64_t ld = call->integer[P_LDA + operand];
+
+    return (char *)operands[operand] +
+           (turned ? row * ld + col : col * ld + row) * precision_size(call->precision);
+}
+
+static void multiply_block(const struct entry *entry, const struct call *call,
+                           void *const operands[OPERAND_COUNT], int64_t row, int64_t rows,
+                           int64_t col, int64_t cols)
+{
+    struct call block = *call;
+
+    block.m = rows;
+    block.n = cols;
+    host_gemm(entry, &block, element_at(call, operands, OPERAND_A, row, 0),
+              element_at(call, operands, OPERAND_B, 0, col),
+              element_at(call, operands, OPERAND_C, row, col));
+}
+
+/* A triangle is its diagonal, and squares beside it that double in size. */
+static void gemmt(const struct entry *entry, const struct call *call,
+                  void *const operands[OPERAND_COUNT])
+{
+    for (int64_t i = 0; i < call->n; i++)
+        multiply_block(entry, call, operands, i, 1, i, 1);
+    for (int64_t size = 1; size < call->n; size *= 2)
+        for (int64_t far = size; far < call->n; far += 2 * size) {
+            const int64_t length = min64(size, call->n - far);
+
+            if (call->uplo == BLASD_LOWER)
+                multiply_block(entry, call, operands, far, length, far - size, size);
+            else
+                multiply_block(entry, call, operands, far - size, size, far, length);
+        }
+}
+
+/* A zero factor leaves the element unread. */
+static struct scalar scaled(enum precision p, struct scalar factor, const void *vector,
+                            int64_t index)
+{
+    struct scalar v;
+
+    if (scalar_is(factor, 0))
+        return factor;
+    v = scalar_load(p, vector, index);
+    if (!precision_is_complex(p))
+        return (struct scalar){ factor.re * v.re, 0 };
+    return (struct scalar){ factor.re * v.re - factor.im * v.im,
+                            factor.re * v.im + factor.im * v.re };
+}
+
+static void axpby(const struct call *call, const void *x, void *y)
+{
+    int64_t from = max64((1 - call->n) * call->incx, 0), to = max64((1 - call->n) * call->incy, 0);
+
+    for (int64_t i = 0; i < call->n; i++, from += call->incx, to += call->incy) {
+        const struct scalar u = scaled(call->precision, call->alpha, x, from);
+        const struct scalar v = scaled(call->precision, call->beta, y, to);
+
+        scalar_store(call->precision, y, to, (struct scalar){ u.re + v.re, u.im + v.im });
+    }
+}
+
+void emulate(const struct entry *entry, const struct call *call,
+             void *const operands[OPERAND_COUNT])
+{
+    if (call_is_noop(call))
+        return;
+    if (call->op == OP_GEMMT)
+        gemmt(entry, call, operands);
+    else
+        axpby(call, operands[OPERAND_X], operands[OPERAND_Y]);
+}

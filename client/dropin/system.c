@@ -1,0 +1,31 @@
+/* libblas.so.3 reports errors as the reference BLAS does. */
+#include <ctype.h>
+#include <string.h>
+
+#include "client/dropin/flavour.h"
+#include "client/dropin/xerbla.h"
+
+/* The reference pads shorter names with blanks. */
+enum { FORTRAN_NAME_LENGTH = 6 };
+
+const bool blasd_is_preloaded = false;
+
+bool report_argument(const struct entry *entry, const struct call *call, enum param param)
+{
+    int position = routine_position(&routines[call->op], param);
+    char name[ROUTINE_NAME_SIZE] = "";
+    size_t length = 0;
+
+    if (entry->family->cblas) {
+        RowMajorStrg = 0; /* the position is the caller's own, and needs no translating */
+        cblas_xerbla(position, entry->name, "");
+        return true;
+    }
+    for (; entry->name[length] != '_'; length++)
+        name[length] = (char)toupper(entry->name[length]);
+    while (length < FORTRAN_NAME_LENGTH)
+        name[length++] = ' ';
+    position--; /* Fortran has no layout argument */
+    xerbla_(name, &position, length);
+    return true;
+}

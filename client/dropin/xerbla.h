@@ -1,0 +1,13 @@
+/* The default error handlers. A program replaces them by defining its own. */
+#ifndef CLIENT_DROPIN_XERBLA_H
+#define CLIENT_DROPIN_XERBLA_H
+
+#include <stddef.h>
+
+/* The reference CBLAS's state, which handlers written for it read. */
+extern int RowMajorStrg, CBLAS_CallFromC;
+
+void xerbla_(const char *name, const int *position, size_t length);
+void cblas_xerbla(int position, const char *name, const char *format, ...);
+
+#endif
