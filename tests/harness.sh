@@ -3,6 +3,7 @@
 #
 #   srcdir            the top of the sources
 #   BLASD_BUILD       the top of the build; the libraries are in its .libs
+#   BLASD_CC          the build's compiler and flags
 #   REFERENCE_BLAS    netlib's libblas.so.3
 #   BLASD_TEST_CACHE  the program cache that tests share, so that each program compiles once
 #
@@ -70,6 +71,17 @@ status_of() {
     blasctl status --json | jq -er ".$1"
 }
 
+# status_is FIELD VALUE
+status_is() {
+    [[ $(status_of "$1") == "$2" ]]
+}
+
+# For a test that steers PoCL through its variables, on a machine that may have a GPU too.
+use_pocl_alone() {
+    export OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd
+    [[ -e $OCL_ICD_VENDORS ]] || skip "PoCL is not installed"
+}
+
 # expect STATUS PATTERN COMMAND...: checks how it exits, and that a line of its output matches.
 expect() {
     local wanted=$1 pattern=$2 status=0
@@ -79,6 +91,14 @@ expect() {
     cat "$work/output"
     ((status == wanted)) || fail "exit status $status, not $wanted: $*"
     [[ -z $pattern ]] || grep -Eq -- "$pattern" "$work/output" || fail "no \"$pattern\" from: $*"
+}
+
+# compile ARGUMENT...: with the build's compiler and flags, and so with its sanitizers.
+compile() {
+    local compiler
+
+    read -ra compiler <<<"$BLASD_CC"
+    "${compiler[@]}" "$@"
 }
 
 finish() {

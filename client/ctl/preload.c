@@ -59,6 +59,9 @@ static int launch_for_everyone(void)
     memset(&cpus, 0xff, sizeof cpus);
     sched_setaffinity(0, sizeof cpus, &cpus);
     socket_to_serve(socket);
+    /* It outlives the program, and must not keep the program's file system busy. */
+    if (*socket == '/' && chdir("/") != 0)
+        return complain("leaving the working folder: %s", strerror(errno));
     return launch_daemon(socket, NULL, &started, &err) ? complain("%s", err.text) : EXIT_SUCCESS;
 }
 

@@ -1,0 +1,54 @@
+#!/bin/bash
+# blasctl doctor.
+# shellcheck source=tests/harness.sh
+. "${srcdir:?}/tests/harness.sh"
+
+# found LEVEL TOPIC PATTERN: in the last report.
+found() {
+    grep -Eq "^$1 +$2 +.*$3" "$work/output" || fail "no finding: $*"
+}
+
+expect 0 '' blasctl doctor
+found warning daemon "$BLASD_SOCKET.*blasctl start"
+found '(ok|warning)' driver 'device 0'
+[[ ! -e $BLASD_SOCKET ]] || fail "a check left a daemon"
+
+mkdir "$work/no-drivers"
+OCL_ICD_VENDORS=$work/no-drivers expect 1 'pocl-opencl-icd' blasctl doctor
+found problem driver ''
+
+start_daemon
+blasctl doctor --json -- echo chatter | jq -e 'any(.topic == "daemon" and .level == "ok")'
+expect 1 '' blasctl doctor -- sh -c 'exit 3'
+found problem program 'status 3'
+
+caller=$srcdir/tests/lifecycle/caller.c
+blas=$(realpath "$REFERENCE_BLAS")
+folder=$(dirname "$blas")
+
+echo "a program with a BLAS of its own, through RPATH"
+compile -o "$work/dynamic" "$caller" "$blas" -Wl,-rpath,"$folder"
+expect 0 '' blasctl doctor -- "$work/dynamic"
+found ok BLAS "$work/dynamic calls blasd"
+found ok 'host BLAS' "$blas"
+found ok calls '0 ran on the daemon, 1 on the host'
+BLASD_MODE=require expect 0 '' blasctl doctor -- "$work/dynamic"
+found ok calls '1 ran on the daemon, 0 on the host'
+
+echo "programs that bypass blasd"
+expect 0 '' blasctl doctor -- env -u LD_PRELOAD "$work/dynamic"
+found warning BLAS "$work/dynamic calls $blas, bypassing"
+compile -o "$work/static" "$caller" "$folder/libblas.a"
+expect 0 '' blasctl doctor -- "$work/static"
+found warning calls 'linked statically'
+
+echo "OpenBLAS's LAPACK keeps LU to itself, and the reference LAPACK does not"
+compile -o "$work/solver" "$srcdir/tests/lifecycle/solver.c" "$folder/../lapack/liblapack.so.3"
+export LD_LIBRARY_PATH=$folder/../openblas-pthread
+expect 0 '' blasctl doctor -- "$work/solver"
+found warning LAPACK 'openblas.*--reference-lapack'
+found warning calls 'none came'
+expect 0 '' blasctl doctor --reference-lapack -- "$work/solver"
+found ok LAPACK '/lapack/liblapack.so'
+found ok calls '[1-9][0-9]* came to blasd'
+BLASD_LOG=summary expect 0 '^blasd: [1-9][0-9]* calls' blasctl run --reference-lapack "$work/solver"
