@@ -15,8 +15,9 @@ static void print_status(const json_t *status)
     print_line(stdout, "state       %s", text_in(status, "state_dir"));
     print_line(stdout, "clients     %lld", int_in(status, "clients"));
     print_line(stdout, "calls       %lld", int_in(status, "calls"));
-    print_line(stdout, "programs    %lld compiled, %lld loaded from the cache",
-               int_in(status, "compiles"), int_in(status, "disk_hits"));
+    print_line(stdout, "programs    %lld compiled, %lld loaded from the cache, %lld under way",
+               int_in(status, "compiles"), int_in(status, "disk_hits"),
+               int_in(status, "compiling"));
     print_line(stdout, "parameters  generation %lld", int_in(status, "generation"));
     json_array_foreach(json_object_get(status, "devices"), i, device)
         print_line(stdout, "device %-4lld %s: %lld clients, %lld calls", int_in(device, "index"),

@@ -70,7 +70,7 @@ blasd_status request_status(struct connection *c, const msgpack_object *request,
                             struct error *err)
 {
     const struct server *server = c->server;
-    json_int_t calls = 0, compiles = 0, disk_hits = 0;
+    json_int_t calls = 0, compiles = 0, compiling = 0, disk_hits = 0;
     json_t *devices = json_array();
 
     (void)request, (void)err;
@@ -79,17 +79,18 @@ blasd_status request_status(struct connection *c, const msgpack_object *request,
 
         calls += station->calls;
         compiles += station->shelf.compiles;
+        compiling += station->shelf.reading + station->shelf.compiling;
         disk_hits += station->shelf.disk_hits;
         json_array_append_new(devices, describe_device(station));
     }
     json_object_update_new(
         fields,
-        json_pack("{ss si si so so sf si sI sI sI sI so}", "release", PACKAGE_VERSION, "pid",
+        json_pack("{ss si si so so sf si sI sI sI sI sI so}", "release", PACKAGE_VERSION, "pid",
                   getpid(), "supervisor", getppid(), "socket", json_text(server->options->socket),
                   "state_dir", json_text(server->options->state_dir), "uptime",
                   now() - server->started, "clients", count_clients(server), "calls", calls,
-                  "compiles", compiles, "disk_hits", disk_hits, "generation",
-                  (json_int_t)server->reloader.store.generation, "devices", devices));
+                  "compiles", compiles, "compiling", compiling, "disk_hits", disk_hits,
+                  "generation", (json_int_t)server->reloader.store.generation, "devices", devices));
     return BLASD_OK;
 }
 

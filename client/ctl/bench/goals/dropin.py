@@ -11,6 +11,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -84,7 +85,23 @@ class Timings:
         )
 
 
+def programs_at_rest() -> int:
+    """Waits for the daemon's compiler, and counts the programs that it has got so far."""
+    while (status := blasctl("status"))["compiling"]:
+        time.sleep(0.05)
+    return int(status["compiles"] + status["disk_hits"])
+
+
+def warm_up(ours: Worker, request: str) -> None:
+    """The host answers while a program compiles, so the job repeats until it wants no new one."""
+    programs = programs_at_rest()
+    ours.ask(request)
+    while programs != (programs := programs_at_rest()):
+        ours.ask("")
+
+
 def take_turns(workers: list[Worker], job: str, n: int, pairs: int) -> Timings:
+    warm_up(workers[-1], f"{job} {n}")
     checksums = [w.ask(f"{job} {n}") for w in workers]
     if not all(math.isclose(c, checksums[0], rel_tol=1e-9) for c in checksums):
         raise Unmeasured(f"the results differ: their checksums are {checksums}")

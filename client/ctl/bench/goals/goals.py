@@ -69,8 +69,6 @@ def measure(arguments: argparse.Namespace, board: Scoreboard) -> None:
         routines.run_races(routines.gemm_races(gpu), runs, board)
     if "ddot" in parts:
         dropin.run_ddot(arguments.ddot_worker, arguments.libraries, runs, board)
-    if "numpy" in parts or ("large" in parts and gpu):
-        blasctl("cache", "warm")  # else the host answers while programs compile
     if "large" in parts and gpu:
         dropin.run_large(runs, board)
     if "numpy" in parts:
