@@ -133,7 +133,7 @@ static void check_daemon(struct report *report)
 
 static void judge_lapack(struct report *report, const char *library)
 {
-    const bool replaceable = strncmp(basename(library), "liblapack.so", 12) == 0;
+    const bool replaceable = strncmp(library, SYSTEM_LIBDIR, strlen(SYSTEM_LIBDIR)) == 0;
 
     if (strcasestr(library, "openblas") || strstr(basename(library), "mkl"))
         say(report, WARNING, "LAPACK", "%s computes LU and Cholesky itself, bypassing blasd%s",

@@ -26,21 +26,63 @@ static blasd_status prepend_path(const char *variable, const char *path, struct 
     return BLASD_OK;
 }
 
+/* R's launcher puts this before LD_LIBRARY_PATH. Its default is R's own folder and the system's. */
+#define R_SEARCH_PATH "R_LD_LIBRARY_PATH"
+
+/* If the program is R, spells out that default, so that a folder can go before it. */
+static void spell_out_r_search_path(const char *program)
+{
+    const char *name = basename(program);
+    char text[PATH_MAX];
+    FILE *answer;
+
+    if (getenv(R_SEARCH_PATH) || (strcmp(name, "R") != 0 && strcmp(name, "Rscript") != 0))
+        return;
+    snprintf(text, sizeof text, "%.*sR", (int)(name - program), program);
+    setenv("BLASD_R", text, 1); /* so that the shell takes it as one word */
+    answer = popen("home=$(\"$BLASD_R\" RHOME 2>/dev/null) && printf %s/lib \"$home\"", "re");
+    unsetenv("BLASD_R");
+    if (!answer)
+        return;
+    if (fgets(text, sizeof text, answer) && *text == '/')
+        setenv(R_SEARCH_PATH, text, 1);
+    pclose(answer);
+}
+
+/*
+ * R loads its BLAS long before its LAPACK, so OpenBLAS's LAPACK routines would win over any other.
+ * Our libblas.so.3, which lies beside the preload `library`, keeps them out of sight.
+ */
+static blasd_status extend_r_search_path(const char *program, const char *library,
+                                         struct error *err)
+{
+    char folders[PATH_MAX + sizeof REFERENCE_LAPACK_DIR];
+
+    spell_out_r_search_path(program);
+    snprintf(folders, sizeof folders, "%s:%.*s", REFERENCE_LAPACK_DIR,
+             (int)(strrchr(library, '/') - library), library);
+    return getenv(R_SEARCH_PATH) ? prepend_path(R_SEARCH_PATH, folders, err) : BLASD_OK;
+}
+
 /* By search path: preloaded, its xerbla_ would displace the program's own. */
-static blasd_status prefer_reference_lapack(struct error *err)
+static blasd_status prefer_reference_lapack(const char *program, const char *library,
+                                            struct error *err)
 {
     if (access(REFERENCE_LAPACK_DIR "/liblapack.so.3", R_OK) != 0)
         return FAIL(err, BLASD_UNSUPPORTED,
                     "there is no reference LAPACK in %s; install the package liblapack3",
                     REFERENCE_LAPACK_DIR);
+    if (extend_r_search_path(program, library, err))
+        return err->status;
     return prepend_path("LD_LIBRARY_PATH", REFERENCE_LAPACK_DIR, err);
 }
 
-blasd_status preload_arrange(bool reference_lapack, struct error *err)
+blasd_status preload_arrange(const char *program, bool reference_lapack, struct error *err)
 {
     char library[PATH_MAX];
 
-    if (find_preload_library(library, err) || (reference_lapack && prefer_reference_lapack(err)))
+    if (find_preload_library(library, err) ||
+        (reference_lapack && prefer_reference_lapack(program, library, err)))
         return err->status;
     if (strpbrk(library, " :"))
         return FAIL(err, BLASD_INVALID_ARGUMENT,

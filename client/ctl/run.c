@@ -12,7 +12,7 @@ static int run(int argc, char **argv)
     if (optind == argc)
         usage_error("run needs a command to run");
     ensure_daemon();
-    if (preload_arrange(reference_lapack, &err))
+    if (preload_arrange(argv[optind], reference_lapack, &err))
         return complain("%s", err.text);
     execute(argv + optind);
 }

@@ -28,16 +28,22 @@ static void note_file(json_t *set, const char *file, const char *value)
     json_object_set_new_nocheck(set, realpath(file, real) ? real : file, json_text(value));
 }
 
-static void note_binding(struct trace *trace, const char *from, const char *to, bool is_blas)
+/*
+ * `taken` holds the symbols that the process has bound to us so far. When one is first called, we
+ * look it up in the host BLAS, and gemm beside it; the loader reports those as bindings too.
+ */
+static void note_blas(struct trace *trace, json_t *taken, const char *from, const char *to,
+                      const char *symbol)
 {
     char real[PATH_MAX];
 
-    if (!is_blas)
-        note_file(trace->lapack, to, "");
-    else if (strcmp(basename(to), PRELOAD_NAME) == 0)
+    if (strcmp(basename(to), PRELOAD_NAME) == 0) {
+        json_object_set_new(taken, symbol, json_true());
         note_file(trace->callers, from, "");
-    else
+    } else if (!json_object_get(taken, symbol) &&
+               !(json_object_size(taken) > 0 && strstr(symbol, "gemm"))) {
         note_file(trace->bypassers, from, realpath(to, real) ? real : to);
+    }
 }
 
 /* Returns what lies between the two marks, and moves *text past it; NULL if they are not there. */
@@ -58,9 +64,11 @@ static void read_bindings(const char *path, const regex_t *symbols, struct trace
 {
     FILE *file = fopen(path, "re");
     char line[3 * PATH_MAX];
+    json_t *taken;
 
     if (!file)
         return;
+    taken = json_object();
     while (fgets(line, sizeof line, file)) {
         char *rest = line;
         const char *from = cut_between(&rest, "binding file ", " [");
@@ -69,11 +77,16 @@ static void read_bindings(const char *path, const regex_t *symbols, struct trace
         regmatch_t groups[BLAS_GROUP + 1];
 
         /* A library binds to itself for its own calls, and for each dlsym. */
-        if (from && to && symbol && strcmp(from, to) != 0 &&
-            strcmp(basename(from), PRELOAD_NAME) != 0 &&
-            regexec(symbols, symbol, COUNT(groups), groups, 0) == 0)
-            note_binding(trace, from, to, groups[BLAS_GROUP].rm_so >= 0);
+        if (!from || !to || !symbol || strcmp(from, to) == 0 ||
+            strcmp(basename(from), PRELOAD_NAME) == 0 ||
+            regexec(symbols, symbol, COUNT(groups), groups, 0) != 0)
+            continue;
+        if (groups[BLAS_GROUP].rm_so >= 0)
+            note_blas(trace, taken, from, to, symbol);
+        else
+            note_file(trace->lapack, to, "");
     }
+    json_decref(taken);
     fclose(file);
 }
 
@@ -166,7 +179,7 @@ blasd_status trace_program(char **argv, bool reference_lapack, struct trace *tra
                              .bypassers = json_object(),
                              .host_blas = json_object(),
                              .lapack = json_object() };
-    if (preload_arrange(reference_lapack, err))
+    if (preload_arrange(argv[0], reference_lapack, err))
         return err->status;
     if (!mkdtemp(folder))
         return error_from_errno(err, "creating %s", folder);

@@ -14,16 +14,26 @@ OCL_ICD_VENDORS=$work/no-drivers expect 1 'no OpenCL device.*pocl-opencl-icd' bl
 OCL_ICD_VENDORS=$work/no-drivers expect 1 'no OpenCL device.*pocl-opencl-icd' blasctl start
 [[ ! -e $BLASD_SOCKET ]] || fail "a daemon that did not start left its socket"
 
+echo "a precision that the device lacks is refused"
+LD_PRELOAD=$BLASD_BUILD/tests/lifecycle/.libs/single_precision.so start_daemon
+served 'all(.double == false)'
+expect 1 '^status 5: .*double' "$multiply" # BLASD_UNSUPPORTED
+expect 0 'leaves double precision to the host' blasctl doctor
+stop_daemon
+
 use_pocl_alone
 export POCL_DEVICES='basic pthread'
 expect 1 'no device matches.*abacus' blasd --device abacus
-expect 1 'there is device 1: pthread' blasd --device 2
+expect 1 'there is device 1: (pthread|cpu)' blasd --device 2
 
+start_daemon
+name=$(status_of 'devices[0].name[:9]')
+stop_daemon
 start_daemon --device 1
 served 'map(.index) == [1]'
 stop_daemon
-start_daemon --device BASIC
-served 'map(.name[:5]) == ["basic"]'
+start_daemon --device "${name^^}"
+served 'map(.index) == [0]'
 stop_daemon
 
 echo "each connection gets the least busy device, up to the limit"

@@ -35,6 +35,11 @@ found ok calls '0 ran on the daemon, 1 on the host'
 BLASD_MODE=require expect 0 '' blasctl doctor -- "$work/dynamic"
 found ok calls '1 ran on the daemon, 0 on the host'
 
+echo "a BLAS that only a module loads, as in Python: our search for it is no bypass"
+expect 0 '' blasctl doctor -- /usr/bin/python3 -c 'import numpy; a = numpy.ones((9, 9)); a @ a[0]'
+found ok BLAS 'numpy.* calls blasd'
+! grep -E '^warning +BLAS' "$work/output" || fail "a false warning"
+
 echo "programs that bypass blasd"
 expect 0 '' blasctl doctor -- env -u LD_PRELOAD "$work/dynamic"
 found warning BLAS "$work/dynamic calls $blas, bypassing"

@@ -3,7 +3,7 @@
 # shellcheck source=tests/harness.sh
 . "${srcdir:?}/tests/harness.sh"
 
-make -s -C "$BLASD_BUILD" install DESTDIR="$work/staged" >/dev/null
+MAKEFLAGS='' make -s -C "$BLASD_BUILD" install DESTDIR="$work/staged" >/dev/null
 mv "$work/staged" "$work/moved"
 installed() {
     find "$work/moved" -path "*/$1" | grep . || fail "$1 is not installed"

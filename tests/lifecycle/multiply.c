@@ -8,7 +8,7 @@ enum { N = 96, MAX_CONNECTIONS = 8 };
 static void check(blasd *b, blasd_status status)
 {
     if (status != BLASD_OK) {
-        fprintf(stderr, "%s: %s\n", blasd_strerror(status), blasd_last_error(b));
+        fprintf(stderr, "status %d: %s\n", status, blasd_last_error(b));
         exit(EXIT_FAILURE);
     }
 }

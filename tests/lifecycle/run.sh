@@ -36,3 +36,12 @@ mkdir "$work/no-drivers"
 OCL_ICD_VENDORS=$work/no-drivers expect 42 'no OpenCL device' blasctl run sh -c 'exit 42'
 BLASD_MODE=off expect 0 '' blasctl run true
 [[ ! -e $BLASD_SOCKET ]] || fail "BLASD_MODE=off started a daemon"
+
+echo "R has a search path of its own, which must keep R's folder"
+cat >"$work/R" <<'END'
+#!/bin/sh
+if [ "$1" = RHOME ]; then echo '/opt/my R'; else echo "$R_LD_LIBRARY_PATH"; fi
+END
+chmod +x "$work/R"
+unset R_LD_LIBRARY_PATH
+BLASD_MODE=off expect 0 "/lapack:/.*/.libs:/opt/my R/lib$" blasctl run --reference-lapack "$work/R"

@@ -104,6 +104,16 @@ static void indices_start_at_zero(void **state)
     assert_int_equal(index, -1);
 }
 
+static void complex_numbers_come_by_address(void **state)
+{
+    const double alpha[] = { 0, 1 }, beta[] = { 2, 0 }, a[] = { 1, 2 }, x[] = { 3, 4 };
+    double c[] = { 5, 6 };
+
+    assert_ok(blasd_zgemm(*state, BLASD_ROW_MAJOR, BLASD_CONJ_TRANS, BLASD_NO_TRANS, 1, 1, 1, alpha,
+                          a, 1, x, 1, beta, c, 1));
+    assert_memory_equal(c, ((double[]){ 12, 23 }), sizeof c);
+}
+
 static void *fail_otherwise(void *b)
 {
     const bool began_empty = !*blasd_last_error(b);
@@ -133,6 +143,7 @@ int test_arguments(void)
         CONNECTED_TEST(a_wrong_argument_is_named_and_touches_nothing),
         CONNECTED_TEST(null_is_an_error_or_nothing),
         CONNECTED_TEST(indices_start_at_zero),
+        CONNECTED_TEST(complex_numbers_come_by_address),
         CONNECTED_TEST(each_thread_has_its_own_last_error),
     };
 
