@@ -2,6 +2,7 @@
 
 #include <CL/cl_ext.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "protocol/util.h"
@@ -127,13 +128,27 @@ static void insert(struct device devices[], int count, cl_device_id id)
     devices[at] = device;
 }
 
+/* NVIDIA's loader cuts this list off at its first colon, in place, and trials inherit it. */
+static cl_uint find_platforms(cl_platform_id platforms[MAX_DEVICES])
+{
+    static const char variable[] = "OCL_ICD_FILENAMES";
+    const char *drivers = getenv(variable);
+    char *whole = drivers ? strdup(drivers) : NULL;
+    cl_uint count = 0;
+
+    clGetPlatformIDs(MAX_DEVICES, platforms, &count);
+    if (whole)
+        setenv(variable, whole, 1);
+    free(whole);
+    return count;
+}
+
 blasd_status devices_find(struct device devices[MAX_DEVICES], int *count, struct error *err)
 {
     cl_platform_id platforms[MAX_DEVICES];
-    cl_uint platform_count = 0;
+    const cl_uint platform_count = find_platforms(platforms);
     int found = 0;
 
-    clGetPlatformIDs(MAX_DEVICES, platforms, &platform_count);
     for (cl_uint p = 0; p < platform_count && p < MAX_DEVICES; p++) {
         cl_device_id ids[MAX_DEVICES];
         cl_uint n = 0;
