@@ -52,6 +52,7 @@ daemon_answers() {
 }
 
 # start_daemon [OPTION...]
+# shellcheck disable=SC2120
 start_daemon() {
     blasd "$@" >>"$daemon_log" 2>&1 &
     daemon_pid=$!

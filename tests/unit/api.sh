@@ -6,8 +6,9 @@
 # What a library cannot call, it cannot do: print, exit, handle signals or start a daemon.
 imports=$(nm -D --undefined-only --format=just-symbols "$BLASD_BUILD/.libs/libblasd.so")
 grep -q '^sendmsg' <<<"$imports"
-! grep -E '^_*(std(out|err)|v?d?printf(_chk)?|puts|perror|v?(err|warn)x?|syslog|exit|signal|sigaction|v?fork|exec[lv]p?e?|posix_spawnp?|system|popen)(@|$)' \
-    <<<"$imports" || fail "libblasd has no manners"
+rude='std(out|err)|v?d?printf(_chk)?|puts|perror|v?(err|warn)x?|syslog|exit|signal|sigaction'
+rude+='|v?fork|exec[lv]p?e?|posix_spawnp?|system|popen'
+! grep -E "^_*($rude)(@|$)" <<<"$imports" || fail "libblasd has no manners"
 
 start_daemon
 "$BLASD_BUILD/tests/unit/api/rules"

@@ -142,7 +142,9 @@ def run_numpy(cases: Sequence[tuple[str, int, Goal]], pairs: int, board: Scorebo
             board.record(title, t.ratio(t.ours) ** (1 if goal.at_most else -1), goal, str(t))
 
 
-def run_never_slower(jobs: Sequence[str], sizes: Sequence[int], pairs: int, board: Scoreboard) -> None:
+def run_never_slower(
+    jobs: Sequence[str], sizes: Sequence[int], pairs: int, board: Scoreboard
+) -> None:
     goal = Goal(1.05, "x the host's time", True)
     run_numpy([(job, n, goal) for job in jobs for n in sizes], pairs, board)
 

@@ -91,13 +91,13 @@ def run_latencies(runs: int, board: Scoreboard) -> None:
         board.record("round trip of dgemm, n 16", ours["median"] * 1e6, Goal(80, "us", True), "")
         (ours,) = bench("dgemm --n 16 --queue 1000", "device", "none", runs)
         board.record("queued dgemm, n 16", 1e-3 / ours["median"], Goal(100, "calls a ms"), "")
-        bench("dgemm --n 512", "ordinary", "cublas", 1)  # fills both sides' caches
+        # The first run only fills both sides' caches.
         starts = [
-            [row["setup"] + row["first_call"] for row in bench("dgemm --n 512", "ordinary", "cublas", 1)]
-            for _ in range(3)
-        ]
+            [row["setup"] + row["first_call"] for row in rows]
+            for rows in (bench("dgemm --n 512", "ordinary", "cublas", 1) for _ in range(4))
+        ][1:]
         mine, theirs = (sorted(column)[1] for column in zip(*starts))
         detail = f"blasd {mine * 1e3:.1f} ms, cublas {theirs * 1e3:.0f} ms"
-        board.record("new process to first dgemm, n 512", theirs / mine, Goal(30, "x cublas"), detail)
+        board.record("first dgemm of a process, n 512", theirs / mine, Goal(30, "x cublas"), detail)
     except Unmeasured as reason:
         board.fail("latency", reason)
