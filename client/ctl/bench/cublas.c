@@ -92,13 +92,8 @@ static blasd_status compose(const struct problem *problem, void *const arrays[],
         return err->status;
     foreign_add_pointer(&bound, context);
     for (const enum param *p = routines[call->op].params; *p; p++) {
-        if (param_is_operand(*p))
-            foreign_add_pointer(&bound,
-                                (char *)arrays[*p - P_A] + problem->arrays[*p - P_A].offset);
-        else if (!param_is_integer(*p))
-            foreign_add_scalar(&bound, call, *p, BY_REFERENCE);
-        else if (!param_is_choice(*p))
-            foreign_add_int(&bound, call->integer[*p], BY_VALUE);
+        if (!param_is_choice(*p))
+            foreign_add_argument(&bound, problem, arrays, *p, BY_VALUE);
         else if (*p != P_LAYOUT)
             foreign_add_int(&bound, choice_code(call->integer[*p]), BY_VALUE);
     }

@@ -100,6 +100,18 @@ void foreign_add_scalar(struct foreign_call *f, const struct call *call, enum pa
             scalar_store(type, value, i, (struct scalar){ call->rotation[i], 0 });
 }
 
+void foreign_add_argument(struct foreign_call *f, const struct problem *problem,
+                          void *const arrays[OPERAND_COUNT], enum param param,
+                          enum passing integers)
+{
+    if (param_is_operand(param))
+        foreign_add_pointer(f, (char *)arrays[param - P_A] + problem->arrays[param - P_A].offset);
+    else if (param_is_integer(param))
+        foreign_add_int(f, problem->call.integer[param], integers);
+    else
+        foreign_add_scalar(f, &problem->call, param, BY_REFERENCE);
+}
+
 blasd_status foreign_end(struct foreign_call *f, ffi_type *returns, struct error *err)
 {
     if (f->overflowed)

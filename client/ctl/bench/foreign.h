@@ -4,7 +4,7 @@
 
 #include <ffi.h>
 
-#include "protocol/call.h"
+#include "client/ctl/bench/problem.h"
 
 enum { MAX_FOREIGN_ARGUMENTS = 24 };
 
@@ -55,6 +55,11 @@ void foreign_add_letter(struct foreign_call *f, char letter); /* by reference */
 /* Alpha, beta or a rotation, in the type that the routine takes it in. */
 void foreign_add_scalar(struct foreign_call *f, const struct call *call, enum param param,
                         enum passing passing);
+
+/* Any argument but a choice. Scalars go by reference, and integers as `integers` says. */
+void foreign_add_argument(struct foreign_call *f, const struct problem *problem,
+                          void *const arrays[OPERAND_COUNT], enum param param,
+                          enum passing integers);
 
 /* Fails if an argument did not fit its type. */
 blasd_status foreign_end(struct foreign_call *f, ffi_type *returns, struct error *err);

@@ -58,13 +58,8 @@ static blasd_status nvblas_bind(const struct problem *problem, void *arrays[OPER
     if (foreign_begin(&bound, handle, err, "%s_", name))
         return err->status;
     for (const enum param *p = routines[call->op].params; *p; p++) {
-        if (param_is_operand(*p))
-            foreign_add_pointer(&bound,
-                                (char *)arrays[*p - P_A] + problem->arrays[*p - P_A].offset);
-        else if (!param_is_integer(*p))
-            foreign_add_scalar(&bound, call, *p, BY_REFERENCE);
-        else if (!param_is_choice(*p))
-            foreign_add_int(&bound, call->integer[*p], BY_REFERENCE);
+        if (!param_is_choice(*p))
+            foreign_add_argument(&bound, problem, arrays, *p, BY_REFERENCE);
         else if (*p != P_LAYOUT)
             foreign_add_letter(&bound, (char)toupper(*choice_name(*p, call->integer[*p])));
     }
