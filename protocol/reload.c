@@ -69,7 +69,7 @@ static void print_file(const json_t *file, line_printer *print)
     size_t i;
 
     print("%s: %s", text_at(file, "name"),
-          json_is_true(json_object_get(file, "applies")) ? "applies" : "not applied");
+          json_is_true(json_object_get(file, "applies")) ? "applies" : "does not apply");
     json_array_foreach(json_object_get(file, "notes"), i, note)
         print("  %s", text_of(note));
 }

@@ -57,7 +57,7 @@ static blasd_status list_folder(struct proposal *proposal, const char *state_dir
 {
     char path[PATH_MAX];
 
-    snprintf(path, sizeof path, "%s/params", state_dir);
+    snprintf(path, sizeof path, "%s/" PARAMS_FOLDER, state_dir);
     if (realpath(path, proposal->folder))
         return list_parameter_files(proposal->folder, paths, err);
     return errno == ENOENT ? BLASD_OK : error_from_errno(err, "%s", path);

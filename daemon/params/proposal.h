@@ -6,6 +6,7 @@
 
 #include "daemon/params/store.h"
 
+#define PARAMS_FOLDER "params" /* in the state folder */
 #define OVERRIDE_VARIABLE "CLBLAST_JSON_FILE_OVERRIDE"
 
 enum proposal_kind {

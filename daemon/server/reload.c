@@ -1,5 +1,6 @@
 #include "daemon/server/reload.h"
 
+#include "daemon/files.h"
 #include "daemon/log.h"
 #include "daemon/params/outcome.h"
 #include "daemon/server/connection.h"
@@ -269,9 +270,7 @@ static void prepare_reviews(struct reload *reload)
         const struct station *station = &server->stations[i];
         struct review *review = &reload->shares[i].review;
 
-        review->trial = (struct trial){ .device = &station->device.info,
-                                        .cache = &server->cache,
-                                        .seconds = (double)server->options->trial_seconds };
+        review->trial = (struct trial){ .device = &station->device.info, .cache = &server->cache };
         review->state_dir = server->options->state_dir;
         review->timed = !proposal_is_of_start(&reload->proposal);
         review->asked = station->asked;
@@ -336,8 +335,13 @@ static void add_own(struct server *server, enum proposal_kind kind)
 void reloader_open(struct server *server, void (*on_start)(struct server *server))
 {
     struct reloader *reloader = &server->reloader;
+    char folder[PATH_MAX + sizeof PARAMS_FOLDER];
     struct error err;
 
+    trials_set_timeout((double)server->options->trial_seconds);
+    snprintf(folder, sizeof folder, "%s/" PARAMS_FOLDER, server->options->state_dir);
+    if (make_folders(folder, &err))
+        log_line("%s", err.text);
     reloader->on_start = on_start;
     STAILQ_INIT(&reloader->queue);
     if (store_load(&reloader->store, server->options->state_dir, &err))

@@ -1,5 +1,6 @@
 #include "daemon/tune/review.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "daemon/log.h"
@@ -9,6 +10,9 @@
 
 /* A speed below this share of the earlier one is more than noise. */
 static const double SLOWER = 0.95;
+
+/* Other work only ever slows a run down, so a loss is measured this often before it is believed. */
+enum { TIMING_ROUNDS = 3 };
 
 /* Those that others rely on come first, so that a fault is found where it lies. */
 static const enum family_id trial_order[FAMILY_COUNT - 1] = {
@@ -182,9 +186,11 @@ static blasd_status find_out(struct review *review, struct cell cell, const stru
 {
     const struct experiment experiment = experiment_on(review, cell, params);
     const struct recipe recipe = recipe_of(cell, params);
+    double *best = &finding->seconds[cell.size], seconds = *best;
 
-    if (trial_run(&review->trial, &experiment, step, &finding->seconds[cell.size], err))
+    if (trial_run(&review->trial, &experiment, step, &seconds, err))
         return err->status;
+    *best = *best > 0 ? fmin(*best, seconds) : seconds;
     finding->verified |= step == TRIAL_CHECK;
     ledger_write(review->state_dir, review->trial.device, &recipe, finding);
     return BLASD_OK;
@@ -215,16 +221,24 @@ static blasd_status compare_speeds(struct review *review, struct cell cell, stru
 {
     const struct cell old_cell = predecessor(review, cell);
     struct finding old = known(review, old_cell, &review->before);
-    const bool remembered = old.seconds[cell.size] > 0 && new->seconds[cell.size] > 0;
+    double *before = &old.seconds[cell.size], *after = &new->seconds[cell.size];
+    const bool remembered = *before > 0 && *after > 0;
 
-    if (!remembered && find_out(review, cell, &review->after, TRIAL_TIME, new, err))
-        return err->status;
-    /* Values that do not work must not stand in the way of their replacement. */
-    if (!remembered && find_out(review, old_cell, &review->before, TRIAL_TIME, &old, err))
-        log_line("device %d: timing the values in force: %s", review->trial.device->index,
-                 err->text);
-    else
-        add_speed(review, cell, old.seconds[cell.size], new->seconds[cell.size], remembered);
+    if (!remembered)
+        *before = *after = 0;
+    for (int round = 0; round < TIMING_ROUNDS && !remembered; round++) {
+        if (find_out(review, cell, &review->after, TRIAL_TIME, new, err))
+            return err->status;
+        /* Values that do not work must not stand in the way of their replacement. */
+        if (find_out(review, old_cell, &review->before, TRIAL_TIME, &old, err)) {
+            log_line("device %d: timing the values in force: %s", review->trial.device->index,
+                     err->text);
+            return BLASD_OK;
+        }
+        if (*before / *after >= SLOWER)
+            break;
+    }
+    add_speed(review, cell, *before, *after, remembered);
     return BLASD_OK;
 }
 

@@ -37,7 +37,13 @@ struct response {
     size_t binary_size; /* these bytes follow */
 };
 
+static double default_seconds = DEFAULT_TRIAL_SECONDS;
 static atomic_bool abandoned;
+
+void trials_set_timeout(double seconds)
+{
+    default_seconds = seconds;
+}
 
 void trials_abandon(void)
 {
@@ -114,6 +120,7 @@ void trial_close(struct trial *trial)
 static blasd_status ask(struct trial *trial, const struct request *request, struct response *answer,
                         struct error *err)
 {
+    const double running_seconds = trial->seconds > 0 ? trial->seconds : default_seconds;
     char doing[RECIPE_TEXT_SIZE + 16] = "starting", ending[128];
     double allowed = BUILD_SECONDS, deadline = now() + allowed;
     bool alive;
@@ -125,7 +132,7 @@ static blasd_status ask(struct trial *trial, const struct request *request, stru
            answer->kind != ANSWER) {
         const bool building = answer->kind == NOTICE_BUILDING;
 
-        allowed = building ? BUILD_SECONDS : trial->seconds;
+        allowed = building ? BUILD_SECONDS : running_seconds;
         deadline = now() + allowed;
         snprintf(doing, sizeof doing, "%s %s", building ? "building" : "running", answer->subject);
     }
@@ -163,7 +170,7 @@ blasd_status trial_compile(const struct device_info *device, const struct recipe
                            struct binary *out, struct error *err)
 {
     const struct request request = { .device = *device, .recipe = *recipe };
-    struct trial trial = { .seconds = DEFAULT_TRIAL_SECONDS };
+    struct trial trial = { 0 };
     struct response answer = { 0 };
     struct binary binary;
     bool received;
@@ -172,7 +179,7 @@ blasd_status trial_compile(const struct device_info *device, const struct recipe
         return err->status;
     binary = (struct binary){ calloc(answer.binary_size + 1, 1), answer.binary_size };
     received =
-        binary.bytes && receive_all(trial.fd, binary.bytes, binary.size, now() + trial.seconds);
+        binary.bytes && receive_all(trial.fd, binary.bytes, binary.size, now() + BUILD_SECONDS);
     trial_close(&trial);
     if (!received) {
         free(binary.bytes);

@@ -21,7 +21,7 @@ struct trial {
     /* For the caller to set; the rest starts as zeros. */
     const struct device_info *device;
     const struct cache *cache; /* where to look before compiling */
-    double seconds;            /* that one probe may run for */
+    double seconds;            /* that one probe may run for; 0 for the default */
 
     pid_t pid;
     int fd;
@@ -53,6 +53,9 @@ void trial_close(struct trial *trial);
  */
 blasd_status trial_compile(const struct device_info *device, const struct recipe *recipe,
                            struct binary *out, struct error *err);
+
+/* Replaces DEFAULT_TRIAL_SECONDS. To be called before any trial. */
+void trials_set_timeout(double seconds);
 
 /* Makes every trial, running or to come, fail at once. For shutting down. */
 void trials_abandon(void);
