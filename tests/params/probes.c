@@ -1,0 +1,92 @@
+/* The probes cover what calls will launch, and the reference notices what is wrong. */
+#include "daemon/blas/census.h"
+#include "daemon/params/cell.h"
+#include "daemon/tune/reference.h"
+#include "tests/params/devices.h"
+#include "tests/testing.h"
+
+static bool probes_launch(const struct recipe *recipe, const struct device_info *device,
+                          const struct params *params, int most_programs)
+{
+    struct probe probes[MAX_PROBES];
+    const int count = probes_for_checking(recipe->family, recipe->precision, probes);
+    bool found = false;
+
+    for (int i = 0; i < count; i++) {
+        struct error err;
+        struct plan plan;
+
+        assert_int_equal(probe_plan(&probes[i], device, params, &plan, &err), BLASD_OK);
+        for (int r = 0; r < plan.recipe_count && plan.recipe_count <= most_programs; r++)
+            found |= memcmp(&plan.recipes[r], recipe, sizeof *recipe) == 0;
+        plan_release(&plan);
+    }
+    return found;
+}
+
+static void check_coverage(const struct device_info *device, enum family_id core)
+{
+    static struct census census;
+    struct params params;
+    struct error err;
+
+    assert_int_equal(params_built_in(device, &params, &err), BLASD_OK);
+    for (enum size_class size = 0; size < SIZE_CLASS_COUNT; size++) {
+        const struct params tried = params_for_trying(&params, (struct cell){ core, PREC_S, size });
+
+        take_census(device, &tried, 1, &census);
+        assert_true(census.count > 0);
+        for (const struct recipe *r = census.recipes; r < census.recipes + census.count; r++) {
+            /* A specialised core's self-check has no other program to hand. */
+            const bool alone = r->family == core && core != FAMILY_GEMM_TILED;
+            char name[RECIPE_TEXT_SIZE];
+
+            recipe_describe(r, name);
+            if (!probes_launch(r, device, &tried, alone ? 1 : MAX_PLAN_RECIPES))
+                fail_msg("no probe launches %s", name);
+        }
+    }
+}
+
+static void every_program_is_probed(void **state)
+{
+    (void)state;
+    check_coverage(&hopper, FAMILY_GEMM_MMA);
+    check_coverage(&hopper, FAMILY_GEMM_TILED);
+    check_coverage(&processor, FAMILY_GEMM_CPU);
+    check_coverage(&processor, FAMILY_GEMM_TILED);
+}
+
+static void a_wrong_or_stray_element_is_noticed(void **state)
+{
+    struct probe probes[MAX_PROBES];
+    struct reference reference;
+    struct error err;
+    float *c;
+
+    (void)state;
+    probes_for_checking(FAMILY_GEMM_TILED, PREC_S, probes);
+    assert_int_equal(reference_prepare(probes, &reference, &err), BLASD_OK);
+    c = memcpy(reference.images[OPERAND_C], reference.wanted[OPERAND_C],
+               (size_t)probe_bytes(probes, OPERAND_C));
+    c += probes->offsets[OPERAND_C] / (int64_t)sizeof *c;
+    assert_int_equal(reference_compare(probes, &reference, &err), BLASD_OK);
+
+    c[probes->call.m] = 0;
+    assert_int_not_equal(reference_compare(probes, &reference, &err), BLASD_OK);
+    assert_contains(err.text, "outside the result");
+    c[7] += 1;
+    assert_int_not_equal(reference_compare(probes, &reference, &err), BLASD_OK);
+    assert_contains(err.text, "[7] is ");
+    reference_release(&reference);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_program_is_probed),
+        cmocka_unit_test(a_wrong_or_stray_element_is_noticed),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
