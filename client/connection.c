@@ -133,6 +133,29 @@ blasd_status connection_leave(struct blasd *b, blasd_status status, const struct
     return status;
 }
 
+/* Bit i of the map stands for handle FIRST_USER_HANDLE + i. */
+void connection_mark_handle(struct blasd *b, int64_t handle, bool in_use)
+{
+    const int64_t i = handle - FIRST_USER_HANDLE;
+    const uint64_t bit = UINT64_C(1) << i % 64;
+
+    b->handles_in_use[i / 64] = (b->handles_in_use[i / 64] & ~bit) | (in_use ? bit : 0);
+}
+
+blasd_status connection_find_handle(const struct blasd *b, int64_t *handle, struct error *err)
+{
+    size_t word = 0;
+
+    /* The map's last bits are past MAX_HANDLE, so they stay clear. */
+    while (!~b->handles_in_use[word])
+        word++;
+    *handle = FIRST_USER_HANDLE + 64 * (int64_t)word + __builtin_ctzll(~b->handles_in_use[word]);
+    if (*handle <= MAX_HANDLE)
+        return BLASD_OK;
+    return FAIL(err, BLASD_LIMIT, "a connection has at most %d allocations",
+                MAX_HANDLE - FIRST_USER_HANDLE + 1);
+}
+
 static void put_memory(struct blasd *b, const char *op, int64_t handle, int64_t bytes,
                        enum reply reply)
 {
@@ -167,6 +190,7 @@ blasd_status connection_await(struct blasd *b, struct error *err)
 
 blasd_status connection_sync(struct blasd *b, struct error *err)
 {
+    b->has_queued = false;
     request_begin(&b->link.out, "sync", REPLY_WANTED);
     return link_ask(&b->link, NULL, err);
 }

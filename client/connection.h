@@ -31,6 +31,7 @@ struct blasd {
     char *ring;        /* shared with the daemon */
     int64_t ring_bytes;
     bool has_workspace;
+    bool has_queued; /* calls whose failure would go to the next request that waits */
     uint64_t handles_in_use[MAX_HANDLE / 64];
 };
 
@@ -46,6 +47,10 @@ blasd_status connection_enter(struct blasd *b, struct error *err);
 blasd_status connection_leave(struct blasd *b, blasd_status status, const struct error *err);
 
 /* The rest need the lock. */
+
+/* For the user's memory. A handle is unused until it is marked. */
+blasd_status connection_find_handle(const struct blasd *b, int64_t *handle, struct error *err);
+void connection_mark_handle(struct blasd *b, int64_t handle, bool in_use);
 
 /* Each waits for the daemon. On failure the handle stays free. */
 blasd_status connection_allocate(struct blasd *b, int64_t handle, int64_t bytes, struct error *err);

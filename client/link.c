@@ -9,6 +9,9 @@
 
 #define SERVICE_ACCOUNT "blasd"
 
+/* After a silence this long, a second connection asks whether the daemon is still there. */
+static const double SILENCE_SECONDS = 5, PROBE_SECONDS = 15;
+
 static blasd_status lost(const struct link *link, struct error *err)
 {
     error_prefix(err, "lost the daemon at %s", link->socket);
@@ -22,11 +25,11 @@ static blasd_status lost_to_errno(const struct link *link, const char *doing, st
     return lost(link, err);
 }
 
-static void limit_sending(int fd, double seconds)
+static void limit_waiting(int fd, int direction, double seconds)
 {
     const struct timeval limit = { (time_t)seconds, (suseconds_t)(seconds * 1e6) % 1000000 };
 
-    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    setsockopt(fd, SOL_SOCKET, direction, &limit, sizeof limit);
 }
 
 static blasd_status dial(struct link *link, struct error *err)
@@ -39,9 +42,11 @@ static blasd_status dial(struct link *link, struct error *err)
     link->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (link->fd < 0)
         return error_from_errno(err, "creating a socket");
-    limit_sending(link->fd, link->patience); /* connect waits while the daemon's queue is full */
+    /* connect waits while the daemon's queue is full. */
+    limit_waiting(link->fd, SO_SNDTIMEO, link->patience);
     if (TEMP_FAILURE_RETRY(connect(link->fd, (struct sockaddr *)&address, sizeof address)) == 0) {
-        limit_sending(link->fd, 0);
+        limit_waiting(link->fd, SO_SNDTIMEO, SILENCE_SECONDS);
+        limit_waiting(link->fd, SO_RCVTIMEO, SILENCE_SECONDS);
         return BLASD_OK;
     }
     status = errno == EACCES ? BLASD_DENIED : BLASD_NO_DAEMON;
@@ -124,6 +129,7 @@ blasd_status link_open(struct link *link, const char *path, int device, double p
         return err->status;
     }
     link->patience = 0;
+    link->greeted = true;
     return BLASD_OK;
 }
 
@@ -138,6 +144,31 @@ void link_close(struct link *link)
     inbox_release(&link->in);
 }
 
+/* After a failed send or receive. *since is when the silence began, or 0 the first time. */
+static blasd_status check_silence(const struct link *link, const char *doing, double *since,
+                                  struct error *err)
+{
+    const double start = now();
+    struct link probe;
+
+    if (errno != EAGAIN && errno != EINTR)
+        return lost_to_errno(link, doing, err);
+    if (*since == 0)
+        *since = errno == EAGAIN ? start - SILENCE_SECONDS : start;
+    if (start - *since < (link->patience > 0 ? link->patience : SILENCE_SECONDS))
+        return BLASD_OK;
+    if (link->patience == 0) {
+        /* A prompt refusal is a sign of life too. */
+        link_open(&probe, link->socket, DEVICE_NONE, PROBE_SECONDS, NULL, err);
+        link_close(&probe);
+        *since = now();
+        if (probe.greeted || *since - start < PROBE_SECONDS - 1)
+            return BLASD_OK;
+    }
+    error_set(err, BLASD_LOST, "it has stopped answering");
+    return lost(link, err);
+}
+
 blasd_status link_write(struct link *link, const char *bytes, size_t size, int fd,
                         struct error *err)
 {
@@ -147,6 +178,7 @@ blasd_status link_write(struct link *link, const char *bytes, size_t size, int f
     } control = { .bytes = { 0 } };
     struct iovec left = { (void *)bytes, size };
     struct msghdr message = { .msg_iov = &left, .msg_iovlen = 1 };
+    double since = 0;
 
     if (fd >= 0) {
         control.header.cmsg_len = CMSG_LEN(sizeof fd);
@@ -157,14 +189,29 @@ blasd_status link_write(struct link *link, const char *bytes, size_t size, int f
         message.msg_controllen = sizeof control;
     }
     while (left.iov_len > 0) {
-        const ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(link->fd, &message, MSG_NOSIGNAL));
+        const ssize_t sent = sendmsg(link->fd, &message, MSG_NOSIGNAL);
 
+        if (sent < 0 && check_silence(link, "sending", &since, err))
+            return err->status;
         if (sent < 0)
-            return lost_to_errno(link, "sending", err);
+            continue;
         left = (struct iovec){ (char *)left.iov_base + sent, left.iov_len - (size_t)sent };
         message.msg_controllen = 0;
     }
     return BLASD_OK;
+}
+
+/* A daemon that closes a connection says why in its last frame. */
+static blasd_status explain_loss(struct link *link, struct error *err)
+{
+    struct error reason = { 0 };
+
+    shutdown(link->fd, SHUT_RD);
+    while (!link->dismissed && link_receive(link, NULL, &reason) != BLASD_LOST)
+        continue;
+    if (link->dismissed && reason.status)
+        *err = reason;
+    return err->status;
 }
 
 blasd_status link_send(struct link *link, int fd, struct error *err)
@@ -178,7 +225,7 @@ blasd_status link_send(struct link *link, int fd, struct error *err)
     }
     status = link_write(link, out->bytes.data, out->bytes.size, fd, err);
     outbox_drop(out, out->bytes.size);
-    return status;
+    return status ? explain_loss(link, err) : BLASD_OK;
 }
 
 static bool arrives_by(int fd, double deadline)
@@ -192,6 +239,7 @@ blasd_status link_receive(struct link *link, const msgpack_object **reply, struc
 {
     const double deadline = link->patience > 0 ? now() + link->patience : 0;
     const msgpack_object *map;
+    double since = 0;
 
     while (inbox_peek(&link->in, &map, err) == BLASD_OK) {
         size_t size;
@@ -202,20 +250,26 @@ blasd_status link_receive(struct link *link, const msgpack_object **reply, struc
             inbox_consume(&link->in);
             if (reply)
                 *reply = map;
-            return get_outcome(map, err);
+            as_bool(get_field(map, "closing"), &link->dismissed);
+            if (get_outcome(map, err) == BLASD_OK)
+                return BLASD_OK;
+            return link->dismissed && link->greeted ? lost(link, err) : err->status;
         }
         if (deadline > 0 && !arrives_by(link->fd, deadline)) {
             error_set(err, BLASD_LOST, "it did not answer within %g s", link->patience);
             break;
         }
         space = inbox_space(&link->in, &size);
-        if (!space || (got = TEMP_FAILURE_RETRY(recv(link->fd, space, size, 0))) < 0)
+        if (!space)
             return lost_to_errno(link, "receiving", err);
+        got = recv(link->fd, space, size, 0);
+        if (got < 0 && check_silence(link, "receiving", &since, err))
+            return err->status;
         if (got == 0) {
             error_set(err, BLASD_LOST, "it closed the connection");
             break;
         }
-        link->in.end += (size_t)got;
+        link->in.end += (size_t)max64(got, 0);
     }
     return lost(link, err);
 }

@@ -9,7 +9,8 @@
 struct link {
     int fd; /* -1 while closed */
     char socket[PATH_MAX];
-    double patience; /* seconds to wait for a reply; 0 for no limit */
+    double patience; /* seconds to wait; with 0, for as long as the daemon shows signs of life */
+    bool greeted, dismissed;
     struct outbox out;
     struct inbox in;
 };
@@ -19,8 +20,8 @@ enum { DEVICE_ANY = -1, DEVICE_NONE = -2 /* for control requests only */ };
 
 /*
  * Connects and says hello. A NULL path means BLASD_SOCKET, else the user's socket, else the
- * machine's. `hello` may be NULL. The link is left closed on failure, and with no limit to its
- * patience on success.
+ * machine's. `hello` may be NULL. The link is left closed on failure, and with a
+ * patience of 0 on success.
  */
 blasd_status link_open(struct link *link, const char *path, int device, double patience,
                        const msgpack_object **hello, struct error *err);

@@ -2,31 +2,12 @@
 #include "client/api.h"
 #include "client/script.h"
 
-/* Bit i of the map stands for handle FIRST_USER_HANDLE + i. */
-static void mark_handle(blasd *b, int64_t handle, bool in_use)
-{
-    const int64_t i = handle - FIRST_USER_HANDLE;
-    const uint64_t bit = UINT64_C(1) << i % 64;
-
-    b->handles_in_use[i / 64] = (b->handles_in_use[i / 64] & ~bit) | (in_use ? bit : 0);
-}
-
-static int64_t unused_handle(const blasd *b)
-{
-    size_t word = 0;
-
-    /* The map's last bits are past MAX_HANDLE, so they stay clear. */
-    while (!~b->handles_in_use[word])
-        word++;
-    return FIRST_USER_HANDLE + 64 * (int64_t)word + __builtin_ctzll(~b->handles_in_use[word]);
-}
-
 static blasd_status allocate(blasd *b, blasd_memory kind, int64_t bytes, void **out,
                              struct error *err)
 {
     const enum residence residence = kind == BLASD_SHARED ? IN_SHARED : IN_DEVICE;
     const int64_t size = max64(bytes, 1);
-    int64_t handle = unused_handle(b);
+    int64_t handle;
     struct error ignored;
     void *start;
 
@@ -42,17 +23,15 @@ static blasd_status allocate(blasd *b, blasd_memory kind, int64_t bytes, void **
         return FAIL(err, BLASD_OUT_OF_MEMORY,
                     "%lld bytes are more than the %lld that %s allocates at once", (long long)bytes,
                     (long long)b->max_alloc, b->name);
-    if (handle > MAX_HANDLE)
-        return FAIL(err, BLASD_LIMIT, "a connection has at most %d allocations",
-                    MAX_HANDLE - FIRST_USER_HANDLE + 1);
-    if (range_create(b, residence, handle, bytes, &start, err))
+    if (connection_find_handle(b, &handle, err) ||
+        range_create(b, residence, handle, bytes, &start, err))
         return err->status;
     if (residence == IN_SHARED ? connection_share(b, handle, size, start, err)
                                : connection_allocate(b, handle, size, err)) {
         range_destroy(b, start, &handle, &ignored);
         return err->status;
     }
-    mark_handle(b, handle, true);
+    connection_mark_handle(b, handle, true);
     *out = start;
     return BLASD_OK;
 }
@@ -81,7 +60,7 @@ blasd_status blasd_free(blasd *b, void *memory)
     }
     status = range_destroy(b, memory, &handle, err);
     if (handle) {
-        mark_handle(b, handle, false);
+        connection_mark_handle(b, handle, false);
         connection_put_free(b, handle);
         status = link_send(&b->link, -1, err);
     }
@@ -160,6 +139,8 @@ static blasd_status copy(blasd *b, struct array *to, struct array *from, struct 
         return err->status;
     if (to->shape.access == ACCESS_NONE)
         return connection_sync(b, err);
+    if (range_check_writable(&to->at, err))
+        return error_prefix(err, "copy: to");
     simplify(to, from);
     if (to->at.residence != IN_DEVICE && from->at.residence != IN_DEVICE)
         return copy_on_host(b, to, from, err);

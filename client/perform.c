@@ -65,6 +65,7 @@ static blasd_status perform_small(const struct task *task, struct blasd *b, stru
     put_panel(b, &panel, 0, down.width > 0 || task->on_device ? REPLY_NONE : REPLY_WANTED);
     if (down.width > 0)
         connection_put_copy(b, &down, REPLY_WANTED);
+    b->has_queued = task->on_device;
     if (task->on_device)
         return link_send(&b->link, -1, err);
     if (connection_await(b, err))
@@ -137,9 +138,6 @@ static void write_script(const struct task *task, struct script *script)
 {
     const bool await_call = !all_outputs_move(task);
 
-    for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
-        for (int k = 0; k < buffer_count(item); k++)
-            connection_put_alloc(script->b, item->home.memory + k, item->bytes, REPLY_NONE);
     for (int index = 0; index < task->panels; index++) {
         struct panel panel;
 
@@ -175,18 +173,44 @@ static int64_t runs_delivered(const struct script *script)
     return 0;
 }
 
-static blasd_status perform_large(const struct task *task, struct blasd *b, int64_t *finished,
-                                  struct error *err)
+static blasd_status check_sizes(const struct task *task, const struct blasd *b, struct error *err)
 {
+    for (enum operand i = 0; i < OPERAND_COUNT; i++)
+        if (task->items[i].bytes > b->max_alloc)
+            return FAIL(err, BLASD_OUT_OF_MEMORY,
+                        "operand %s needs %lld bytes, more than the %lld that %s allocates at once",
+                        param_names[P_A + i], (long long)task->items[i].bytes,
+                        (long long)b->max_alloc, b->name);
+    return BLASD_OK;
+}
+
+static blasd_status perform_large(const struct task *task, struct blasd *b, int64_t *finished,
+                                  bool *untouched, struct error *err)
+{
+    const struct item *output = &task->items[call_output(task->call)];
+    const bool by_ring =
+        moves(output, MOTION_DOWN) && !script_is_direct(&output->array, MOTION_DOWN);
     struct script script;
     struct error later;
     blasd_status status;
 
-    if (script_begin(&script, b, ring_traffic(task), err))
+    /* An earlier call's failure must not pass for this one's, and be lost in a second try. */
+    if (b->has_queued && connection_sync(b, err))
         return err->status;
-    script.hold = finished && !survives_partial_result(task, &script);
-    write_script(task, &script);
-    status = script_run(&script, err);
+    *untouched = true;
+    if (check_sizes(task, b, err) || script_begin(&script, b, ring_traffic(task), err))
+        return err->status;
+    for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
+        for (int k = 0; k < buffer_count(item); k++)
+            connection_put_alloc(b, item->home.memory + k, item->bytes, REPLY_NONE);
+    /* What the device writes for itself cannot be held back, so its memory must be there first. */
+    status = by_ring ? BLASD_OK : connection_sync(b, err);
+    if (!status) {
+        script.hold = finished && !survives_partial_result(task, &script);
+        write_script(task, &script);
+        status = script_run(&script, err);
+        *untouched = by_ring && runs_delivered(&script) == 0;
+    }
     if (status && finished)
         *finished = runs_delivered(&script);
     script_release(&script);
@@ -199,12 +223,11 @@ static blasd_status perform_large(const struct task *task, struct blasd *b, int6
     return status ? err->status : BLASD_OK;
 }
 
-blasd_status task_perform(const struct task *task, struct blasd *b, int64_t *finished,
-                          struct error *err)
+blasd_status task_attempt(const struct task *task, struct blasd *b, int64_t *finished,
+                          bool *untouched, struct error *err)
 {
-    if (finished)
-        *finished = 0;
-    return task->small ? perform_small(task, b, err) : perform_large(task, b, finished, err);
+    return task->small ? perform_small(task, b, err)
+                       : perform_large(task, b, finished, untouched, err);
 }
 
 blasd_status task_quote(const struct task *task, struct blasd *b, struct quote *quote,

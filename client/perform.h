@@ -12,6 +12,10 @@
 blasd_status task_perform(const struct task *task, struct blasd *b, int64_t *finished,
                           struct error *err);
 
+/* Likewise, but never in pieces. After a failure, *untouched says that no output has changed. */
+blasd_status task_attempt(const struct task *task, struct blasd *b, int64_t *finished,
+                          bool *untouched, struct error *err);
+
 /* What the daemon expects of the task's panels together. */
 blasd_status task_quote(const struct task *task, struct blasd *b, struct quote *quote,
                         struct error *err);

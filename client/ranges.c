@@ -15,6 +15,7 @@ struct range {
     char *start;
     int64_t bytes, handle;
     enum residence residence;
+    bool read_only;
     const struct blasd *owner; /* NULL once it has disconnected */
 };
 
@@ -158,10 +159,28 @@ blasd_status range_locate(const struct blasd *user, const void *pointer, int64_t
     if (range) {
         const int64_t offset = (const char *)pointer - range->start;
 
-        *out = (struct location){ range->residence, { range->handle, offset } };
+        *out = (struct location){ range->residence, { range->handle, offset }, range->read_only };
         if (extent > 0)
             status = check_use(range, user, offset, extent, err);
     }
     ranges_unlock();
     return status;
+}
+
+blasd_status range_check_writable(const struct location *at, struct error *err)
+{
+    if (at->read_only)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "is in a named matrix, which is read-only");
+    return BLASD_OK;
+}
+
+void range_freeze(const void *pointer)
+{
+    struct range *range;
+
+    ranges_lock();
+    range = find(pointer);
+    if (range)
+        range->read_only = true;
+    ranges_unlock();
 }

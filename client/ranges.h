@@ -12,6 +12,7 @@ enum residence { IN_ORDINARY, IN_SHARED, IN_DEVICE };
 struct location {
     enum residence residence;
     struct place place; /* unless they are in ordinary memory */
+    bool read_only;
 };
 
 /* Reserves inaccessible addresses for the memory that the daemon knows as `handle`. */
@@ -28,6 +29,12 @@ void ranges_orphan(const struct blasd *owner);
 /* With an extent of 0 it cannot fail. The error's text is a predicate, lacking its subject. */
 blasd_status range_locate(const struct blasd *user, const void *pointer, int64_t extent,
                           struct location *out, struct error *err);
+
+/* Likewise a predicate. */
+blasd_status range_check_writable(const struct location *at, struct error *err);
+
+/* Makes the range that holds the pointer read-only. */
+void range_freeze(const void *pointer);
 
 /* Around fork. */
 void ranges_lock(void);

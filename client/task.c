@@ -16,6 +16,8 @@ static blasd_status locate(struct item *item, const struct blasd *b, struct erro
         return err->status;
     if (array->shape.access == ACCESS_NONE)
         return BLASD_OK;
+    if (array->shape.access & ACCESS_WRITE && range_check_writable(&array->at, err))
+        return err->status;
     aligned = array->at.place.offset % element == 0;
     if (array->at.residence == IN_DEVICE && !aligned)
         return FAIL(err, BLASD_INVALID_ARGUMENT,
@@ -151,25 +153,18 @@ static void pack_together(struct task *task, int64_t handle)
             }
 }
 
-static blasd_status find_homes(struct task *task, const struct blasd *b, struct error *err)
+static void find_homes(struct task *task, const struct blasd *b)
 {
     task->small = task->staged_bytes <= SMALL_CALL_BYTES;
     if (task->small) {
         pack_together(task, b->zero_copy ? HANDLE_RING : HANDLE_WORKSPACE);
-        return BLASD_OK;
+        return;
     }
     /* A device that shares the client's cores gains nothing by overlapping. */
     if (!b->zero_copy && divides_into_panels(task->call))
         divide(task);
-    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+    for (enum operand i = 0; i < OPERAND_COUNT; i++)
         task->items[i].home = (struct place){ HANDLE_STAGING + 2 * i, 0 };
-        if (task->items[i].bytes > b->max_alloc)
-            return FAIL(err, BLASD_OUT_OF_MEMORY,
-                        "operand %s needs %lld bytes, more than the %lld that %s allocates at once",
-                        param_names[P_A + i], (long long)task->items[i].bytes,
-                        (long long)b->max_alloc, b->name);
-    }
-    return BLASD_OK;
 }
 
 blasd_status task_prepare(struct task *task, const struct blasd *b, const struct call *call,
@@ -192,7 +187,8 @@ blasd_status task_prepare(struct task *task, const struct blasd *b, const struct
     }
     if (precision_is_double(call->precision) && !b->has_double)
         return FAIL(err, BLASD_UNSUPPORTED, "%s lacks double precision", b->name);
-    return find_homes(task, b, err);
+    find_homes(task, b);
+    return BLASD_OK;
 }
 
 /* Gives the operand the stride of a packed copy whose runs have `rows` elements. */

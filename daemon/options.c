@@ -1,6 +1,7 @@
 #include "daemon/options.h"
 
 #include <getopt.h>
+#include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,9 +10,12 @@
 #include "daemon/log.h"
 #include "daemon/tune/trial.h"
 #include "protocol/address.h"
-#include "protocol/util.h"
+#include "protocol/frame.h"
 
 enum { EXIT_USAGE = 2 };
+
+/* libblasd itself awaits a reply for each slot of its ring. */
+enum { LEAST_MAX_QUEUED = 32 };
 
 static const char usage[] =
     "usage: blasd [OPTION...]\n"
@@ -23,10 +27,20 @@ static const char usage[] =
     "                         default: $XDG_STATE_HOME/blasd, else ~/.local/state/blasd\n"
     "  --device INDEX|NAME    serve only this device; may be repeated; part of a name will do\n"
     "  --cache-size MIB       the most that the program cache keeps on disk (default 256)\n"
-    "  --max-connections N    refuse further clients (default 1000)\n"
+    "  --group NAME|GID       let this group's members connect too\n"
+    "  --device-timeout S     restart if a device is this late with its work (default 120 "
+    "seconds)\n"
     "  --trial-timeout S      how long a test of new parameters may run (default 60 seconds)\n"
     "  --staged               copy operands to CPU devices too, as to a GPU\n"
-    "  --help, --version\n";
+    "  --help, --version\n"
+    "\n"
+    "Limits:\n"
+    "  --max-connections N        clients in all (default 4096)\n"
+    "  --max-user-connections N   clients of one user (default 1024)\n"
+    "  --max-frame KIB            the size of a request (default and most: 17408)\n"
+    "  --max-queued N             a client's requests that await a reply (default 1024)\n"
+    "  --max-shared-memory MIB    of one user (default: half of the machine's memory)\n"
+    "  --max-device-memory MIB    of one user, on each device (default: 90% of the device's)\n";
 
 static int64_t number(const char *option, const char *text, int64_t min, int64_t max)
 {
@@ -74,6 +88,18 @@ static void add_device(struct options *o, const char *choice)
     o->devices[o->device_count++] = choice;
 }
 
+static gid_t group_named(const char *name)
+{
+    const struct group *group = getgrnam(name);
+
+    if (group)
+        return group->gr_gid;
+    if (*name >= '0' && *name <= '9')
+        return (gid_t)number("--group", name, 0, NO_GROUP - 1);
+    log_line("there is no group \"%s\"", name);
+    exit(EXIT_USAGE);
+}
+
 static void apply(int option, struct options *o)
 {
     switch (option) {
@@ -91,6 +117,27 @@ static void apply(int option, struct options *o)
         break;
     case 'n':
         o->max_connections = number("--max-connections", optarg, 1, 1 << 20);
+        break;
+    case 'u':
+        o->max_user_connections = number("--max-user-connections", optarg, 1, 1 << 20);
+        break;
+    case 'F':
+        o->max_frame_bytes = number("--max-frame", optarg, 1, MAX_FRAME_BYTES / KIB) * KIB;
+        break;
+    case 'q':
+        o->max_queued = number("--max-queued", optarg, LEAST_MAX_QUEUED, 1 << 20);
+        break;
+    case 'm':
+        o->max_shared_bytes = number("--max-shared-memory", optarg, 1, 1 << 30) * MIB;
+        break;
+    case 'M':
+        o->max_device_bytes = number("--max-device-memory", optarg, 1, 1 << 30) * MIB;
+        break;
+    case 'G':
+        o->group = group_named(optarg);
+        break;
+    case 'T':
+        o->device_seconds = number("--device-timeout", optarg, 1, 1 << 20);
         break;
     case 't':
         o->trial_seconds = number("--trial-timeout", optarg, 1, 1 << 20);
@@ -121,6 +168,13 @@ void options_parse(int argc, char **argv, struct options *options)
         { "device", required_argument, NULL, 'd' },
         { "cache-size", required_argument, NULL, 'c' },
         { "max-connections", required_argument, NULL, 'n' },
+        { "max-user-connections", required_argument, NULL, 'u' },
+        { "max-frame", required_argument, NULL, 'F' },
+        { "max-queued", required_argument, NULL, 'q' },
+        { "max-shared-memory", required_argument, NULL, 'm' },
+        { "max-device-memory", required_argument, NULL, 'M' },
+        { "group", required_argument, NULL, 'G' },
+        { "device-timeout", required_argument, NULL, 'T' },
         { "trial-timeout", required_argument, NULL, 't' },
         { "staged", no_argument, NULL, 'g' },
         { "serve", no_argument, NULL, 'S' },
@@ -131,7 +185,12 @@ void options_parse(int argc, char **argv, struct options *options)
     int option;
 
     *options = (struct options){ .cache_bytes = 256 * MIB,
-                                 .max_connections = 1000,
+                                 .group = NO_GROUP,
+                                 .max_connections = 4096,
+                                 .max_user_connections = 1024,
+                                 .max_frame_bytes = MAX_FRAME_BYTES,
+                                 .max_queued = 1024,
+                                 .device_seconds = 120,
                                  .trial_seconds = DEFAULT_TRIAL_SECONDS };
     default_state_dir(options);
     if (socket_from_environment())

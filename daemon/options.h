@@ -5,11 +5,14 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "daemon/device/device.h"
 
 /* How the supervisor runs the serving process. */
 #define SERVE_OPTION "--serve"
+
+#define NO_GROUP ((gid_t)-1)
 
 struct options {
     char socket[PATH_MAX];
@@ -17,7 +20,10 @@ struct options {
     const char *devices[MAX_DEVICES]; /* indices, or parts of names; none means all */
     int device_count;
     int64_t cache_bytes;
-    int64_t max_connections;
+    gid_t group; /* that may connect too */
+    int64_t max_connections, max_user_connections, max_frame_bytes, max_queued;
+    int64_t max_shared_bytes, max_device_bytes; /* for a user; 0 for the default */
+    int64_t device_seconds;
     int64_t trial_seconds;
     bool staged;
     bool serve;

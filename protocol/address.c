@@ -25,7 +25,7 @@ void socket_of_user(char path[PATH_MAX])
         snprintf(path, PATH_MAX, "/tmp/blasd-%u/socket", geteuid());
 }
 
-blasd_status socket_prepare_folder(const char *path, struct error *err)
+blasd_status socket_prepare_folder(const char *path, bool for_others, struct error *err)
 {
     char own[PATH_MAX], copy[PATH_MAX];
     const char *folder;
@@ -33,9 +33,14 @@ blasd_status socket_prepare_folder(const char *path, struct error *err)
 
     snprintf(copy, sizeof copy, "%s", path);
     folder = dirname(copy);
-    if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || lstat(folder, &st) != 0)
-        return error_from_errno(err, "creating the socket's folder %s", folder);
     socket_of_user(own);
+    if (for_others && strcmp(path, own) == 0)
+        return FAIL(err, BLASD_INVALID_ARGUMENT,
+                    "%s is for you alone; give a shared daemon another socket, such as %s", path,
+                    MACHINE_SOCKET);
+    if ((mkdir(folder, strcmp(path, own) == 0 ? 0700 : 0755) != 0 && errno != EEXIST) ||
+        lstat(folder, &st) != 0)
+        return error_from_errno(err, "creating the socket's folder %s", folder);
     if (strcmp(path, own) == 0 &&
         (!S_ISDIR(st.st_mode) || st.st_uid != geteuid() || st.st_mode & (S_IRWXG | S_IRWXO)))
         return FAIL(err, BLASD_DENIED, "%s must be a folder that you own, with mode 700", folder);

@@ -3,6 +3,7 @@
 #define PROTOCOL_ADDRESS_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -17,7 +18,7 @@ const char *socket_from_environment(void);
 void socket_of_user(char path[PATH_MAX]);
 
 /* Creates the socket's folder if need be. The user's own must belong to the user alone. */
-blasd_status socket_prepare_folder(const char *path, struct error *err);
+blasd_status socket_prepare_folder(const char *path, bool for_others, struct error *err);
 
 /* Fails if the path is too long for a socket. */
 blasd_status socket_address(const char *path, struct sockaddr_un *address, struct error *err);

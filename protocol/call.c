@@ -123,6 +123,14 @@ struct stored_matrix call_stored_matrix(const struct call *call, enum operand op
     };
 }
 
+int64_t call_element_offset(const struct call *call, enum operand operand, int64_t row, int64_t col)
+{
+    const bool turned = (call->layout == BLASD_ROW_MAJOR) != call_transposes(call, operand);
+    const int64_t ld = call->integer[P_LDA + operand];
+
+    return (turned ? row * ld + col : col * ld + row) * precision_size(call->precision);
+}
+
 static int64_t element_size(const struct call *call, enum element element)
 {
     switch (element) {

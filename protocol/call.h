@@ -85,6 +85,10 @@ struct stored_matrix call_stored_matrix(const struct call *call, enum operand op
 
 int64_t call_least_leading_dimension(const struct call *call, enum operand operand);
 
+/* Bytes to an element of a matrix in full storage, by its place after the transposition. */
+int64_t call_element_offset(const struct call *call, enum operand operand, int64_t row,
+                            int64_t col);
+
 struct footprint call_footprint(const struct call *call, enum operand operand);
 
 double call_flops(const struct call *call);

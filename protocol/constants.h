@@ -14,7 +14,8 @@ typedef enum blasd_status {
     BLASD_DENIED = 8,           /* not permitted for this user */
     BLASD_PROTOCOL_ERROR = 9,   /* the two sides do not understand each other */
     BLASD_DEVICE_ERROR = 10,    /* the OpenCL driver reported a failure */
-    BLASD_SYSTEM_ERROR = 11     /* a system call failed */
+    BLASD_SYSTEM_ERROR = 11,    /* a system call failed */
+    BLASD_NOT_FOUND = 12        /* no matrix has that name */
 } blasd_status;
 
 /* These five take CBLAS's values. */

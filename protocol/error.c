@@ -74,6 +74,8 @@ const char *status_text(blasd_status status)
         return "device error";
     case BLASD_SYSTEM_ERROR:
         return "system error";
+    case BLASD_NOT_FOUND:
+        return "no such matrix";
     }
     return "unknown status";
 }

@@ -90,6 +90,12 @@ void outbox_release(struct outbox *out)
 
 char *inbox_space(struct inbox *in, size_t *size)
 {
+    if (in->start == in->end && in->capacity > MIB) {
+        const size_t max_frame = in->max_frame;
+
+        inbox_release(in);
+        in->max_frame = max_frame;
+    }
     if (in->start > 0) {
         memmove(in->bytes, in->bytes + in->start, in->end - in->start);
         in->end -= in->start;
@@ -164,6 +170,7 @@ static bool is_one_value(const char *bytes, size_t size)
 blasd_status inbox_peek(struct inbox *in, const msgpack_object **map, struct error *err)
 {
     const size_t held = in->end - in->start;
+    const size_t limit = in->max_frame ? in->max_frame : MAX_FRAME_BYTES;
     const char *body;
     size_t size;
 
@@ -171,9 +178,9 @@ blasd_status inbox_peek(struct inbox *in, const msgpack_object **map, struct err
     if (held < LENGTH_BYTES)
         return BLASD_OK;
     size = load_big_endian(in->bytes + in->start, LENGTH_BYTES);
-    if (size > MAX_FRAME_BYTES)
-        return FAIL(err, BLASD_PROTOCOL_ERROR, "a frame of %zu bytes is over the limit of %lld",
-                    size, (long long)MAX_FRAME_BYTES);
+    if (size > limit)
+        return FAIL(err, BLASD_LIMIT, "a frame of %zu bytes is over the limit of %zu (--max-frame)",
+                    size, limit);
     if (held - LENGTH_BYTES < size)
         return BLASD_OK;
     body = in->bytes + in->start + LENGTH_BYTES;

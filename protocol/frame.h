@@ -42,6 +42,7 @@ void outbox_release(struct outbox *out);
 struct inbox {
     char *bytes;
     size_t start, end, capacity;
+    size_t max_frame; /* 0 for MAX_FRAME_BYTES */
     msgpack_unpacked frame;
 };
 

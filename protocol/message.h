@@ -8,6 +8,9 @@
 /* Clients choose their memory handles, from 1 to this. */
 enum { MAX_HANDLE = 1 << 16 };
 
+/* Of a named matrix. */
+enum { MAX_NAME_BYTES = 255 };
+
 /* `height` runs of `width` bytes. Pitches are in bytes too. */
 struct copy {
     struct place to, from;

@@ -1,5 +1,6 @@
 #include "client/ctl/command.h"
 
+#include <pwd.h>
 #include <string.h>
 
 #include "protocol/text.h"
@@ -94,4 +95,13 @@ const char *text_in(const json_t *object, const char *key)
 long long int_in(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));
+}
+
+const char *user_in(const json_t *object)
+{
+    static char number[24];
+    const struct passwd *entry = getpwuid((uid_t)int_in(object, "uid"));
+
+    snprintf(number, sizeof number, "%lld", int_in(object, "uid"));
+    return entry ? entry->pw_name : number;
 }

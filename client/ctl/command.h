@@ -25,6 +25,7 @@ extern const struct command bench_command;
 extern const struct command cache_command;
 extern const struct command devices_command;
 extern const struct command doctor_command;
+extern const struct command matrices_command;
 extern const struct command params_command;
 extern const struct command reload_command;
 extern const struct command run_command;
@@ -61,5 +62,8 @@ void print_json(const json_t *value);
 /* A member of a report; "" or 0 if there is none of that type. */
 const char *text_in(const json_t *object, const char *key);
 long long int_in(const json_t *object, const char *key);
+
+/* The name, or else the number, of the report's "uid". Valid until the next call. */
+const char *user_in(const json_t *object);
 
 #endif

@@ -133,7 +133,7 @@ blasd_status launch_daemon(const char *socket, char *const options[], bool *star
     pid_t pid;
     int turn;
 
-    if (socket_address(socket, &address, err) || socket_prepare_folder(socket, err))
+    if (socket_address(socket, &address, err) || socket_prepare_folder(socket, false, err))
         return err->status;
     /* Starters take turns by locking the log. */
     snprintf(launch.log, sizeof launch.log, "%s.log", socket);

@@ -17,6 +17,7 @@ static const struct command *const commands[] = {
     &params_command,
     &reload_command,
     &cache_command,
+    &matrices_command,
     &bench_command,
 };
 // clang-format on

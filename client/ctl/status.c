@@ -2,9 +2,43 @@
 #include "client/ctl/control.h"
 #include "protocol/text.h"
 
+static double real_in(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+static void print_clients(const json_t *connections)
+{
+    const json_t *c;
+    size_t i;
+
+    if (json_array_size(connections) > 0)
+        printf("\n%-12s %8s %6s %10s %11s %11s %6s\n", "user", "pid", "device", "calls",
+               "shared MiB", "device MiB", "queued");
+    json_array_foreach(connections, i, c)
+        print_line(stdout, "%-12s %8lld %6lld %10lld %11.1f %11.1f %6lld", user_in(c),
+                   int_in(c, "pid"), int_in(c, "device"), int_in(c, "calls"),
+                   real_in(c, "shared_memory") / MIB, real_in(c, "device_memory") / MIB,
+                   int_in(c, "queued"));
+}
+
+static void print_routines(const json_t *totals)
+{
+    const json_t *r;
+    size_t i;
+
+    if (json_array_size(totals) > 0)
+        printf("\n%-24s %10s %11s %11s %12s\n", "routine", "calls", "waiting s", "copying s",
+               "computing s");
+    json_array_foreach(totals, i, r)
+        print_line(stdout, "%-24s %10lld %11.3f %11.3f %12.3f", text_in(r, "name"),
+                   int_in(r, "calls"), real_in(r, "waiting"), real_in(r, "copying"),
+                   real_in(r, "computing"));
+}
+
 static void print_status(const json_t *status)
 {
-    const long long uptime = (long long)json_number_value(json_object_get(status, "uptime"));
+    const long long uptime = (long long)real_in(status, "uptime");
     const json_t *device;
     size_t i;
 
@@ -15,13 +49,17 @@ static void print_status(const json_t *status)
     print_line(stdout, "state       %s", text_in(status, "state_dir"));
     print_line(stdout, "clients     %lld", int_in(status, "clients"));
     print_line(stdout, "calls       %lld", int_in(status, "calls"));
-    print_line(stdout, "programs    %lld compiled, %lld loaded from the cache, %lld under way",
-               int_in(status, "compiles"), int_in(status, "disk_hits"),
-               int_in(status, "compiling"));
+    print_line(stdout,
+               "programs    %lld compiled, %lld loaded from the cache, %lld under way; %lld hits "
+               "in memory",
+               int_in(status, "compiles"), int_in(status, "disk_hits"), int_in(status, "compiling"),
+               int_in(status, "memory_hits"));
     print_line(stdout, "parameters  generation %lld", int_in(status, "generation"));
     json_array_foreach(json_object_get(status, "devices"), i, device)
         print_line(stdout, "device %-4lld %s: %lld clients, %lld calls", int_in(device, "index"),
                    text_in(device, "name"), int_in(device, "clients"), int_in(device, "calls"));
+    print_clients(json_object_get(status, "connections"));
+    print_routines(json_object_get(status, "routines"));
 }
 
 static int report_status(int argc, char **argv)

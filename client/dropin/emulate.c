@@ -53,17 +53,6 @@ void host_gemm(const struct entry *entry, const struct call *call, const void *a
     }
 }
 
-/* The address of an element of a matrix operand, after its transposition. */
-static char *element_at(const struct call *call, void *const operands[OPERAND_COUNT],
-                        enum operand operand, int64_t row, int64_t col)
-{
-    const bool turned = (call->layout == BLASD_ROW_MAJOR) != call_transposes(call, operand);
-    const int64_t ld = call->integer[P_LDA + operand];
-
-    return (char *)operands[operand] +
-           (turned ? row * ld + col : col * ld + row) * precision_size(call->precision);
-}
-
 static void multiply_block(const struct entry *entry, const struct call *call,
                            void *const operands[OPERAND_COUNT], int64_t row, int64_t rows,
                            int64_t col, int64_t cols)
@@ -72,9 +61,10 @@ static void multiply_block(const struct entry *entry, const struct call *call,
 
     block.m = rows;
     block.n = cols;
-    host_gemm(entry, &block, element_at(call, operands, OPERAND_A, row, 0),
-              element_at(call, operands, OPERAND_B, 0, col),
-              element_at(call, operands, OPERAND_C, row, col));
+    host_gemm(entry, &block,
+              (char *)operands[OPERAND_A] + call_element_offset(call, OPERAND_A, row, 0),
+              (char *)operands[OPERAND_B] + call_element_offset(call, OPERAND_B, 0, col),
+              (char *)operands[OPERAND_C] + call_element_offset(call, OPERAND_C, row, col));
 }
 
 /* A triangle is its diagonal, and squares beside it that double in size. */

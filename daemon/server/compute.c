@@ -8,31 +8,13 @@
 
 #include "daemon/server/requests.h"
 
-static struct memory *memory_of(const struct connection *c, int64_t handle)
-{
-    return handle > 0 && handle < c->memory_capacity ? c->memory[handle] : NULL;
-}
-
-/* Reads the handle and the size that a request gives to new memory, and makes room for it. */
+/* Reads the handle and the size that a request gives to new memory. */
 static blasd_status new_handle(struct connection *c, const msgpack_object *request, int64_t *handle,
                                int64_t *bytes, struct error *err)
 {
-    if (get_int(request, "memory", 1, MAX_HANDLE, handle, err) ||
-        get_int(request, "bytes", 1, MAX_EXTENT, bytes, err))
-        return err->status;
-    if (memory_of(c, *handle))
-        return FAIL(err, BLASD_INVALID_ARGUMENT, "memory %lld is in use", (long long)*handle);
-    if (*handle >= c->memory_capacity) {
-        const int64_t capacity = 2 * *handle;
-        struct memory **table = reallocarray(c->memory, (size_t)capacity, sizeof(struct memory *));
-
-        if (!table)
-            return error_from_errno(err, "adding a handle");
-        while (c->memory_capacity < capacity)
-            table[c->memory_capacity++] = NULL;
-        c->memory = table;
-    }
-    return BLASD_OK;
+    return connection_new_handle(c, request, handle, err)
+               ? err->status
+               : get_int(request, "bytes", 1, MAX_EXTENT, bytes, err);
 }
 
 static blasd_status add_memory(struct connection *c, int64_t handle, struct memory value,
@@ -43,7 +25,11 @@ static blasd_status add_memory(struct connection *c, int64_t handle, struct memo
     if (!memory)
         return error_from_errno(&job->error, "adding a handle");
     *memory = value;
-    c->memory[handle] = job->memory[0] = memory;
+    memory->holders = 1;
+    memory->quota =
+        memory->shared ? &c->account->shared : &c->account->device[c->station->device.info.index];
+    connection_bind(c, handle, memory);
+    job->memory[0] = memory;
     job->kind = JOB_ALLOCATE;
     return BLASD_OK;
 }
@@ -82,6 +68,9 @@ blasd_status request_attach(struct connection *c, const msgpack_object *request,
     int64_t handle;
     blasd_status status = new_handle(c, request, &handle, &memory.bytes, &job->error);
 
+    /* Refused before it is mapped: the worker would, but only once it has taken up addresses. */
+    if (!status && memory.bytes > c->account->shared.max_bytes)
+        status = quota_charge(&c->account->shared, memory.bytes, &job->error);
     if (!status)
         status = map_region(fd, memory.bytes, &memory.shared, &job->error);
     if (!status && (status = add_memory(c, handle, memory, job)))
@@ -98,19 +87,19 @@ blasd_status request_free(struct connection *c, const msgpack_object *request, s
     if (get_int(request, "memory", 1, MAX_HANDLE, &handle, &job->error))
         return job->error.status;
     /* An unused handle is no error: its alloc, sent without waiting, may have been refused. */
-    job->memory[0] = memory_of(c, handle);
+    job->memory[0] = connection_memory(c, handle);
     if (job->memory[0]) {
         job->kind = JOB_FREE;
-        c->memory[handle] = NULL;
+        connection_bind(c, handle, NULL);
     }
     return BLASD_OK;
 }
 
 /* The error's text is a predicate, for the caller to give a subject. */
 static blasd_status locate(const struct connection *c, struct place place, int64_t extent,
-                           struct memory **out, struct error *err)
+                           bool writing, struct memory **out, struct error *err)
 {
-    struct memory *memory = memory_of(c, place.memory);
+    struct memory *memory = connection_memory(c, place.memory);
 
     if (!memory)
         return FAIL(err, BLASD_INVALID_ARGUMENT, "is not in this connection's memory");
@@ -118,6 +107,8 @@ static blasd_status locate(const struct connection *c, struct place place, int64
         return FAIL(err, BLASD_INVALID_ARGUMENT,
                     "needs %lld bytes at offset %lld of memory that has %lld", (long long)extent,
                     (long long)place.offset, (long long)memory->bytes);
+    if (writing && memory->read_only)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "is in a named matrix, which is read-only");
     *out = memory;
     return BLASD_OK;
 }
@@ -129,9 +120,9 @@ blasd_status request_copy(struct connection *c, const msgpack_object *request, s
 
     if (get_copy(request, &job->copy, err))
         return err->status;
-    if (locate(c, copy->to, copy_extent(copy, copy->to_pitch), &job->memory[0], err))
+    if (locate(c, copy->to, copy_extent(copy, copy->to_pitch), true, &job->memory[0], err))
         return error_prefix(err, "a copy's destination");
-    if (locate(c, copy->from, copy_extent(copy, copy->from_pitch), &job->memory[1], err))
+    if (locate(c, copy->from, copy_extent(copy, copy->from_pitch), false, &job->memory[1], err))
         return error_prefix(err, "a copy's source");
     if (job->memory[0]->shared && job->memory[1]->shared)
         return FAIL(err, BLASD_INVALID_ARGUMENT, "one side of a copy must be device memory");
@@ -143,7 +134,7 @@ blasd_status request_copy(struct connection *c, const msgpack_object *request, s
 static blasd_status locate_operand(const struct connection *c, const struct footprint *f,
                                    struct place place, struct memory **out, struct error *err)
 {
-    if (locate(c, place, footprint_extent(f), out, err))
+    if (locate(c, place, footprint_extent(f), f->access & ACCESS_WRITE, out, err))
         return err->status;
     if (place.offset % f->element != 0)
         return FAIL(err, BLASD_INVALID_ARGUMENT, "is not aligned to its %lld-byte elements",
@@ -175,6 +166,7 @@ blasd_status request_call(struct connection *c, const msgpack_object *request, s
         return err->status;
     if (!ready)
         connection_park(c);
+    c->station->memory_hits += job->plan.recipe_count;
     as_bool(get_field(request, "continued"), &continued);
     job->kind = JOB_CALL;
     job->counts = !continued;

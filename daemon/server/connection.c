@@ -7,8 +7,11 @@
 #include "daemon/server/requests.h"
 #include "protocol/json.h"
 
-/* Past either of these the client's further requests wait in its socket. */
-enum { MAX_JOBS = 1024, MAX_UNSENT_BYTES = 1 << 20 };
+/* With this much unread, the client's further requests wait in its socket. */
+enum { MAX_UNSENT_BYTES = 1 << 20 };
+
+/* Beyond a user's clients: those that are to hear why they are refused, and blasctl. */
+enum { SPARE_SOCKETS = 64 };
 
 static void pump(struct connection *c);
 
@@ -35,6 +38,7 @@ static void socket_closed(uv_handle_t *handle)
     struct connection *c = CONTAINER(handle, struct connection, poll);
 
     close(c->fd);
+    c->account->sockets--;
     while (c->fd_count > 0)
         close(c->fds[--c->fd_count]);
     if (!c->station) {
@@ -44,6 +48,7 @@ static void socket_closed(uv_handle_t *handle)
         return;
     }
     c->station->clients--;
+    c->account->clients--;
     c->last_job->leftovers = c->memory;
     c->last_job->leftover_count = c->memory_capacity;
     add_job(c, c->last_job);
@@ -59,12 +64,6 @@ void connection_close(struct connection *c)
     uv_close((uv_handle_t *)&c->poll, socket_closed);
 }
 
-static void reject(struct connection *c, const char *reason)
-{
-    log_line("closing the connection of pid %d: %s", c->peer.pid, reason);
-    connection_close(c);
-}
-
 static void reply(struct connection *c, json_t *fields, const struct error *err)
 {
     frame_begin(&c->out);
@@ -73,12 +72,35 @@ static void reply(struct connection *c, json_t *fields, const struct error *err)
     frame_end(&c->out);
 }
 
+/* The reason is the last frame, if the socket has room for it. */
+static void close_because(struct connection *c, const struct error *reason)
+{
+    log_line("closing the connection of pid %d, uid %u: %s", c->peer.pid, c->peer.uid,
+             reason->text);
+    frame_begin(&c->out);
+    put_outcome(&c->out, reason);
+    put_bool(&c->out, "closing", true);
+    frame_end(&c->out);
+    if (!c->out.failed)
+        send(c->fd, c->out.bytes.data, c->out.bytes.size, MSG_NOSIGNAL);
+    connection_close(c);
+}
+
+static void reject(struct connection *c, blasd_status status, const char *text)
+{
+    struct error reason;
+
+    error_set(&reason, status, "%s", text);
+    close_because(c, &reason);
+}
+
 static void job_returned(struct job *job)
 {
     struct connection *c = CONTAINER(job->session, struct connection, session);
 
     c->jobs--;
     c->replies_owed -= job->reply;
+    c->calls += job->counts;
     c->last_active = now();
     if (job->kind == JOB_END) {
         c->ended = true;
@@ -87,7 +109,7 @@ static void job_returned(struct job *job)
     }
     if (job->reply && !c->closing)
         reply(c, NULL, &job->error);
-    if (job->reply || c->jobs == MAX_JOBS / 2)
+    if (job->reply || c->jobs == c->server->options->max_queued / 2)
         pump(c);
 }
 
@@ -111,13 +133,24 @@ static bool run_control(struct connection *c, control_handler *control, const ms
 
 static bool queue_job(struct connection *c, job_handler *fill, const msgpack_object *map)
 {
+    const int64_t limit = c->server->options->max_queued;
     bool wanted = true;
+    struct error reason;
     struct job *job;
 
     as_bool(get_field(map, "reply"), &wanted);
+    if (wanted && c->replies_owed >= limit) {
+        error_set(&reason, BLASD_LIMIT,
+                  "more than %lld requests await a reply; raise the daemon's --max-queued",
+                  (long long)limit);
+        close_because(c, &reason);
+    }
+    /* A client that wants no replies is only made to wait. */
+    if (c->closing || c->jobs >= limit)
+        return false;
     job = job_new(&c->session, JOB_NOTHING, wanted);
     if (!job) {
-        reject(c, "out of memory");
+        reject(c, BLASD_OUT_OF_MEMORY, "the daemon is out of memory");
         return false;
     }
     fill(c, map, job);
@@ -134,13 +167,14 @@ static bool dispatch(struct connection *c, const msgpack_object *map)
     const struct request_type *type = request_type(op);
 
     if (!op || op->type != MSGPACK_OBJECT_STR)
-        reject(c, "a request has no op");
+        reject(c, BLASD_PROTOCOL_ERROR, "a request has no op");
     else if (c->greeted == text_equals(op, "hello"))
-        reject(c, "hello must be the first request, and the only one of its kind");
+        reject(c, BLASD_PROTOCOL_ERROR,
+               "hello must be the first request, and the only one of its kind");
     else if (type->control)
         return run_control(c, type->control, map);
     else if (!c->station)
-        reject(c, "a control connection has no device");
+        reject(c, BLASD_PROTOCOL_ERROR, "a control connection has no device");
     else
         return queue_job(c, type->job, map);
     return false;
@@ -152,10 +186,9 @@ static bool handle_frames(struct connection *c)
     const msgpack_object *map;
     struct error err;
 
-    while (!c->closing && !c->parked && !c->held && c->jobs < MAX_JOBS &&
-           c->out.bytes.size < MAX_UNSENT_BYTES) {
+    while (!c->closing && !c->parked && !c->held && c->out.bytes.size < MAX_UNSENT_BYTES) {
         if (inbox_peek(&c->in, &map, &err)) {
-            reject(c, err.text);
+            close_because(c, &err);
         } else if (!map) {
             return true;
         } else if (dispatch(c, map)) {
@@ -173,7 +206,7 @@ static void send_replies(struct connection *c)
     ssize_t sent;
 
     if (c->out.failed)
-        reject(c, "out of memory");
+        reject(c, BLASD_OUT_OF_MEMORY, "the daemon is out of memory");
     if (c->closing || c->out.bytes.size == 0)
         return;
     sent = send(c->fd, c->out.bytes.data, c->out.bytes.size, MSG_NOSIGNAL);
@@ -194,7 +227,7 @@ static void keep_fds(struct connection *c, struct msghdr *message)
         }
     }
     if (message->msg_flags & MSG_CTRUNC)
-        reject(c, "it sent more descriptors than its requests took");
+        reject(c, BLASD_PROTOCOL_ERROR, "it sent more descriptors than its requests took");
 }
 
 static void receive(struct connection *c)
@@ -215,7 +248,7 @@ static void receive(struct connection *c)
 
     space.iov_base = inbox_space(&c->in, &space.iov_len);
     if (!space.iov_base) {
-        reject(c, "out of memory");
+        reject(c, BLASD_OUT_OF_MEMORY, "the daemon is out of memory");
         return;
     }
     got = recvmsg(c->fd, &message, MSG_CMSG_CLOEXEC);
@@ -267,6 +300,7 @@ void connection_open(struct server *server, int fd)
     socklen_t size = sizeof c->peer;
 
     if (!last_job || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &c->peer, &size) != 0 ||
+        !(c->account = account_of(server, c->peer.uid)) ||
         uv_poll_init(&server->loop, &c->poll, fd) != 0) {
         log_line("accepting a client: %s", strerror(errno));
         job_free(last_job);
@@ -281,7 +315,12 @@ void connection_open(struct server *server, int fd)
     session_init(&c->session, job_returned);
     STAILQ_INIT(&c->batch);
     LIST_INSERT_HEAD(&server->connections, c, link);
-    pump(c);
+    c->in.max_frame = (size_t)server->options->max_frame_bytes;
+    if (++c->account->sockets > server->options->max_user_connections + SPARE_SOCKETS)
+        reject(c, BLASD_LIMIT,
+               "this user has too many connections; raise the daemon's --max-user-connections");
+    else
+        pump(c);
 }
 
 void connection_retry(struct connection *c)
@@ -316,6 +355,40 @@ void connection_answer(struct connection *c, json_t *fields, const struct error 
     }
     reply(c, fields, err);
     pump(c);
+}
+
+struct memory *connection_memory(const struct connection *c, int64_t handle)
+{
+    return handle > 0 && handle < c->memory_capacity ? c->memory[handle] : NULL;
+}
+
+blasd_status connection_new_handle(struct connection *c, const msgpack_object *request,
+                                   int64_t *handle, struct error *err)
+{
+    if (get_int(request, "memory", 1, MAX_HANDLE, handle, err))
+        return err->status;
+    if (connection_memory(c, *handle))
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "memory %lld is in use", (long long)*handle);
+    if (*handle >= c->memory_capacity) {
+        const int64_t capacity = 2 * *handle;
+        struct memory **table = reallocarray(c->memory, (size_t)capacity, sizeof(struct memory *));
+
+        if (!table)
+            return error_from_errno(err, "adding a handle");
+        while (c->memory_capacity < capacity)
+            table[c->memory_capacity++] = NULL;
+        c->memory = table;
+    }
+    return BLASD_OK;
+}
+
+void connection_bind(struct connection *c, int64_t handle, struct memory *memory)
+{
+    const struct memory *changed = memory ? memory : c->memory[handle];
+
+    *(changed->shared ? &c->shared_bytes : &c->device_bytes) +=
+        memory ? changed->bytes : -changed->bytes;
+    c->memory[handle] = memory;
 }
 
 int connection_claim_fd(struct connection *c)

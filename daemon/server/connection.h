@@ -14,10 +14,13 @@ struct connection {
     struct server *server;
     struct station *station; /* NULL until a hello has been accepted, and for control clients */
     struct ucred peer;
+    struct account *account;
+    int64_t calls;
+    int jobs; /* queued or running */
     bool greeted;
 
     struct memory **memory; /* by handle */
-    int64_t memory_capacity;
+    int64_t memory_capacity, shared_bytes, device_bytes;
     struct stack offered; /* parameter files for its next reload */
 
     /* The rest is connection.c's own. */
@@ -28,7 +31,7 @@ struct connection {
     struct outbox out;
     int fds[MAX_PENDING_FDS], fd_count; /* received, and not yet claimed by a request */
     struct job_list batch;              /* made, and not yet submitted */
-    int jobs, replies_owed;
+    int replies_owed;
     bool parked, held, closing, ended;
     double last_active;
     struct job *last_job; /* JOB_END, set aside so that closing cannot fail */
@@ -56,6 +59,16 @@ void connection_hold(struct connection *c);
 
 /* Ends a hold. `err` is NULL for success; `fields`, borrowed, may be NULL. */
 void connection_answer(struct connection *c, json_t *fields, const struct error *err);
+
+/* NULL if the handle is not in use. */
+struct memory *connection_memory(const struct connection *c, int64_t handle);
+
+/* Reads the unused handle that a request names, and makes room for connection_bind. */
+blasd_status connection_new_handle(struct connection *c, const msgpack_object *request,
+                                   int64_t *handle, struct error *err);
+
+/* NULL memory leaves the handle unused. */
+void connection_bind(struct connection *c, int64_t handle, struct memory *memory);
 
 /* The oldest descriptor that came with the frames, for the caller to close; or -1. */
 int connection_claim_fd(struct connection *c);

@@ -1,32 +1,7 @@
-/* The greeting, and the requests that inspect and manage the daemon. */
-#include <unistd.h>
-
+/* The greeting, and the requests that manage the daemon. */
 #include "daemon/log.h"
 #include "daemon/server/requests.h"
 #include "protocol/json.h"
-
-static int count_clients(const struct server *server)
-{
-    int clients = 0;
-
-    for (int i = 0; i < server->station_count; i++)
-        clients += server->stations[i].clients;
-    return clients;
-}
-
-static json_t *describe_device(const struct station *station)
-{
-    const struct device_info *d = &station->device.info;
-
-    return json_pack("{si so so so so ss ss sI sI sI sb sb si sI sf}", "index", d->index, "name",
-                     json_text(d->name), "vendor", json_text(d->vendor), "version",
-                     json_text(d->version), "driver", json_text(d->driver), "type", d->type,
-                     "architecture", d->architecture, "compute_units", (json_int_t)d->compute_units,
-                     "memory", (json_int_t)d->memory_bytes, "max_alloc",
-                     (json_int_t)d->max_alloc_bytes, "double", d->has_double, "zero_copy",
-                     d->zero_copy, "clients", station->clients, "calls", (json_int_t)station->calls,
-                     "backlog", station_backlog(station));
-}
 
 static blasd_status assign_station(struct connection *c, const msgpack_object *request,
                                    struct error *err)
@@ -36,15 +11,21 @@ static blasd_status assign_station(struct connection *c, const msgpack_object *r
 
     if (get_field(request, "device") && get_int(request, "device", 0, INT32_MAX, &index, err))
         return err->status;
-    if (count_clients(c->server) >= limit)
+    if (server_clients(c->server) >= limit)
         return FAIL(err, BLASD_LIMIT,
                     "the daemon is full, with %lld clients; raise its --max-connections",
                     (long long)limit);
+    if (c->account->clients >= c->server->options->max_user_connections)
+        return FAIL(err, BLASD_LIMIT,
+                    "the daemon is full for uid %u, with %d clients; raise its "
+                    "--max-user-connections",
+                    c->peer.uid, c->account->clients);
     c->station = server_station(c->server, index);
     if (!c->station)
         return FAIL(err, BLASD_INVALID_ARGUMENT,
                     "the daemon serves no device %lld; see `blasctl devices`", (long long)index);
     c->station->clients++;
+    c->account->clients++;
     return BLASD_OK;
 }
 
@@ -63,34 +44,6 @@ blasd_status request_hello(struct connection *c, const msgpack_object *request, 
     json_object_set_new(fields, "version", json_integer(min64(version, PROTOCOL_VERSION)));
     if (c->station)
         json_object_set_new(fields, "device", describe_device(c->station));
-    return BLASD_OK;
-}
-
-blasd_status request_status(struct connection *c, const msgpack_object *request, json_t *fields,
-                            struct error *err)
-{
-    const struct server *server = c->server;
-    json_int_t calls = 0, compiles = 0, compiling = 0, disk_hits = 0;
-    json_t *devices = json_array();
-
-    (void)request, (void)err;
-    for (int i = 0; i < server->station_count; i++) {
-        const struct station *station = &server->stations[i];
-
-        calls += station->calls;
-        compiles += station->shelf.compiles;
-        compiling += station->shelf.reading + station->shelf.compiling;
-        disk_hits += station->shelf.disk_hits;
-        json_array_append_new(devices, describe_device(station));
-    }
-    json_object_update_new(
-        fields,
-        json_pack("{ss si si so so sf si sI sI sI sI sI so}", "release", PACKAGE_VERSION, "pid",
-                  getpid(), "supervisor", getppid(), "socket", json_text(server->options->socket),
-                  "state_dir", json_text(server->options->state_dir), "uptime",
-                  now() - server->started, "clients", count_clients(server), "calls", calls,
-                  "compiles", compiles, "compiling", compiling, "disk_hits", disk_hits,
-                  "generation", (json_int_t)server->reloader.store.generation, "devices", devices));
     return BLASD_OK;
 }
 

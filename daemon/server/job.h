@@ -5,15 +5,19 @@
 #include <sys/queue.h>
 
 #include "daemon/blas/run.h"
+#include "daemon/server/account.h"
 #include "daemon/server/rates.h"
 #include "daemon/server/shelf.h"
 #include "protocol/message.h"
 
-/* What a client's handle stands for. The loop creates it; its JOB_FREE destroys it. */
+/* What a client's handle stands for. The loop creates it; its last JOB_FREE destroys it. */
 struct memory {
     int64_t bytes;
     char *shared;          /* the mapping of an attached region; NULL for device memory */
     struct buffer *buffer; /* the worker's; NULL until it is allocated, or if that failed */
+    struct quota *quota;   /* charged while it has a buffer */
+    _Atomic int holders;   /* handles and names */
+    bool read_only;        /* once published */
 };
 
 enum job_kind {
@@ -31,9 +35,10 @@ struct job {
     STAILQ_ENTRY(job) link;
     struct session *session;
     enum job_kind kind;
-    bool reply;     /* the job is returned only once the device has finished it */
-    bool counts;    /* as a BLAS call served */
-    double seconds; /* an estimate of the device's time */
+    bool reply;      /* the job is returned only once the device has finished it */
+    bool counts;     /* as a BLAS call served */
+    double seconds;  /* an estimate of the device's time */
+    double received; /* when the request was read */
     struct memory *memory[OPERAND_COUNT];
     struct copy copy;
     struct call call;
@@ -59,7 +64,10 @@ struct session {
     TAILQ_ENTRY(session) line;
 
     /* The worker's own */
-    struct error failure; /* of a job without a reply, until one with a reply reports it */
+    struct error failure;     /* of a job without a reply, until one with a reply reports it */
+    struct total *last_total; /* these three are the tally's */
+    int64_t first_upload;
+    double uploading;
 };
 
 #endif

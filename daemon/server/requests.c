@@ -25,6 +25,10 @@ const struct request_type *request_type(const msgpack_object *op)
         { "hello", .control = request_hello },
         { "status", .control = request_status },
         { "stop", .control = request_stop },
+        { "publish", .control = request_publish },
+        { "open", .control = request_open },
+        { "unpublish", .control = request_unpublish },
+        { "matrices", .control = request_matrices },
         { "cache_list", .control = request_cache_list },
         { "cache_clear", .control = request_cache_clear },
         { "cache_warm", .control = request_cache_warm },
@@ -43,9 +47,14 @@ const struct request_type *request_type(const msgpack_object *op)
     return type;
 }
 
+bool is_operator(const struct connection *c)
+{
+    return c->peer.uid == 0 || c->peer.uid == geteuid();
+}
+
 blasd_status require_operator(const struct connection *c, const char *action, struct error *err)
 {
-    if (c->peer.uid == 0 || c->peer.uid == geteuid())
+    if (is_operator(c))
         return BLASD_OK;
     return FAIL(err, BLASD_DENIED, "only root and the daemon's owner (uid %u) may %s", geteuid(),
                 action);

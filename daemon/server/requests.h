@@ -21,7 +21,10 @@ struct request_type {
 /* Never NULL: an unknown op gets a handler that refuses it. */
 const struct request_type *request_type(const msgpack_object *op);
 
-/* Fails unless the peer is the daemon's owner or root. `action` completes "only ... may". */
+/* The daemon's owner and root are. */
+bool is_operator(const struct connection *c);
+
+/* Fails unless the peer is an operator. `action` completes "only ... may". */
 blasd_status require_operator(const struct connection *c, const char *action, struct error *err);
 
 /* compute.c */
@@ -29,8 +32,15 @@ job_handler request_attach, request_alloc, request_free, request_copy, request_c
 control_handler request_quote;
 
 /* control.c */
-control_handler request_hello, request_status, request_stop;
+control_handler request_hello, request_stop;
 control_handler request_cache_list, request_cache_clear, request_cache_warm;
+
+/* status.c */
+control_handler request_status;
+json_t *describe_device(const struct station *station);
+
+/* named.c */
+control_handler request_publish, request_open, request_unpublish, request_matrices;
 
 /* parameters.c */
 control_handler request_offer, request_reload, request_rollback, request_reset;

@@ -6,6 +6,7 @@
 
 #include "daemon/log.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/named.h"
 #include "daemon/server/supervisor.h"
 #include "daemon/spawn.h"
 #include "daemon/tune/trial.h"
@@ -40,6 +41,15 @@ struct station *server_station(struct server *server, int64_t index)
             best = s;
     }
     return best;
+}
+
+int server_clients(const struct server *server)
+{
+    int clients = 0;
+
+    for (int i = 0; i < server->station_count; i++)
+        clients += server->stations[i].clients;
+    return clients;
 }
 
 static void accept_clients(uv_poll_t *handle, int status, int events);
@@ -85,6 +95,7 @@ static void parameters_ready(struct server *server)
 static void close_down(struct server *server)
 {
     trials_abandon();
+    named_remove_all(server);
     for (int i = 0; i < server->station_count; i++)
         station_close(&server->stations[i]);
     for (size_t i = 0; i < COUNT(server->signals); i++)
@@ -194,7 +205,8 @@ static blasd_status open_stations(struct server *server, struct error *err)
             continue;
         *station = (struct station){ .device = devices[d],
                                      .programs_changed = retry_parked,
-                                     .context = server };
+                                     .context = server,
+                                     .timeout = (double)server->options->device_seconds };
         station->device.info.zero_copy &= !server->options->staged;
         if (station_open(station, &server->loop, &server->cache, err)) {
             log_line("device %d is left out: %s", d, err->text);
@@ -246,6 +258,7 @@ int serve(const struct options *options)
     for (int i = 0; i < server.station_count; i++)
         device_close(&server.stations[i].device);
     free(server.stations);
+    accounts_release(&server);
     store_release(&server.reloader.store);
     return EXIT_SUCCESS;
 }

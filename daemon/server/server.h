@@ -13,6 +13,7 @@ struct server {
     struct station *stations; /* the best first */
     int station_count;
     LIST_HEAD(, connection) connections;
+    LIST_HEAD(, account) accounts;
     struct reloader reloader;
     double started;
     double stop_time; /* when it was told to stop, or 0 */
@@ -27,6 +28,9 @@ int serve(const struct options *options);
 
 /* Stops accepting, lets clients finish the calls that they have begun, and ends the loop. */
 void server_stop(struct server *server);
+
+/* Connections that have a device. */
+int server_clients(const struct server *server);
 
 /* The station of that device index, or for -1 the least busy of the best. NULL if there is none. */
 struct station *server_station(struct server *server, int64_t index);

@@ -1,13 +1,17 @@
 #include "daemon/server/station.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "daemon/blas/census.h"
 #include "daemon/log.h"
 #include "daemon/params/cell.h"
+#include "daemon/server/supervisor.h"
 
 /* Rates are measured again when asked for after this long, as other loads come and go. */
 static const double RATES_STALE_SECONDS = 120;
+
+enum { WATCHDOG_MS = 500 };
 
 static const int64_t no_offsets[OPERAND_COUNT];
 
@@ -28,6 +32,7 @@ struct job *job_new(struct session *session, enum job_kind kind, bool reply)
         job->session = session;
         job->kind = kind;
         job->reply = reply;
+        job->received = now();
     }
     return job;
 }
@@ -122,10 +127,28 @@ blasd_status station_plan(struct station *station, struct job *job,
     return BLASD_OK;
 }
 
+static void watch(uv_timer_t *timer)
+{
+    struct station *station = CONTAINER(timer, struct station, watchdog);
+    const double due = station->worker.due;
+
+    if (station->jobs == 0)
+        uv_timer_stop(timer);
+    if (due > 0 && now() > due + station->timeout) {
+        log_line("device %d hangs: it is over %g s late (--device-timeout)",
+                 station->device.info.index, station->timeout);
+        _exit(EXIT_RESTART);
+    }
+}
+
 void station_submit(struct station *station, struct session *session, struct job_list *jobs)
 {
-    for (const struct job *job = STAILQ_FIRST(jobs); job; job = STAILQ_NEXT(job, link))
+    for (const struct job *job = STAILQ_FIRST(jobs); job; job = STAILQ_NEXT(job, link)) {
         station->queued_seconds += job->seconds;
+        station->jobs++;
+    }
+    if (station->jobs > 0 && !uv_is_active((uv_handle_t *)&station->watchdog))
+        uv_timer_start(&station->watchdog, watch, WATCHDOG_MS, WATCHDOG_MS);
     worker_submit(&station->worker, session, jobs);
 }
 
@@ -139,6 +162,7 @@ static void collect(uv_async_t *handle)
         next = STAILQ_NEXT(job, link);
         station->queued_seconds = fmax(station->queued_seconds - job->seconds, 0);
         station->calls += job->counts;
+        station->jobs--;
         job->session->returned(job);
         job_free(job);
     }
@@ -149,6 +173,8 @@ static void measured(struct job *job)
     struct station *station = CONTAINER(job->session, struct station, own);
     const enum precision precision = job->call.precision;
 
+    if (job->kind != JOB_MEASURE)
+        return;
     station->measuring[precision] = false;
     if (job->error.status)
         log_line("device %d: %s", station->device.info.index, job->error.text);
@@ -238,6 +264,7 @@ blasd_status station_open(struct station *station, uv_loop_t *loop, const struct
     session_init(&station->own, measured);
     uv_async_init(loop, &station->returned, collect);
     station->returned.data = station;
+    uv_timer_init(loop, &station->watchdog);
     return worker_start(&station->worker, &station->device, &station->returned, err);
 }
 
@@ -288,5 +315,6 @@ void station_close(struct station *station)
     worker_stop(&station->worker);
     collect(&station->returned);
     uv_close((uv_handle_t *)&station->returned, NULL);
+    uv_close((uv_handle_t *)&station->watchdog, NULL);
     shelf_close(&station->shelf);
 }

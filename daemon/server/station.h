@@ -15,15 +15,19 @@ struct station {
 
     int clients;
     int64_t calls;
+    int64_t memory_hits;   /* programs that calls found ready */
     double queued_seconds; /* of the jobs that the worker holds */
 
     struct measurement rates[PREC_COUNT];
     bool measuring[PREC_COUNT];
-    struct session own; /* for measuring */
+    struct session own; /* for measuring, and for freeing named matrices */
     uv_async_t returned;
+    uv_timer_t watchdog; /* runs while the worker has jobs */
+    int64_t jobs;
+    double timeout; /* seconds by which the device may be late */
 };
 
-/* The caller has set `device`, `programs_changed` and `context`, and zeroed the rest. */
+/* The caller has set `device`, `programs_changed`, `context` and `timeout`, and zeroed the rest. */
 blasd_status station_open(struct station *station, uv_loop_t *loop, const struct cache *cache,
                           struct error *err);
 

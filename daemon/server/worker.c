@@ -11,6 +11,9 @@
 /* Enough that the next chunk is queued before the copy engine finishes one. */
 enum { MAX_RUNNING = 3 };
 
+/* The tally waits for a pause this long, which keeps it out of a busy client's way. */
+enum { SETTLE_NANOSECONDS = 10 * 1000 * 1000 };
+
 /* A turn takes in a whole small call, with its two copies, or one chunk or panel. */
 static const double TURN_SECONDS = 200e-6;
 
@@ -18,6 +21,9 @@ static const double TURN_SECONDS = 200e-6;
 static const double MAX_UNWAITED_SECONDS = 2e-3;
 
 static const double POOL_IDLE_SECONDS = 10;
+
+/* Work may take this many times its estimate, as on a CPU that others use too. */
+static const double ESTIMATE_SLACK = 100;
 
 /* Waits for one command, or with NULL for all. */
 static void wait_for_device(struct worker *worker, cl_event event)
@@ -45,16 +51,26 @@ static void wait_for_device(struct worker *worker, cl_event event)
 static blasd_status allocate(struct worker *worker, struct job *job)
 {
     struct memory *memory = job->memory[0];
+    blasd_status status;
 
-    if (memory->shared)
-        return buffer_wrap(worker->pool.device, memory->shared, memory->bytes, &memory->buffer,
-                           &job->error);
-    return pool_take(&worker->pool, memory->bytes, job->session->id, CONTENTS_PRIVATE,
-                     &memory->buffer, &job->error);
+    /* Charged here, so that the frees queued before it count. */
+    if (quota_charge(memory->quota, memory->bytes, &job->error))
+        return job->error.status;
+    status = memory->shared ? buffer_wrap(worker->pool.device, memory->shared, memory->bytes,
+                                          &memory->buffer, &job->error)
+                            : pool_take(&worker->pool, memory->bytes, job->session->id,
+                                        CONTENTS_PRIVATE, &memory->buffer, &job->error);
+    if (status)
+        quota_refund(memory->quota, memory->bytes);
+    return status;
 }
 
 static void release(struct worker *worker, struct memory *memory)
 {
+    if (--memory->holders > 0)
+        return;
+    if (memory->buffer)
+        quota_refund(memory->quota, memory->bytes);
     if (!memory->shared)
         pool_give(&worker->pool, memory->buffer);
     else if (memory->buffer)
@@ -121,6 +137,7 @@ static void start(struct worker *worker, struct job *job)
 {
     struct session *session = job->session;
     const bool skipped = session->failure.status || job->error.status || session->abandoned;
+    const double began = now();
 
     if (job->kind == JOB_FREE)
         release(worker, job->memory[0]);
@@ -130,6 +147,8 @@ static void start(struct worker *worker, struct job *job)
     free(job->leftovers);
     if (skipped || execute(worker, job))
         job->counts = false;
+    if (!skipped || job->kind == JOB_END)
+        tally_job(&worker->tally, job, began);
 
     if (job->reply && session->failure.status) {
         job->error = session->failure;
@@ -211,7 +230,7 @@ static void catch_up(struct worker *worker)
     uv_mutex_unlock(&worker->lock);
 }
 
-enum step { STEP_START, STEP_FINISH, STEP_CATCH_UP, STEP_TRIM, STEP_STOP };
+enum step { STEP_START, STEP_FINISH, STEP_CATCH_UP, STEP_SETTLE, STEP_TRIM, STEP_STOP };
 
 /* Sleeps until there is something to do. Sets *job for STEP_START. */
 static enum step next_step(struct worker *worker, struct job **job)
@@ -221,8 +240,12 @@ static enum step next_step(struct worker *worker, struct job **job)
 
     uv_mutex_lock(&worker->lock);
     while (TAILQ_EMPTY(&worker->line) && worker->running_count == 0 && step == STEP_START) {
+        worker->due = 0;
         if (worker->stopping)
             step = STEP_STOP;
+        else if (worker->tally.first < worker->tally.end)
+            step = uv_cond_timedwait(&worker->wake, &worker->lock, SETTLE_NANOSECONDS) ? STEP_SETTLE
+                                                                                       : step;
         else if (!worker->pool.idle)
             uv_cond_wait(&worker->wake, &worker->lock);
         else if (uv_cond_timedwait(&worker->wake, &worker->lock,
@@ -265,12 +288,15 @@ static void work(void *argument)
     enum step step;
 
     while ((step = next_step(worker, &job)) != STEP_STOP) {
+        worker->due = now() + ESTIMATE_SLACK * worker->unwaited_seconds;
         if (step == STEP_START)
             run(worker, job);
         else if (step == STEP_FINISH)
             finish_oldest(worker);
         else if (step == STEP_CATCH_UP)
             catch_up(worker);
+        else if (step == STEP_SETTLE)
+            tally_settle(&worker->tally);
         while (oldest_has_ended(worker))
             finish_oldest(worker);
         if (step == STEP_TRIM || now() - trimmed > POOL_IDLE_SECONDS) {
@@ -279,6 +305,7 @@ static void work(void *argument)
         }
     }
     wait_for_device(worker, NULL);
+    tally_settle(&worker->tally);
     pool_trim(&worker->pool, 0);
 }
 

@@ -4,7 +4,7 @@
 
 #include <uv.h>
 
-#include "daemon/server/job.h"
+#include "daemon/server/tally.h"
 
 struct worker {
     uv_thread_t thread;
@@ -19,6 +19,9 @@ struct worker {
 
     /* Clock times, for worker_backlog */
     _Atomic double busy_until, blocked_since;
+
+    _Atomic double due; /* when its present step should be long over; 0 while it sleeps */
+    struct tally tally;
 
     /* The thread's own */
     struct pool pool;

@@ -88,7 +88,7 @@ static void an_oversized_frame_is_refused_by_its_length_alone(void **state)
         struct error err;
 
         feed(&in, &length, sizeof length);
-        assert_int_equal(inbox_peek(&in, &map, &err), excess ? BLASD_PROTOCOL_ERROR : BLASD_OK);
+        assert_int_equal(inbox_peek(&in, &map, &err), excess ? BLASD_LIMIT : BLASD_OK);
         assert_true(in.capacity < MIB);
         inbox_release(&in);
     }

@@ -9,5 +9,5 @@ int main(void)
         return EXIT_FAILURE;
     }
     alarm(600); /* a call that waits when it must not would otherwise hang */
-    return test_arguments() + test_memory() + test_processes() > 0;
+    return test_arguments() + test_memory() + test_named() + test_processes() > 0;
 }

@@ -12,6 +12,7 @@
 /* Each runs the tests of its file, and returns how many failed. */
 int test_arguments(void);
 int test_memory(void);
+int test_named(void);
 int test_processes(void);
 
 /* A test whose *state is a new connection. */

@@ -1,0 +1,110 @@
+#include "daemon/server/endpoint.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "protocol/address.h"
+
+enum { SYSTEMD_FD = 3 };
+
+/* sd_listen_fds(3) describes the variables. */
+static bool is_activated(void)
+{
+    const char *pid = getenv("LISTEN_PID");
+
+    return pid && strtol(pid, NULL, 10) == getpid() && getenv("LISTEN_FDS");
+}
+
+static blasd_status adopt(struct endpoint *endpoint, struct error *err)
+{
+    struct sockaddr_storage address = { 0 };
+    socklen_t size = sizeof address, flag_size = sizeof(int);
+    int listening = 0;
+
+    getsockname(SYSTEMD_FD, (struct sockaddr *)&address, &size);
+    getsockopt(SYSTEMD_FD, SOL_SOCKET, SO_ACCEPTCONN, &listening, &flag_size);
+    if (address.ss_family != AF_UNIX || !listening)
+        return FAIL(err, BLASD_INVALID_ARGUMENT,
+                    "LISTEN_FDS is set, but descriptor %d is not a listening Unix socket",
+                    SYSTEMD_FD);
+    *endpoint = (struct endpoint){ .listener = SYSTEMD_FD, .lock = -1 };
+    return BLASD_OK;
+}
+
+static blasd_status lock_socket(const char *path, int *out, struct error *err)
+{
+    char name[PATH_MAX + 8];
+    int fd;
+
+    snprintf(name, sizeof name, "%s.lock", path);
+    fd = open(name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (fd < 0)
+        return error_from_errno(err, "opening %s", name);
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+        close(fd);
+        return FAIL(err, BLASD_DENIED, "another daemon already serves %s", path);
+    }
+    *out = fd;
+    return BLASD_OK;
+}
+
+/* The socket is private until its group has been set. */
+static blasd_status listen_on(int fd, const struct sockaddr_un *address, gid_t group,
+                              struct error *err)
+{
+    const char *path = address->sun_path;
+    const mode_t mask = umask(0177);
+    const int rc = bind(fd, (const struct sockaddr *)address, sizeof *address);
+
+    umask(mask);
+    if (rc != 0 || listen(fd, SOMAXCONN) != 0)
+        return error_from_errno(err, "listening on %s", path);
+    if (group == NO_GROUP || (chown(path, (uid_t)-1, group) == 0 && chmod(path, 0660) == 0))
+        return BLASD_OK;
+    error_set_errno(err, "opening %s to group %u", path, group);
+    unlink(path);
+    return BLASD_SYSTEM_ERROR;
+}
+
+blasd_status endpoint_open(struct endpoint *endpoint, const struct options *options,
+                           struct error *err)
+{
+    const char *path = options->socket;
+    struct sockaddr_un address;
+    blasd_status status;
+    struct stat st;
+
+    if (is_activated())
+        return adopt(endpoint, err);
+    if (socket_address(path, &address, err) ||
+        socket_prepare_folder(path, options->group != NO_GROUP, err))
+        return err->status;
+    if (lstat(path, &st) == 0 && !S_ISSOCK(st.st_mode))
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "%s exists, and is not a socket", path);
+    if (lock_socket(path, &endpoint->lock, err))
+        return err->status;
+    unlink(path);
+    endpoint->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    status = endpoint->listener < 0 ? error_from_errno(err, "creating a socket")
+                                    : listen_on(endpoint->listener, &address, options->group, err);
+    if (status) {
+        close(endpoint->lock);
+        if (endpoint->listener >= 0)
+            close(endpoint->listener);
+    }
+    return status;
+}
+
+/* Whoever sees the socket close, as `blasctl stop` does, finds that another daemon can start. */
+void endpoint_close(const struct endpoint *endpoint, const struct options *options)
+{
+    if (endpoint->lock >= 0) {
+        unlink(options->socket);
+        close(endpoint->lock);
+    }
+    close(endpoint->listener);
+}

@@ -1,0 +1,116 @@
+/* The report on what the daemon is doing. */
+#include <unistd.h>
+
+#include "daemon/server/requests.h"
+#include "protocol/json.h"
+
+json_t *describe_device(const struct station *station)
+{
+    const struct device_info *d = &station->device.info;
+
+    return json_pack("{si so so so so ss ss sI sI sI sb sb si sI sf}", "index", d->index, "name",
+                     json_text(d->name), "vendor", json_text(d->vendor), "version",
+                     json_text(d->version), "driver", json_text(d->driver), "type", d->type,
+                     "architecture", d->architecture, "compute_units", (json_int_t)d->compute_units,
+                     "memory", (json_int_t)d->memory_bytes, "max_alloc",
+                     (json_int_t)d->max_alloc_bytes, "double", d->has_double, "zero_copy",
+                     d->zero_copy, "clients", station->clients, "calls", (json_int_t)station->calls,
+                     "backlog", station_backlog(station));
+}
+
+static json_t *describe_connections(const struct server *server)
+{
+    json_t *list = json_array();
+
+    for (struct connection *c = LIST_FIRST(&server->connections); c; c = LIST_NEXT(c, link))
+        if (c->station && !c->closing)
+            json_array_append_new(
+                list, json_pack("{sI si si sI sI sI si}", "uid", (json_int_t)c->peer.uid, "pid",
+                                c->peer.pid, "device", c->station->device.info.index, "calls",
+                                (json_int_t)c->calls, "shared_memory", (json_int_t)c->shared_bytes,
+                                "device_memory", (json_int_t)c->device_bytes, "queued", c->jobs));
+    return list;
+}
+
+static json_t *describe_users(const struct server *server)
+{
+    json_t *list = json_array();
+
+    for (struct account *a = LIST_FIRST(&server->accounts); a; a = LIST_NEXT(a, link)) {
+        json_int_t device_bytes = 0;
+
+        for (int i = 0; i < MAX_DEVICES; i++)
+            device_bytes += a->device[i].bytes;
+        if (a->clients > 0 || device_bytes > 0 || a->shared.bytes > 0)
+            json_array_append_new(list, json_pack("{sI si sI sI si}", "uid", (json_int_t)a->uid,
+                                                  "clients", a->clients, "shared_memory",
+                                                  (json_int_t)a->shared.bytes, "device_memory",
+                                                  device_bytes, "matrices", a->name_count));
+    }
+    return list;
+}
+
+/* NULL if it has not been called. */
+static json_t *describe_routine(const struct server *server, enum op op, enum precision precision)
+{
+    double waiting = 0, copying = 0, computing = 0;
+    char name[ROUTINE_NAME_SIZE];
+    json_int_t calls = 0;
+
+    for (int i = 0; i < server->station_count; i++) {
+        const struct total *total = &server->stations[i].worker.tally.totals[op][precision];
+
+        calls += total->calls;
+        waiting += total->waiting;
+        copying += total->copying;
+        computing += total->computing;
+    }
+    if (calls == 0)
+        return NULL;
+    routine_name(op, precision, name);
+    return json_pack("{ss sI sf sf sf}", "name", name, "calls", calls, "waiting", waiting,
+                     "copying", copying, "computing", computing);
+}
+
+static json_t *describe_routines(const struct server *server)
+{
+    json_t *list = json_array();
+
+    for (enum op op = 0; op < OP_COUNT; op++)
+        for (enum precision p = 0; p < PREC_COUNT; p++)
+            json_array_append_new(list, describe_routine(server, op, p));
+    return list;
+}
+
+blasd_status request_status(struct connection *c, const msgpack_object *request, json_t *fields,
+                            struct error *err)
+{
+    const struct server *server = c->server;
+    json_int_t calls = 0, compiles = 0, compiling = 0, disk_hits = 0, memory_hits = 0;
+    json_t *devices = json_array();
+
+    (void)request, (void)err;
+    for (int i = 0; i < server->station_count; i++) {
+        const struct station *station = &server->stations[i];
+
+        calls += station->calls;
+        compiles += station->shelf.compiles;
+        compiling += station->shelf.reading + station->shelf.compiling;
+        disk_hits += station->shelf.disk_hits;
+        memory_hits += station->memory_hits;
+        json_array_append_new(devices, describe_device(station));
+    }
+    json_object_update_new(
+        fields,
+        json_pack("{ss si si so so sf si sI sI sI sI sI so}", "release", PACKAGE_VERSION, "pid",
+                  getpid(), "supervisor", getppid(), "socket", json_text(server->options->socket),
+                  "state_dir", json_text(server->options->state_dir), "uptime",
+                  now() - server->started, "clients", server_clients(server), "calls", calls,
+                  "compiles", compiles, "compiling", compiling, "disk_hits", disk_hits,
+                  "generation", (json_int_t)server->reloader.store.generation, "devices", devices));
+    json_object_update_new(fields,
+                           json_pack("{sI so so so}", "memory_hits", memory_hits, "connections",
+                                     describe_connections(server), "users", describe_users(server),
+                                     "routines", describe_routines(server)));
+    return BLASD_OK;
+}
