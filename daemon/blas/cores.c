@@ -1,64 +1,18 @@
 #include "daemon/blas/cores.h"
 
 #include "daemon/blas/pack.h"
+#include "daemon/blas/schedule.h"
 #include "daemon/params/gemm_families.h"
 #include "protocol/util.h"
 
-/* A C this narrow would leave large tiles mostly empty. */
-enum { NARROW = 64 };
-
-/* A product this shallow is mostly traffic with C, which smaller tiles overlap with arithmetic. */
-enum { SHALLOW = 256 };
-
 /* The least depth for which a slice repays writing its C and reading it again. */
-enum { GPU_SLICE_DEPTH = 256, CPU_SLICE_DEPTH = 2048 };
+enum { CPU_SLICE_DEPTH = 2048 };
 
 /* Fetching a CPU tile's operands costs about as much as this many more rows and columns. */
 enum { CPU_TILE_OVERHEAD = 24 };
 
 /* The CPU core reads B once for every MC rows. Transposing it first costs about this many reads. */
 enum { CPU_GATHER_PASSES = 2 };
-
-/* A class's tiles beat the next smaller ones only while they keep this share of a GPU busy. */
-static const double least_use[SIZE_CLASS_COUNT] = { [SIZE_MEDIUM] = 0.7, [SIZE_LARGE] = 0.85 };
-
-static struct recipe core_recipe(const struct plan *plan, enum size_class size)
-{
-    const enum core kind = plan_recipe(plan, FAMILY_GEMM, size, 0).tuning.value[GEMM_CORE];
-
-    return plan_recipe(plan, FAMILY_GEMM_TILED + kind, size, 0);
-}
-
-/* Whether tiles that overhang C, and a last round of too few, leave much of the device idle. */
-static bool tiles_waste(const struct plan *plan, enum size_class size, int64_t m, int64_t n)
-{
-    const struct recipe recipe = core_recipe(plan, size);
-    const bool mma = recipe.family == FAMILY_GEMM_MMA;
-
-    if (recipe.family == FAMILY_GEMM_CPU)
-        return false;
-
-    const int64_t rows = recipe.tuning.value[mma ? (int)MMA_TILE_M : TILED_MWG];
-    const int64_t cols = recipe.tuning.value[mma ? (int)MMA_TILE_N : TILED_NWG];
-    const int64_t places =
-        round_up(ceil_div(m, rows) * ceil_div(n, cols), plan->device->compute_units);
-
-    return (double)(m * n) < least_use[size] * (double)(places * rows * cols);
-}
-
-static enum size_class size_class_of_product(const struct plan *plan, int64_t m, int64_t n,
-                                             int64_t k)
-{
-    enum size_class size = size_class_of((double)m * (double)n);
-
-    if (min64(m, n) <= NARROW)
-        return SIZE_SMALL;
-    if (size == SIZE_LARGE && k <= SHALLOW)
-        size = SIZE_MEDIUM;
-    while (size > SIZE_SMALL && tiles_waste(plan, size, m, n))
-        size--;
-    return size;
-}
 
 /* An operand has a row for each row or column of C, so a row-major one is stored "by depth". */
 static bool is_by_depth(struct view x)
@@ -84,20 +38,10 @@ static bool has_whole_runs(struct view x, int64_t width)
     return is_aligned(x, width) && (is_by_depth(x) ? x.shape.cols : x.shape.rows) % width == 0;
 }
 
-static int64_t tile_count(const struct core_launch *core)
+static unsigned orientation_variant(const struct core_launch *core)
 {
-    return ceil_div(core->a.shape.rows, core->tile_rows) *
-           ceil_div(core->b.shape.rows, core->tile_cols);
-}
-
-static void finish_gpu(const struct plan *plan, struct core_launch *core)
-{
-    const int64_t units = plan->device->compute_units, tiles = tile_count(core);
-
-    core->recipe.variant |= (is_by_depth(core->a) ? VARIANT_A_BY_DEPTH : 0) |
-                            (is_by_depth(core->b) ? VARIANT_B_BY_DEPTH : 0);
-    if (2 * tiles <= units)
-        core->slices = min64(2 * units / tiles, core->a.shape.cols / GPU_SLICE_DEPTH);
+    return (is_by_depth(core->a) ? VARIANT_A_BY_DEPTH : 0) |
+           (is_by_depth(core->b) ? VARIANT_B_BY_DEPTH : 0);
 }
 
 static struct view tiled_operand(struct plan *plan, struct view x, struct tiled_side side,
@@ -118,7 +62,7 @@ static void prepare_tiled(struct plan *plan, struct core_launch *core)
     core->tile_rows = a.rows;
     core->tile_cols = b.rows;
     core->group_size = a.workers * b.workers;
-    finish_gpu(plan, core);
+    core->recipe.variant |= orientation_variant(core);
 }
 
 static void prepare_mma(struct plan *plan, struct core_launch *core)
@@ -135,7 +79,7 @@ static void prepare_mma(struct plan *plan, struct core_launch *core)
     core->tile_rows = tuning->value[MMA_TILE_M];
     core->tile_cols = tuning->value[MMA_TILE_N];
     core->group_size = mma_group_size(tuning);
-    finish_gpu(plan, core);
+    core->recipe.variant |= orientation_variant(core);
 }
 
 /* Gives each thread `rounds` tiles or a multiple, in the shape that should finish soonest. */
@@ -165,7 +109,6 @@ static void choose_cpu_tiles(const struct plan *plan, struct core_launch *core, 
 static void prepare_cpu(struct plan *plan, struct core_launch *core, struct view c)
 {
     const int64_t threads = plan->device->compute_units;
-    const bool triangle = c.shape.below < c.shape.rows - 1 || c.shape.above < c.shape.cols - 1;
     const bool many_passes = c.shape.rows > CPU_GATHER_PASSES * core->recipe.tuning.value[CPU_MC];
 
     if (!view_is_dense(core->a))
@@ -176,18 +119,17 @@ static void prepare_cpu(struct plan *plan, struct core_launch *core, struct view
         core->slices = clamp64(core->a.shape.cols / CPU_SLICE_DEPTH, 1, threads);
     core->group_size = 1;
     /* The kernel pairs each long row of a triangle's tiles with a short one. */
-    choose_cpu_tiles(plan, core, threads / core->slices, triangle ? 2 : 1);
+    choose_cpu_tiles(plan, core, threads / core->slices, shape_is_cut(&c.shape) ? 2 : 1);
 }
 
 struct core_launch prepare_core(struct plan *plan, struct view a, struct view b, struct view c)
 {
-    const enum size_class size =
-        size_class_of_product(plan, c.shape.rows, c.shape.cols, a.shape.cols);
+    const struct schedule schedule = schedule_product(plan, &c.shape, a.shape.cols);
     struct core_launch core = {
-        .recipe = core_recipe(plan, size),
+        .recipe = schedule.recipe,
         .a = a,
         .b = b,
-        .slices = 1,
+        .slices = schedule.slices,
     };
 
     if (core.recipe.family == FAMILY_GEMM_MMA)
@@ -202,8 +144,10 @@ struct core_launch prepare_core(struct plan *plan, struct view a, struct view b,
 void launch_core(struct plan *plan, const struct core_launch *core, int slice_depth,
                  struct scalar alpha, struct scalar beta, struct view c)
 {
+    const int64_t tiles =
+        ceil_div(c.shape.rows, core->tile_rows) * ceil_div(c.shape.cols, core->tile_cols);
     const struct grid grid = {
-        .groups = { tile_count(core), ceil_div(core->a.shape.cols, slice_depth) },
+        .groups = { tiles, ceil_div(core->a.shape.cols, slice_depth) },
         .group_size = { core->group_size, 1 },
     };
 

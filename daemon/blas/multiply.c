@@ -34,7 +34,7 @@ static void multiply_rows(struct plan *plan, struct scalar alpha, struct view a,
 
     const struct core_launch core = prepare_core(plan, a, b, c);
     const int slice_depth =
-        (int)min64(round_up(ceil_div(depth, max64(core.slices, 1)), SLICE_GRAIN), MAX_SLICE_DEPTH);
+        (int)min64(round_up(ceil_div(depth, core.slices), SLICE_GRAIN), MAX_SLICE_DEPTH);
 
     if (depth <= slice_depth && c.shape.row_step == 1)
         launch_core(plan, &core, slice_depth, alpha, beta, c);

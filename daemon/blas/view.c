@@ -110,6 +110,6 @@ bool view_is_dense(struct view v)
 {
     const struct shape *s = &v.shape;
 
-    return s->below >= s->rows - 1 && s->above >= s->cols - 1 && !s->row_curve && !s->col_curve &&
-           s->mirror != MIRROR_HERMITIAN && !s->unit_diag;
+    return !shape_is_cut(s) && !s->row_curve && !s->col_curve && s->mirror != MIRROR_HERMITIAN &&
+           !s->unit_diag;
 }

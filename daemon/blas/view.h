@@ -32,6 +32,12 @@ struct view view_conjugated(struct view v);
  */
 struct view view_block(struct view v, int64_t i, int64_t j, int64_t rows, int64_t cols);
 
+/* Whether some of the diagonals are not stored, as in a triangle. */
+static inline bool shape_is_cut(const struct shape *s)
+{
+    return s->below < s->rows - 1 || s->above < s->cols - 1;
+}
+
 /* Whether every element is stored, at plain strides, and means what it holds (or its conjugate). */
 bool view_is_dense(struct view v);
 
