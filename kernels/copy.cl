@@ -50,7 +50,7 @@ kernel GROUP_SIZE(DIMX, DIMY) void copy(global const scalar *restrict from, stru
 
 /* C = alpha (the sum of the slices, which lie side by side) + beta C, at any strides. */
 kernel GROUP_SIZE(DIMX, DIMY) void add_slices(scalar alpha, global const scalar *slices,
-                                              struct shape slices_shape, scalar beta,
+                                              struct shape slices_shape, int count, scalar beta,
                                               global scalar *c, struct shape c_shape)
 {
     const long2 origin = item_origin(&c_shape);
@@ -63,8 +63,12 @@ kernel GROUP_SIZE(DIMX, DIMY) void add_slices(scalar alpha, global const scalar 
 
             if (!tile_has(&element, 0, 0))
                 continue;
-            for (long col = j; col < slices_shape.cols; col += c_shape.cols)
-                sum += slices[slices_shape.offset + i + col * slices_shape.col_step];
+#if !IS_CPU
+#pragma unroll 16 /* so that the loads do not wait for each other */
+#endif
+            for (int s = 0; s < count; s++)
+                sum += slices[slices_shape.offset + i +
+                              (j + s * c_shape.cols) * slices_shape.col_step];
             tile_update(&element, 0, 0, alpha, sum, beta);
         }
 }

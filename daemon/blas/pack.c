@@ -57,6 +57,7 @@ void add_slices(struct plan *plan, struct scalar alpha, struct view slices, stru
     launch_copy(plan, "add_slices", c.shape);
     pass_scalar(plan, alpha);
     pass_view(plan, slices);
+    pass_int(plan, (int)(slices.shape.cols / c.shape.cols));
     pass_scalar(plan, beta);
     pass_view(plan, c);
 }
