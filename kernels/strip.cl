@@ -171,8 +171,6 @@ INLINE scalar scaled(scalar factor, scalar a)
 
 /* Memory. Buffers start on a boundary that suits any strip. */
 
-enum { CACHE_LINE = 64, PREFETCH_BYTES = 2048 };
-
 #if IS_CPU
 typedef strip __attribute__((aligned(sizeof(real)))) stored_strip;
 #else
