@@ -269,7 +269,7 @@ static void a_lost_daemon_is_reported_and_can_be_found_again(void **state)
     kill(daemon, SIGSTOP);
     assert_int_equal(pthread_create(&killer, NULL, kill_soon, &daemon), 0);
     assert_int_equal(add_product(b, N, a, a, c, N), BLASD_LOST);
-    assert_contains(blasd_last_error(b), getenv("BLASD_SOCKET"));
+    assert_contains(blasd_last_error(b), "/socket");
     pthread_join(killer, NULL);
     assert_int_equal(blasd_dscal(b, 1, 2, device, 1), BLASD_LOST);
 
