@@ -1,0 +1,155 @@
+/* Compares one way into blasd with the reference BLAS. */
+#include <fnmatch.h>
+#include <getopt.h>
+#include <inttypes.h>
+
+#include "tests/conformance/suites.h"
+#include "tests/conformance/testing.h"
+
+static const char usage[] =
+    "usage: conformance [OPTION...] SUITE ENTRY [PATTERN...]\n"
+    "\n"
+    "  SUITE            properties  random calls\n"
+    "                   far         random calls that reach past element 2^31 by strides\n"
+    "                   faults      what other libraries got wrong\n"
+    "                   rotg        the routines that make rotations\n"
+    "                   huge        arrays of over 2^31 elements; needs 8 GiB on the device\n"
+    "  ENTRY            the way in; --entries lists them\n"
+    "  PATTERN          routines to test, such as '[sd]gemm' (default: all)\n"
+    "\n"
+    "  --libraries DIR  where libblas.so.3 and libblasd-preload.so are (default: .)\n"
+    "  --seed N         (default: 1)\n"
+    "  --cases N        for each routine (default: 16)\n"
+    "  --first N        the first case's number (default: 0)\n"
+    "  --size N         the longest side of a matrix (default: 100)\n"
+    "  --least N        the shortest, apart from empty and thin ones (default: 0)\n"
+    "  --length N       the longest level 1 vector (default: the size squared)\n"
+    "  --work N         the most multiplications in a level 3 call (default: 10^8)\n"
+    "  --verbose        print each random call before making it\n"
+    "\n"
+    "REFERENCE_BLAS names the reference library. The last line of output is the least and the\n"
+    "most by which the daemon's count of calls must have risen.\n";
+
+static const struct suite {
+    const char *name;
+    int (*run)(void);
+} suites[] = {
+    { "properties", test_properties }, { "far", test_far_strides },
+    { "faults", test_known_faults },   { "rotg", test_rotation_generators },
+    { "huge", test_huge_arrays },
+};
+
+struct settings settings = { .limits = { .size = 100, .work = 100000000 }, .seed = 1, .cases = 16 };
+
+static bool is_selected(const char *name)
+{
+    for (char **pattern = settings.patterns; *pattern; pattern++)
+        if (fnmatch(*pattern, name, 0) == 0)
+            return true;
+    return !*settings.patterns;
+}
+
+int test_routines(void (*test)(void **state), bool (*applies)(const struct routine *routine))
+{
+    struct CMUnitTest tests[MAX_ROUTINES];
+    size_t known, count = 0;
+    const struct routine *routines = catalog(&known);
+
+    for (const struct routine *r = routines; r < routines + known; r++)
+        if (is_selected(r->name) && (!applies || applies(r)))
+            tests[count++] = (struct CMUnitTest){ r->name, test, NULL, NULL, (void *)r };
+    if (count == 0)
+        errx(2, "no routine of this suite matches");
+    return _cmocka_run_group_tests(settings.entry.name, tests, count, NULL, NULL);
+}
+
+static int64_t parse_number(const char *text)
+{
+    char *end;
+    const int64_t number = strtoll(text, &end, 10);
+
+    if (end == text || *end || number < 0)
+        errx(2, "not a whole number: %s", text);
+    return number;
+}
+
+/* Returns the libraries' folder. */
+static const char *parse_options(int argc, char **argv)
+{
+    /* The options that take a number come first, in the order of `numbers`. */
+    static const struct option options[] = {
+        { "seed", required_argument, NULL, '#' },  { "cases", required_argument, NULL, '#' },
+        { "first", required_argument, NULL, '#' }, { "size", required_argument, NULL, '#' },
+        { "least", required_argument, NULL, '#' }, { "length", required_argument, NULL, '#' },
+        { "work", required_argument, NULL, '#' },  { "libraries", required_argument, NULL, 'l' },
+        { "verbose", no_argument, NULL, 'v' },     { "entries", no_argument, NULL, 'e' },
+        { "help", no_argument, NULL, 'h' },        { 0 },
+    };
+    struct limits *limits = &settings.limits;
+    int64_t *const numbers[] = { &settings.seed, &settings.cases, &settings.first, &limits->size,
+                                 &limits->least, &limits->length, &limits->work };
+    const char *folder = ".";
+
+    for (int option, index; (option = getopt_long(argc, argv, "", options, &index)) != -1;) {
+        switch (option) {
+        case '#':
+            *numbers[index] = parse_number(optarg);
+            break;
+        case 'l':
+            folder = optarg;
+            break;
+        case 'v':
+            settings.verbose = true;
+            break;
+        case 'e':
+            entry_print_names(stdout);
+            exit(EXIT_SUCCESS);
+        case 'h':
+            fputs(usage, stdout);
+            exit(EXIT_SUCCESS);
+        default:
+            exit(2);
+        }
+    }
+    if (limits->length == 0)
+        limits->length = limits->size * limits->size;
+    if (limits->size < max64(1, limits->least))
+        errx(2, "--size is too small");
+    return folder;
+}
+
+static const struct suite *find_suite(const char *name)
+{
+    for (size_t i = 0; i < COUNT(suites); i++)
+        if (strcmp(suites[i].name, name) == 0)
+            return &suites[i];
+    errx(2, "no suite is called %s", name);
+}
+
+int main(int argc, char **argv)
+{
+    const char *folder = parse_options(argc, argv);
+    struct entry *entry = &settings.entry;
+
+    if (argc - optind < 2)
+        errx(2, "give a suite and an entry; see --help");
+    const struct suite *suite = find_suite(argv[optind]);
+
+    /* Keeps our lines in order with cmocka's, and keeps them if the product crashes. */
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    setenv("BLASD_MODE", "require", true);
+    *entry = entry_open(argv[optind + 1], folder);
+    settings.patterns = &argv[optind + 2];
+
+    const int failed = suite->run();
+
+    entry_close(entry);
+    if (failed) {
+        printf("seed %" PRId64 "; to repeat one case, add --first CASE --cases 1 to:\n",
+               settings.seed);
+        for (int i = 0; i < argc; i++)
+            printf("'%s'%c", argv[i], i + 1 < argc ? ' ' : '\n');
+    }
+    printf("%" PRId64 " %" PRId64 "\n", entry->calls - entry->idle_calls, entry->calls);
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

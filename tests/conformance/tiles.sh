@@ -1,0 +1,14 @@
+#!/bin/bash
+# Many random calls of a few tiles each way, for the options' combinations and the edges.
+
+# shellcheck source=tests/conformance/common.sh
+. "${srcdir:?}/tests/conformance/common.sh"
+
+start_daemon
+conform properties api-shared --first 12 --cases 60 --size 150
+stop_daemon
+
+# As on a GPU, where the device cannot see the client's memory.
+start_daemon --staged
+conform properties api-mixed --first 72 --cases 24 --size 150
+conform properties cblas --first 96 --cases 24 --size 150
