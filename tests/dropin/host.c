@@ -1,0 +1,64 @@
+/*
+ * A host BLAS whose speed a test chooses. It skips zeros, so on the caller's sparse matrices it
+ * beats any device; with SLOW_HOST set it also sleeps, and loses to any.
+ */
+#include "tests/dropin/host.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const double SLOW_FLOPS_PER_MICROSECOND = 200;
+
+ddot_function ddot_;
+dgemm_function dgemm_;
+dtrsm_function dtrsm_;
+
+static void account(const double *array, double flops)
+{
+    count_host_call(&SLOW_FLOPS_PER_MICROSECOND, array);
+    if (getenv("SLOW_HOST"))
+        usleep((useconds_t)(flops / SLOW_FLOPS_PER_MICROSECOND));
+}
+
+double ddot_(const int *n, const double *x, const int *incx, const double *y, const int *incy)
+{
+    double sum = 0;
+
+    account(y, 2.0 * *n);
+    for (long i = 0; i < *n; i++)
+        sum += x[i * *incx] * y[i * *incy];
+    return sum;
+}
+
+void dgemm_(const char *transa, const char *transb, const int *m, const int *n, const int *k,
+            const double *alpha, const double *a, const int *lda, const double *b, const int *ldb,
+            const double *beta, double *c, const int *ldc)
+{
+    assert(*transa == 'N' && *transb == 'N');
+    account(c, 2.0 * *m * *n * *k);
+    for (long j = 0; j < *n; j++, b += *ldb, c += *ldc) {
+        for (long i = 0; i < *m; i++)
+            c[i] = *beta == 0 ? 0 : *beta * c[i];
+        for (long l = 0; l < *k; l++)
+            for (long i = 0; b[l] != 0 && i < *m; i++)
+                c[i] += *alpha * b[l] * a[i + l * *lda];
+    }
+}
+
+void dtrsm_(const char *side, const char *uplo, const char *transa, const char *diag, const int *m,
+            const int *n, const double *alpha, const double *a, const int *lda, double *b,
+            const int *ldb)
+{
+    assert(*side == 'L' && *uplo == 'L' && *transa == 'N' && *diag == 'N');
+    account(b, 1.0 * *m * *m * *n);
+    for (long j = 0; j < *n; j++, b += *ldb) {
+        for (long i = 0; i < *m; i++)
+            b[i] *= *alpha;
+        for (long l = 0; l < *m; l++) {
+            b[l] /= a[l + l * *lda];
+            for (long i = l + 1; b[l] != 0 && i < *m; i++)
+                b[i] -= b[l] * a[i + l * *lda];
+        }
+    }
+}

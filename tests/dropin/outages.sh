@@ -1,0 +1,81 @@
+#!/bin/bash
+# With the daemon absent, full or gone: one line on stderr, the right answer, and a later return.
+
+# shellcheck source=tests/dropin/common.sh
+. "${srcdir:?}/tests/dropin/common.sh"
+
+# Never started, and nothing configured: the system's BLAS answers.
+launch LD_PRELOAD= BLASD_LOG=summary -- "$drop_in"
+send call dgemm 2
+receive
+quit
+said '^blasd: host BLAS: /' '^blasd: '{,'dgemm: '}'1 calls: 0 on the daemon, 1 on the host$'
+
+# Absent
+launch SLOW_HOST=1
+must_compute mock.so call dgemm 8
+said
+must_compute mock.so threads dgemm "$large" 5
+said "^blasd: .*$BLASD_SOCKET.*blasctl start"
+start_daemon --max-connections 1
+wait_until computed_by daemon call dgemm "$large"
+quit
+said "blasctl start"
+
+# Full
+wait_until status_is clients 0
+mkfifo "$work/hold"
+run_caller BLASD_MODE=require <"$work/hold" >/dev/null &
+holder=$!
+exec {hold}>"$work/hold"
+echo "call dgemm 8 1" >&"$hold"
+wait_until status_is clients 1
+launch SLOW_HOST=1
+must_compute mock.so call dgemm "$large" 2
+kill "$holder"
+wait_until computed_by daemon call dgemm "$large"
+quit
+said "^blasd: .*full.*--max-connections"
+stop_daemon
+
+# Stopped between two calls
+start_daemon
+launch SLOW_HOST=1
+wait_until computed_by daemon call dgemm "$large"
+stop_daemon
+must_compute mock.so call dgemm "$large" 2
+start_daemon --staged
+wait_until computed_by daemon call dgemm "$large"
+said "^blasd: .*$BLASD_SOCKET"
+
+# Hung
+server=$(status_of pid)
+kill -STOP "$server"
+computed_by mock.so call dgemm "$large" 2 || true
+kill -CONT "$server"
+[[ $reply == mock.so ]] || fail "a stopped daemon computed a product"
+quit
+said "^blasd: .*$BLASD_SOCKET"{,}
+
+# Killed once part of a result has replaced its input. The rest may all be on its way by then.
+killed_in() {
+    launch SLOW_HOST=1
+    wait_until computed_by daemon call "$1" "$large"
+    wait_until computed_by daemon call "$1" 1024
+    server=$(status_of pid)
+    computed_by mock.so killing "$1" 1024 "$server" || true
+    quit
+    wait_until restarted
+    [[ $reply == mock.so ]]
+}
+
+restarted() {
+    local pid
+
+    pid=$(status_of pid 2>/dev/null) && ((pid != server))
+}
+
+for routine in dgemm dtrsm; do
+    wait_until killed_in "$routine"
+    said "^blasd: .*lost"
+done
