@@ -104,9 +104,8 @@ int change_parameters(const struct change *change)
     fflush(stdout);
     if (status == BLASD_OK)
         return EXIT_SUCCESS;
-    complain("%s", err.text);
     /* A daemon that was lost may have got as far as saving. */
-    return status == BLASD_LOST ? EXIT_FAILURE : complain("nothing was changed");
+    return complain("%s%s", err.text, status == BLASD_LOST ? "" : "; nothing was changed");
 }
 
 static blasd_status add_paths(json_t *paths, const char *path, struct error *err)

@@ -56,12 +56,14 @@ static blasd_status read_size(const char *text, int64_t *out, struct error *err)
 
 static blasd_status read_pair(struct section *section, char *line, struct error *err)
 {
-    const char *name = trim(strsep(&line, "="));
+    char *name = trim(strsep(&line, "="));
     char *value = line ? unquote(trim(line)) : NULL;
     int key = 0;
 
     if (!value)
         return FAIL(err, BLASD_INVALID_ARGUMENT, "expected key=value");
+    for (char *c = name; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
     if (find_word("key", name, keys, &key, err))
         return err->status;
     if (section->seen >> key & 1)
@@ -115,10 +117,11 @@ static void open_section(struct section *section, char *header, int line)
 
 blasd_status ini_read(struct param_file *file, char *text, struct error *err)
 {
+    const char *line_end = strchr(text, '\n') ? "\n" : "\r";
     struct section section = { 0 };
 
     for (int number = 1; text; number++) {
-        char *rest = strsep(&text, "\n");
+        char *rest = strsep(&text, line_end);
         char *line = trim(strsep(&rest, ";#"));
 
         if (!*line)

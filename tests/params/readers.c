@@ -92,6 +92,8 @@ static void files_as_people_save_them(void **state)
         "\xEF\xBB\xBF\r\n{\r\n'sets':[{'values':{'GROUPS':'8','WGS':64.0},'cost':'0.5',\r\n"
         "'kernel':'map','comment':'mine'}],'blasd':'1'}\r\n",
         SECTION "localworksize=64\nglobalworksize=512",
+        "[tunedparameter]\rDeviceName=NVIDIA_H100_80GB_HBM3\rDeviceIdentifier=x\r"
+        "LocalWorkSize=64\rGlobalWorkSize=512\r",
         "\xEF\xBB\xBF; mine\r\n[identity]\r\nnickname=a = [b]\r\n\r\n [TunedParameter] \r\n"
         "globalworksize = '512' # eight groups\r\n\tlocalworksize =64\r\ndeviceidentifier= x\r\n"
         "devicename = NVIDIA H100 80GB HBM3\r\n[other]\r\nanything\r\n",
