@@ -253,10 +253,11 @@ static void finish(struct reload *reload)
     json_decref(reload->outcomes);
     free(reload);
 
+    const bool still_starting = next && proposal_is_of_start(&next->proposal);
+
     if (next)
         enter(next, STAGE_READ);
-    if (!reloader->started && server->stop_time == 0 &&
-        !(next && proposal_is_of_start(&next->proposal))) {
+    if (!reloader->started && server->stop_time == 0 && !still_starting) {
         reloader->started = true;
         reloader->on_start(server);
     }
