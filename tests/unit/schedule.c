@@ -1,0 +1,100 @@
+/* How products are spread over an H100. Planning needs only a description of the device. */
+#include "daemon/blas/census.h"
+#include "daemon/blas/plan.h"
+#include "daemon/params/gemm_families.h"
+#include "protocol/util.h"
+#include "tests/testing.h"
+
+static const struct device_info h100 = {
+    .type = "gpu",
+    .architecture = "SM9.0",
+    .nvidia_sm = 90,
+    .has_double = true,
+    .compute_units = 132,
+    .max_group_size = 1024,
+    .max_group_dim = { 1024, 1024 },
+    .local_bytes = 224 * KIB,
+};
+
+static struct params params;
+
+struct outcome {
+    int tile_elements;
+    int64_t tiles, slices, scratch_bytes;
+};
+
+/* For a square C in double precision. */
+static struct outcome planned(enum op op, int64_t n, int64_t depth)
+{
+    static const int64_t offsets[OPERAND_COUNT];
+    struct call call = sample_call(op, PREC_D, n);
+    struct error err;
+    struct plan plan;
+
+    call.k = depth;
+    if (op == OP_GEMM)
+        call.ldb = depth;
+    assert_int_equal(plan_call(&plan, &call, offsets, &h100, &params, &err), BLASD_OK);
+
+    const int *v = plan.recipes[0].tuning.value;
+    const int64_t *groups = plan.launches[0].grid.groups;
+    const struct outcome outcome = { v[MMA_TILE_M] * v[MMA_TILE_N], groups[0], groups[1],
+                                     plan.scratch_bytes };
+
+    assert_int_equal(plan.recipes[0].family, FAMILY_GEMM_MMA);
+    assert_int_equal(plan.launch_count, outcome.slices > 1 ? 2 : 1);
+    plan_release(&plan);
+    return outcome;
+}
+
+static void built_in_values_keep_the_rules(void **state)
+{
+    struct error err;
+
+    (void)state;
+    for (int f = 0; f < FAMILY_COUNT; f++)
+        for (int p = 0; p < PREC_COUNT; p++)
+            for (int size = 0; size < SIZE_CLASS_COUNT; size++)
+                if (families[f]->check(&params.tuning[f][p][size], p, &h100, &err))
+                    fail_msg("%s: %s", families[f]->name, err.text);
+}
+
+static void a_large_product_needs_no_scratch_space(void **state)
+{
+    (void)state;
+    assert_int_equal(planned(OP_GEMM, 4096, 4096).scratch_bytes, 0);
+    assert_int_equal(planned(OP_GEMM, 4095, 4095).scratch_bytes, 0);
+}
+
+static void a_deep_product_is_sliced_to_fill_the_device(void **state)
+{
+    (void)state;
+    for (int64_t n = 16; n <= 1024; n *= 2) {
+        const struct outcome o = planned(OP_GEMM, n, 1000000);
+
+        assert_in_range(o.tiles * o.slices, h100.compute_units * 9 / 10, h100.compute_units * 8);
+    }
+}
+
+/* The triangle's 136 large tiles would leave a second round almost empty. */
+static void a_triangle_counts_only_its_own_tiles(void **state)
+{
+    (void)state;
+    assert_true(planned(OP_SYRK, 2048, 2048).tile_elements <
+                planned(OP_GEMM, 2048, 2048).tile_elements);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(built_in_values_keep_the_rules),
+        cmocka_unit_test(a_large_product_needs_no_scratch_space),
+        cmocka_unit_test(a_deep_product_is_sliced_to_fill_the_device),
+        cmocka_unit_test(a_triangle_counts_only_its_own_tiles),
+    };
+    struct error err;
+
+    if (params_built_in(&h100, &params, &err))
+        return 1;
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
