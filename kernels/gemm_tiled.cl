@@ -53,6 +53,9 @@ struct share {
     UNROLLED(n, MAX_SHARE)                                                                         \
         if (n < (share)->count)
 
+/* Shares are kept as scalars, so a run that moves as one vector passes through this. */
+#define DECLARE_RUN(name) scalar name[LARGER(VWM, VWN)] ALIGNED_AS(m_run) ALIGNED_AS(n_run)
+
 /* One of `items` shares of a single line: runs dealt out in turn if strided, else adjacent. */
 INLINE struct share share_of_line(int length, int width, bool strided, int items, int item)
 {
@@ -128,14 +131,16 @@ INLINE global const scalar *source_of(const struct operand *x, int n)
 }
 
 /* Loads the item's share, with zeros for what lies outside the operand, and moves on. */
-INLINE void load_share(scalar *to, struct operand *x)
+INLINE void load_share(REGISTERS scalar to[MAX_SHARE], struct operand *x)
 {
     const struct share *s = &x->loaded;
+    DECLARE_RUN(run);
 
     if (x->aligned & is_inside(x, s->count - 1)) {
         FOR_EACH_IN(n, s) {
             if (n % s->width == 0)
-                MOVE_RUN(s->width, private, to + n, global, source_of(x, n));
+                MOVE_RUN(s->width, private, run, global, source_of(x, n));
+            to[n] = run[n % s->width];
         }
     } else {
         FOR_EACH_IN(n, s)
@@ -145,22 +150,23 @@ INLINE void load_share(scalar *to, struct operand *x)
 }
 
 /* Apart from loading, so that nothing waits for the values before it must. */
-INLINE void conjugate_share(scalar *values, const struct operand *x)
+INLINE void conjugate_share(REGISTERS scalar values[MAX_SHARE], const struct operand *x)
 {
     FOR_EACH_IN(n, &x->loaded)
         values[n] = x->conj ? conjugate(values[n]) : values[n];
 }
 
-INLINE void prefetch_stage(scalar *values, struct operand *x)
+INLINE void prefetch_stage(REGISTERS scalar values[MAX_SHARE], struct operand *x)
 {
     if (x->staged)
         load_share(values, x);
 }
 
-INLINE void store_stage(const struct operand *x, int buffer, scalar *values)
+INLINE void store_stage(const struct operand *x, int buffer, REGISTERS scalar values[MAX_SHARE])
 {
     const struct share *s = &x->loaded;
     local scalar *stage = x->stages + buffer * KWG * x->pitch;
+    DECLARE_RUN(run);
 
     if (!x->staged)
         return;
@@ -168,18 +174,21 @@ INLINE void store_stage(const struct operand *x, int buffer, scalar *values)
     stage += x->by_depth ? s->element * x->pitch + s->line : s->line * x->pitch + s->element;
     FOR_EACH_IN(n, s) {
         const int line = lines_to(s, n), element = elements_to(s, n);
+        const int lane = n % s->width;
 
+        run[lane] = values[n];
         if (x->by_depth)
             stage[element * x->pitch + line] = values[n];
-        else if (n % s->width == 0)
-            MOVE_RUN(s->width, local, stage + line * x->pitch + element, private, values + n);
+        else if (lane == s->width - 1)
+            MOVE_RUN(s->width, local, stage + line * x->pitch + element - lane, private, run);
     }
 }
 
 /* Gets the item's own elements at one depth of a stage. Depths must be read in order. */
-INLINE void read_own(scalar *to, struct operand *x, int buffer, int depth)
+INLINE void read_own(REGISTERS scalar to[MAX_SHARE], struct operand *x, int buffer, int depth)
 {
     const struct share *s = &x->own;
+    DECLARE_RUN(run);
 
     if (x->staged) {
         local const scalar *line = x->stages + buffer * KWG * x->pitch + s->element;
@@ -187,7 +196,8 @@ INLINE void read_own(scalar *to, struct operand *x, int buffer, int depth)
         line += depth * x->pitch;
         FOR_EACH_IN(n, s) {
             if (n % s->width == 0)
-                MOVE_RUN(s->width, private, to + n, local, line + elements_to(s, n));
+                MOVE_RUN(s->width, private, run, local, line + elements_to(s, n));
+            to[n] = run[n % s->width];
         }
     } else {
         load_share(to, x);
@@ -196,11 +206,10 @@ INLINE void read_own(scalar *to, struct operand *x, int buffer, int depth)
 }
 
 /* Multiplies one depth of a stage. Zigzagging lets each product reuse a factor of the last. */
-INLINE void add_products(scalar sums[OWN_COLS][OWN_ROWS], struct operand *left,
+INLINE void add_products(REGISTERS scalar sums[OWN_COLS][OWN_ROWS], struct operand *left,
                          struct operand *right, int buffer, int depth)
 {
-    scalar a[OWN_ROWS] ALIGNED_AS(m_run);
-    scalar b[OWN_COLS] ALIGNED_AS(n_run);
+    REGISTERS scalar a[MAX_SHARE], b[MAX_SHARE];
 
     read_own(a, left, buffer, depth);
     read_own(b, right, buffer, depth);
@@ -217,20 +226,22 @@ INLINE void add_products(scalar sums[OWN_COLS][OWN_ROWS], struct operand *left,
  * would have to wait in turn.
  */
 INLINE void write_sums(const struct tile *t, bool in_runs, const struct share *rows,
-                       const struct share *cols, scalar sums[OWN_COLS][OWN_ROWS], scalar beta)
+                       const struct share *cols, REGISTERS scalar sums[OWN_COLS][OWN_ROWS],
+                       scalar beta)
 {
+    DECLARE_RUN(run);
+
     if (!equals_real(beta, 0)) {
         UNROLLED(j, OWN_COLS)
-            UNROLLED(run, OWN_ROWS / VWM) {
-                const int i = run * VWM, y = rows->element + elements_to(rows, i);
+            UNROLLED(r, OWN_ROWS / VWM) {
+                const int i = r * VWM, y = rows->element + elements_to(rows, i);
                 const int x = cols->element + elements_to(cols, j);
-                scalar old[VWM] ALIGNED_AS(m_run);
 
                 if (in_runs)
-                    MOVE_RUN(VWM, private, old, global, tile_element(t, y, x));
+                    MOVE_RUN(VWM, private, run, global, tile_element(t, y, x));
                 UNROLLED(e, VWM)
                     sums[j][i + e] +=
-                        times_beta(t, beta, in_runs ? old[e] : tile_load(t, y + e, x));
+                        times_beta(t, beta, in_runs ? run[e] : tile_load(t, y + e, x));
             }
     }
     UNROLLED(j, OWN_COLS)
@@ -238,10 +249,11 @@ INLINE void write_sums(const struct tile *t, bool in_runs, const struct share *r
             const int y = rows->element + elements_to(rows, i);
             const int x = cols->element + elements_to(cols, j);
 
+            run[i % VWM] = sums[j][i];
             if (!in_runs)
                 tile_store(t, y, x, sums[j][i]);
-            else if (i % VWM == 0)
-                MOVE_RUN(VWM, global, tile_element(t, y, x), private, &sums[j][i]);
+            else if (i % VWM == VWM - 1)
+                MOVE_RUN(VWM, global, tile_element(t, y - i % VWM, x), private, run);
         }
 }
 
@@ -274,9 +286,8 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
         .staged = SB,
         .by_depth = B_BY_DEPTH,
     };
-    scalar a_coming[A_LOADS] ALIGNED_AS(m_run);
-    scalar b_coming[B_LOADS] ALIGNED_AS(n_run);
-    scalar sums[OWN_COLS][OWN_ROWS] ALIGNED_AS(m_run) = { 0 };
+    REGISTERS scalar a_coming[MAX_SHARE], b_coming[MAX_SHARE];
+    REGISTERS scalar sums[OWN_COLS][OWN_ROWS] = { 0 };
     int buffer = 0;
 
     start_loading(&left, &a_shape, MWG, STRM, MDIMA);

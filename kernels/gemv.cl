@@ -63,12 +63,13 @@ INLINE void update_y(global scalar *y, scalar alpha, scalar sum, scalar beta)
 }
 
 /* Adds COLS1 plain columns from j, times their elements of x, to the strip of sums at row i. */
-INLINE strip add_columns(const struct product *p, strip sums, long i, long j, const scalar *x)
+INLINE strip add_columns(const struct product *p, strip sums, long i, long j,
+                         REGISTERS const scalar x[COLS1])
 {
     const struct shape *a = &p->shape;
     long index = a->offset + i + j * a->col_step;
     long step = a->col_step;
-    strip columns[COLS1];
+    REGISTERS strip columns[COLS1];
 
     if (a->col_curve) {
         index += a->col_curve * (j * (j + 1) >> 1);
@@ -110,7 +111,7 @@ kernel GROUP_SIZE(WGS1, 1) void gemv_down(scalar alpha, scalar beta, long span,
     const struct product p = { a_data, a, x, skip_zeros != 0 };
     const long top = (get_group_id(0) * WPT1 * WGS1 + LOCAL_ID(0, WGS1)) * VW;
     const long bottom = min(top + ((WPT1 - 1) * WGS1 + 1) * VW, a.rows);
-    strip sums[WPT1];
+    GPU_REGISTERS strip sums[WPT1];
     long begin, end;
 
     if (top >= a.rows)
@@ -123,9 +124,12 @@ kernel GROUP_SIZE(WGS1, 1) void gemv_down(scalar alpha, scalar beta, long span,
     for (long j = begin / COLS1 * COLS1; j < end; j += COLS1) {
         const long right = min(j + COLS1, end);
         const long last = min(bottom, right + a.below);
-        /* A CPU's item has many strips, most of which may lie above a band. */
-        const int first = IS_CPU ? max(j - a.above - top, 0L) / (WGS1 * VW) : 0;
-        scalar factors[COLS1];
+#if IS_CPU /* its item has many strips, most of which may lie above a band */
+        const int first = max(j - a.above - top, 0L) / (WGS1 * VW);
+#else
+        const int first = 0;
+#endif
+        REGISTERS scalar factors[COLS1];
 
 #pragma unroll
         for (int c = 0; c < COLS1; c++)
@@ -160,12 +164,13 @@ kernel GROUP_SIZE(WGS1, 1) void gemv_down(scalar alpha, scalar beta, long span,
 
 /* One item's share of ROWS3 rows from `top`: every `team`th strip, from strip number `member`. */
 INLINE void sum_rows(const struct product *p, long top, long span, int team, int member,
-                     scalar *totals)
+                     GPU_REGISTERS scalar totals[ROWS3])
 {
     const struct shape *a = &p->shape;
     const long bottom = min(top + ROWS3, a->rows);
-    long starts[ROWS3], begin, end;
-    strip sums[ROWS3];
+    REGISTERS long starts[ROWS3];
+    REGISTERS strip sums[ROWS3];
+    long begin, end;
 
     /* Rows past the end repeat the last one, which keeps tests out of the main loop. */
 #pragma unroll
@@ -179,7 +184,7 @@ INLINE void sum_rows(const struct product *p, long top, long span, int team, int
     for (long j = (begin / VW + member) * VW; j < end; j += team * VW) {
         if (j + VW <= end && is_plain(a, top, bottom, j, j + VW)) {
             const strip x = read_strip(p->x, j);
-            strip rows[ROWS3];
+            REGISTERS strip rows[ROWS3];
 
 #pragma unroll
             for (int r = 0; r < ROWS3; r++)
@@ -214,7 +219,7 @@ kernel GROUP_SIZE(WGS3, 1) void gemv_along(scalar alpha, scalar beta, long span,
     const long top = (get_group_id(0) * (WGS3 / team) + item / team) * ROWS3;
 
     if (top < a.rows) {
-        scalar totals[ROWS3];
+        GPU_REGISTERS scalar totals[ROWS3];
 
         sum_rows(&p, top, span, team, member, totals);
         GPU_UNROLL

@@ -10,10 +10,17 @@
 #define GROUP_SIZE(x, y) __attribute__((reqd_work_group_size(x, y, 1)))
 
 /* Only a hint, which may point anywhere. OpenCL's own prefetch() does nothing on PoCL. */
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#if !defined(PREPROCESSED) && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define PREFETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 3)
 #else
 #define PREFETCH(p)
+#endif
+
+/* Marks a private array, or a parameter that takes one, for our preprocessor to split up. */
+#ifdef PREPROCESSED
+#define REGISTERS _Pragma("promote_to_registers")
+#else
+#define REGISTERS
 #endif
 
 #if IS_DOUBLE

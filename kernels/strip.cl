@@ -11,8 +11,10 @@
 /* A GPU keeps an array in registers only if its loops unroll. On a CPU that is just more code. */
 #if IS_CPU
 #define GPU_UNROLL _Pragma("nounroll")
+#define GPU_REGISTERS
 #else
 #define GPU_UNROLL _Pragma("unroll")
+#define GPU_REGISTERS REGISTERS
 #endif
 
 /* Tells the compiler that the only item along a dimension is item 0. */

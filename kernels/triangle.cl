@@ -93,7 +93,7 @@ INLINE bool load_panel(local scalar *panel, int pitch, struct window w, int top,
     scalar zero_or_nan = 0;
 
     for (int left = 0; left < width; left += WGS1) {
-        scalar values[ROWS];
+        REGISTERS scalar values[ROWS];
 
 #pragma unroll
         for (int n = 0; n < ROWS; n++) {
@@ -164,14 +164,14 @@ INLINE strip strip_scaled(scalar factor, strip a)
     return equals_real(factor, 1) ? a : strip_scale(factor, a);
 }
 
-INLINE void read_rows(struct block b, int top, scalar factor, strip rows[ROWS])
+INLINE void read_rows(struct block b, int top, scalar factor, REGISTERS strip rows[ROWS])
 {
 #pragma unroll
     for (int r = 0; r < ROWS; r++)
         rows[r] = strip_scaled(factor, *own_strip(b, top + r));
 }
 
-INLINE void write_rows(struct block b, int top, scalar factor, const strip rows[ROWS])
+INLINE void write_rows(struct block b, int top, scalar factor, REGISTERS const strip rows[ROWS])
 {
 #pragma unroll
     for (int r = 0; r < ROWS; r++)
@@ -185,7 +185,8 @@ INLINE strip where_live(struct block b, strip source, strip changed, strip old)
 }
 
 /* Adds A(top + r, k) times `source` to each of the panel's rows from r = `first` on. */
-INLINE void spread(struct block b, int top, int first, int k, strip source, strip rows[ROWS])
+INLINE void spread(struct block b, int top, int first, int k, strip source,
+                   REGISTERS strip rows[ROWS])
 {
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
@@ -198,7 +199,7 @@ INLINE void spread(struct block b, int top, int first, int k, strip source, stri
 }
 
 /* Adds to the panel at `top`, or takes from it, what the earlier one at `from` contributes. */
-INLINE void add_panel(struct block b, int top, int from, real sign, strip rows[ROWS])
+INLINE void add_panel(struct block b, int top, int from, real sign, REGISTERS strip rows[ROWS])
 {
     if (!b.finite) {
 #pragma nounroll
@@ -216,7 +217,7 @@ INLINE void add_panel(struct block b, int top, int from, real sign, strip rows[R
     }
 }
 
-INLINE void solve_panel(struct block b, int top, strip rows[ROWS])
+INLINE void solve_panel(struct block b, int top, REGISTERS strip rows[ROWS])
 {
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
@@ -227,7 +228,7 @@ INLINE void solve_panel(struct block b, int top, strip rows[ROWS])
     }
 }
 
-INLINE void multiply_panel(struct block b, int top, strip rows[ROWS])
+INLINE void multiply_panel(struct block b, int top, REGISTERS strip rows[ROWS])
 {
 #pragma unroll
     for (int r = ROWS - 1; r >= 0; r--) {
@@ -243,7 +244,7 @@ INLINE void solve_tile(struct block b, int height, scalar alpha)
 {
     for (int start = 0; start < height; start += ROUND) {
         const int top = start + ITEM_Y * ROWS;
-        strip rows[ROWS];
+        REGISTERS strip rows[ROWS];
 
         if (top < height)
             read_rows(b, top, alpha, rows);
@@ -264,7 +265,7 @@ INLINE void multiply_tile(struct block b, int height, scalar alpha)
 {
     for (int start = (height - 1) / ROUND * ROUND; start >= 0; start -= ROUND) {
         const int top = start + ITEM_Y * ROWS;
-        strip rows[ROWS];
+        REGISTERS strip rows[ROWS];
 
         if (top < height) {
             read_rows(b, top, from_real(1), rows);

@@ -56,10 +56,14 @@ done:
 blasd_status program_compile(const struct device *device, const struct recipe *recipe,
                              struct program *out, struct error *err)
 {
-    const char *source = recipe_source(recipe);
+    cl_program handle;
+    char *text;
     cl_int rc;
-    cl_program handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &rc);
 
+    if (recipe_text(recipe, &device->info, &text, err))
+        return err->status;
+    handle = clCreateProgramWithSource(device->context, 1, (const char *[]){ text }, NULL, &rc);
+    free(text);
     if (!handle)
         return error_from_cl(err, rc, "creating a program");
     return build(device, recipe, handle, out, err);

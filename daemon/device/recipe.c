@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "daemon/embedded.h"
+#include "daemon/preprocess/preprocess.h"
 
-const char *recipe_source(const struct recipe *recipe)
+static const char *recipe_source(const struct recipe *recipe)
 {
     const struct embedded_file *file = embedded_files;
 
@@ -43,6 +44,20 @@ void recipe_options(const struct recipe *recipe, const struct device_info *devic
     append(options, "-D", "IS_CPU", device->is_cpu);
     append(options, "-D", "NVIDIA_SM", device->nvidia_sm);
     append_values(options, "-D", recipe);
+}
+
+blasd_status recipe_text(const struct recipe *recipe, const struct device_info *device, char **out,
+                         struct error *err)
+{
+    const struct family *family = families[recipe->family];
+    const int index = family_preprocess_index(family);
+    const char *source = recipe_source(recipe);
+    char options[RECIPE_TEXT_SIZE];
+
+    if (index < 0 || !recipe->tuning.value[index])
+        return (*out = strdup(source)) ? BLASD_OK : error_from_errno(err, "%s", family->source);
+    recipe_options(recipe, device, options);
+    return preprocess(family->source, source, strlen(source), options, out, err);
 }
 
 char *recipe_key(const struct recipe *recipe, const struct device_info *device)

@@ -16,7 +16,9 @@ struct recipe {
 
 enum { RECIPE_TEXT_SIZE = 512 };
 
-const char *recipe_source(const struct recipe *recipe);
+/* What the driver is given: preprocessed, if the values say so. The caller frees *out. */
+blasd_status recipe_text(const struct recipe *recipe, const struct device_info *device, char **out,
+                         struct error *err);
 
 /* IS_DOUBLE, IS_COMPLEX, IS_CPU, NVIDIA_SM, the parameters and the variants, as -D options. */
 void recipe_options(const struct recipe *recipe, const struct device_info *device,

@@ -1,5 +1,7 @@
 #include "daemon/params/family.h"
 
+#include <string.h>
+
 extern const struct family gemm_family, gemm_tiled_family, gemm_cpu_family, gemm_mma_family;
 extern const struct family copy_family, transpose_family;
 extern const struct family map_family, reduce_family, gemv_family, ger_family, triangle_family;
@@ -12,6 +14,17 @@ const struct family *const families[FAMILY_COUNT] = {
     [FAMILY_GEMV] = &gemv_family,         [FAMILY_GER] = &ger_family,
     [FAMILY_TRIANGLE] = &triangle_family,
 };
+
+int family_preprocess_index(const struct family *family)
+{
+    static const struct parameter wanted = PREPROCESS_PARAMETER;
+
+    for (int i = 0; family->parameters[i].name; i++) {
+        if (strcmp(family->parameters[i].name, wanted.name) == 0)
+            return i;
+    }
+    return -1;
+}
 
 blasd_status require_divides(const char *divisor_name, int divisor, const char *name, int value,
                              struct error *err)

@@ -24,7 +24,7 @@ enum family_id {
 /* The values of CORE, in the order of their families. */
 enum core { CORE_TILED, CORE_CPU, CORE_MMA };
 
-enum { MAX_PARAMETERS = 16, MAX_VARIANTS = 6 };
+enum { MAX_PARAMETERS = 20, MAX_VARIANTS = 6 };
 
 /* One value for each of a family's parameters, in their order; the rest are 0. */
 struct tuning {
@@ -38,6 +38,12 @@ struct parameter {
     const char *const *words; /* if set, files spell the values min to max as these */
 };
 
+/* The last parameter of every portable family: whether its source goes through our preprocessor. */
+#define PREPROCESS_PARAMETER                                                                       \
+    {                                                                                              \
+        .name = "PREPROCESS", .max = 1                                                             \
+    }
+
 struct family {
     const char *name;
     const char *source; /* such as "kernels/map.cl" */
@@ -50,6 +56,9 @@ struct family {
 };
 
 extern const struct family *const families[FAMILY_COUNT];
+
+/* The position of PREPROCESS_PARAMETER among the family's; -1 if it has none. */
+int family_preprocess_index(const struct family *family);
 
 /* For check functions. Each fails with BLASD_INVALID_ARGUMENT, naming the rule and the values. */
 blasd_status require_divides(const char *divisor_name, int divisor, const char *name, int value,

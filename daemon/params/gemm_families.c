@@ -138,6 +138,7 @@ const struct family gemm_tiled_family = {
         [TILED_SB] = { "SB", 0, 1 },
         [TILED_BUFFERS] = { "BUFFERS", 1, 2 },
         [TILED_PACK] = { "PACK", 0, 1 },
+        PREPROCESS_PARAMETER,
     },
     .variants = { "A_BY_DEPTH", "B_BY_DEPTH" },
     .check = check_tiled,
@@ -234,6 +235,7 @@ const struct family copy_family = {
         [COPY_DIMY] = { "DIMY", 1, 1024 },
         [COPY_WPTX] = { "WPTX", 1, 64 },
         [COPY_WPTY] = { "WPTY", 1, 64 },
+        PREPROCESS_PARAMETER,
     },
     .check = check_copy,
 };
@@ -258,6 +260,7 @@ const struct family transpose_family = {
         [TRANSPOSE_TILE] = { "TILE", 1, 64 },
         [TRANSPOSE_WPT] = { "WPT", 1, 64 },
         [TRANSPOSE_PAD] = { "PAD", 0, 1 },
+        PREPROCESS_PARAMETER,
     },
     .check = check_transpose,
 };

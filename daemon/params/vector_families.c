@@ -93,6 +93,7 @@ const struct family map_family = {
         [MAP_WPT] = { "WPT", 1, 4096, false, NULL },
         [MAP_VW] = { "VW", 1, MAX_STRIP_PARTS, true, NULL },
         [MAP_GROUPS] = { "GROUPS", 0, 1 << 30, false, NULL },
+        PREPROCESS_PARAMETER,
     },
     .check = check_map,
 };
@@ -107,6 +108,7 @@ const struct family reduce_family = {
         [REDUCE_VW] = { "VW", 1, MAX_STRIP_PARTS, true, NULL },
         [REDUCE_FILL] = { "FILL", 1, MAX_FILL, false, NULL },
         [REDUCE_GRAIN] = { "GRAIN", 1, MAX_GRAIN, false, NULL },
+        PREPROCESS_PARAMETER,
     },
     .check = check_reduce,
 };
@@ -124,6 +126,7 @@ const struct family gemv_family = {
         [GEMV_VW] = { "VW", 1, MAX_STRIP_PARTS, true, NULL },
         [GEMV_FILL] = { "FILL", 1, MAX_FILL, false, NULL },
         [GEMV_GRAIN] = { "GRAIN", 1, MAX_GRAIN, false, NULL },
+        PREPROCESS_PARAMETER,
     },
     .check = check_gemv,
 };
@@ -137,6 +140,7 @@ const struct family ger_family = {
         [GER_WGS2] = { "WGS2", 1, MAX_GROUP, false, NULL },
         [GER_WPT] = { "WPT", 1, 256, false, NULL },
         [GER_VW] = { "VW", 1, MAX_STRIP_PARTS, true, NULL },
+        PREPROCESS_PARAMETER,
     },
     .check = check_ger,
 };
@@ -152,6 +156,7 @@ const struct family triangle_family = {
         [TRIANGLE_WGS2] = { "WGS2", 1, 256, false, NULL },
         [TRIANGLE_WPT] = { "WPT", 1, 64, false, NULL },
         [TRIANGLE_VW] = { "VW", 1, MAX_STRIP_PARTS, true, NULL },
+        PREPROCESS_PARAMETER,
     },
     .check = check_triangle,
 };

@@ -1,0 +1,138 @@
+/*
+ * Every portable kernel, as a Mali gets it and without the preprocessor. Whatever device is here
+ * runs the code that is meant for GPUs.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "daemon/params/cell.h"
+#include "daemon/tune/rig.h"
+#include "tests/testing.h"
+
+static struct device devices[MAX_DEVICES], *const device = devices;
+static struct params mali, plain;
+
+static void ignore(enum activity activity, const char *subject)
+{
+    (void)activity, (void)subject;
+}
+
+static int open_device(void **state)
+{
+    struct device_info *info = &device->info;
+    struct error err;
+    int count;
+
+    (void)state;
+    assert_int_equal(devices_find(devices, &count, &err), BLASD_OK);
+    assert_int_equal(device_open(device, &err), BLASD_OK);
+    info->is_cpu = false;
+    info->nvidia_sm = 0;
+    *info->architecture = '\0';
+    snprintf(info->type, sizeof info->type, "gpu");
+    snprintf(info->vendor, sizeof info->vendor, "Other");
+    assert_int_equal(params_built_in(info, &plain, &err), BLASD_OK);
+    snprintf(info->vendor, sizeof info->vendor, "ARM");
+    assert_int_equal(params_built_in(info, &mali, &err), BLASD_OK);
+    return 0;
+}
+
+static int close_device(void **state)
+{
+    (void)state;
+    device_close(device);
+    return 0;
+}
+
+static bool is_portable(struct cell cell)
+{
+    return families[cell.family]->source && cell_exists(cell, &device->info);
+}
+
+static char *text_of(struct cell cell, const struct params *params)
+{
+    const struct recipe recipe = { cell.family, cell.precision, 0, AT(params->tuning, cell) };
+    struct error err;
+    char *text = NULL;
+
+    if (recipe_text(&recipe, &device->info, &text, &err))
+        fail_msg("%s", err.text);
+    return text;
+}
+
+/* Each array that `source` marks must appear in `result` as scalars. Returns their number. */
+static int check_arrays(const char *source, const char *result)
+{
+    int count = 0;
+
+    for (const char *at = source; (at = strstr(at, "REGISTERS ")); at++) {
+        char name[32], scalar[40];
+        int end = 0;
+
+        if (sscanf(at, "REGISTERS %*s %31[a-z_][%n", name, &end) < 1 || !end)
+            continue;
+        snprintf(scalar, sizeof scalar, "%s__0", name);
+        if (!strstr(result, scalar))
+            fail_msg("%s is not split", name);
+        count++;
+    }
+    return count;
+}
+
+static void no_mark_is_left(void **state)
+{
+    int arrays = 0;
+
+    (void)state;
+    for (int c = 0; c < CELL_COUNT; c++) {
+        const struct cell cell = cell_at(c);
+        char *source, *result;
+
+        if (!is_portable(cell))
+            continue;
+        source = text_of(cell, &plain);
+        result = text_of(cell, &mali);
+        assert_non_null(strstr(source, "#define"));
+        for (const char *at = result; (at = strchr(at, '#')); at++) {
+            if (strncmp(at, "#line ", 6) != 0 && strncmp(at, "#pragma OPENCL ", 15) != 0 &&
+                strncmp(at, "#pragma nounroll", 16) != 0)
+                fail_msg("%s keeps %.40s", families[cell.family]->name, at);
+        }
+        assert_null(strstr(result, "_Pragma"));
+        assert_null(strstr(result, "sums["));
+        arrays += check_arrays(source, result);
+        free(source);
+        free(result);
+    }
+    assert_true(arrays > 0);
+}
+
+/* The probes' results are exact, so builds that both match the reference match each other. */
+static void results_agree(void **state)
+{
+    (void)state;
+    for (enum family_id family = 0; family < FAMILY_COUNT; family++) {
+        const struct cell cell = { family, family % 2 ? PREC_S : PREC_C, SIZE_SMALL };
+
+        for (int way = 0; way < 2 && is_portable(cell); way++) {
+            const struct params params = params_for_trying(way ? &mali : &plain, cell);
+            static struct rig rig;
+            struct error err;
+
+            rig = (struct rig){ .device = device, .announce = ignore };
+            if (rig_check(&rig, family, cell.precision, &params, &err))
+                fail_msg("%s, PREPROCESS=%d: %s", families[family]->name, way, err.text);
+            rig_release(&rig);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_mark_is_left),
+        cmocka_unit_test(results_agree),
+    };
+
+    return cmocka_run_group_tests(tests, open_device, close_device);
+}
