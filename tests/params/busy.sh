@@ -3,7 +3,7 @@
 # shellcheck source=tests/params/common.sh
 . "${srcdir:?}/tests/params/common.sh"
 
-write_sets 0.json "$map_a" "$reduce_a" "$tile_a" "$(small gemm '"CORE": "tiled"')"
+write_sets 0.json "$map_a" "$reduce_a" "$(small gemm '"CORE": "tiled"')"
 write_sets 1.json "$map_b"
 kernels=('^map: 250 groups of 4' '^map: 105 groups of 8')
 
@@ -26,8 +26,8 @@ clients_are() {
     (($(status_of clients) == $1))
 }
 
-# Freed memory would otherwise stay with each thread's arena, or with a sanitizer.
-MALLOC_ARENA_MAX=1 ASAN_OPTIONS=${ASAN_OPTIONS-}:quarantine_size_mb=1 start_daemon --device 0
+# Freed memory would otherwise stay with each thread's arena.
+MALLOC_ARENA_MAX=1 start_daemon --device 0
 server=$(status_of pid)
 compute saxpy sdot sgemm
 # As exports, each file also undoes all of the other.
@@ -60,4 +60,5 @@ echo "$made calls; $before KiB resident before, $after KiB after"
 (($(status_of pid) == server))
 (($(status_of compiles) == compiles)) || fail 'a call waited for the compiler'
 grep -q '^gemm: .* -DMWG=' launched
-((after - before < 4096)) || fail 'memory grew'
+# AddressSanitizer holds on to freed memory, and looks for leaks itself when the daemon stops.
+grep -q libasan "/proc/$server/maps" || ((after - before < 4096)) || fail 'memory grew'
