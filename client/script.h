@@ -8,8 +8,6 @@
 #include "client/array.h"
 #include "client/connection.h"
 
-enum { RING_SLOTS = 16 };
-
 enum motion { MOTION_NONE, MOTION_UP, MOTION_DOWN };
 
 struct cue {
@@ -23,7 +21,7 @@ struct cue {
 
 struct script {
     struct blasd *b;
-    int64_t slot_bytes;
+    int64_t slots, slot_bytes; /* of the ring */
     bool hold; /* write no download to its array until all have arrived */
     struct cue *cues;
     int64_t count, capacity;

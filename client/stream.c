@@ -23,7 +23,7 @@ struct stream {
 
 static bool slot_is_free(const struct stream *s, int64_t cue)
 {
-    const int64_t before = cue - RING_SLOTS;
+    const int64_t before = cue - s->script->slots;
 
     return before < 0 || (before < s->answered && s->script->cues[before].copied);
 }
@@ -93,7 +93,7 @@ static bool copy_due(struct stream *s)
 {
     const struct script *script = s->script;
     struct cue *cue = &script->cues[s->claimed];
-    const int64_t slot = s->claimed % RING_SLOTS * script->slot_bytes;
+    const int64_t slot = s->claimed % script->slots * script->slot_bytes;
 
     if (!can_copy(s, s->claimed))
         return false;

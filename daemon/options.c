@@ -15,7 +15,7 @@
 enum { EXIT_USAGE = 2 };
 
 /* libblasd itself awaits a reply for each slot of its ring. */
-enum { LEAST_MAX_QUEUED = 32 };
+enum { LEAST_MAX_QUEUED = 64 };
 
 static const char usage[] =
     "usage: blasd [OPTION...]\n"

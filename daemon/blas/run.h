@@ -17,7 +17,7 @@ blasd_status plan_enqueue(const struct plan *plan, const struct device *device,
 
 /*
  * Likewise on operands that other queues also use (NULL for one that is not accessed), with
- * scratch space from the pool. The caller owns *done, which stays NULL for an empty plan.
+ * scratch space from the pool. `done` is as above.
  */
 blasd_status plan_submit(const struct plan *plan, const struct program *const programs[],
                          struct buffer *const operands[OPERAND_COUNT], struct pool *pool,

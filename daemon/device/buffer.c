@@ -49,6 +49,8 @@ void buffer_destroy(struct buffer *buffer)
     /* The driver defers its own freeing, but knows nothing of our munmap. */
     if (buffer->last_use && buffer->host)
         clWaitForEvents(1, &buffer->last_use);
+    else if (buffer->last_queue && buffer->host)
+        clFinish(buffer->last_queue);
     if (buffer->last_use)
         clReleaseEvent(buffer->last_use);
     clReleaseMemObject(buffer->mem);
@@ -65,19 +67,29 @@ bool event_has_ended(cl_event event)
     return state <= CL_COMPLETE;
 }
 
-cl_int buffer_acquire(const struct device *device, struct buffer *buffer, enum queue queue)
+cl_int buffer_acquire(struct buffer *buffer, cl_command_queue queue)
 {
-    if (!buffer || !buffer->last_use || buffer->last_queue == queue ||
-        event_has_ended(buffer->last_use))
+    if (!buffer || !buffer->last_queue || buffer->last_queue == queue)
         return CL_SUCCESS;
-    return clEnqueueBarrierWithWaitList(device->queues[queue], 1, &buffer->last_use, NULL);
+    if (!buffer->last_use) {
+        const cl_int rc =
+            clEnqueueMarkerWithWaitList(buffer->last_queue, 0, NULL, &buffer->last_use);
+
+        if (rc != CL_SUCCESS)
+            return rc;
+        clFlush(buffer->last_queue);
+    }
+    return event_has_ended(buffer->last_use)
+               ? CL_SUCCESS
+               : clEnqueueBarrierWithWaitList(queue, 1, &buffer->last_use, NULL);
 }
 
-void buffer_mark(struct buffer *buffer, enum queue queue, cl_event event)
+void buffer_mark(struct buffer *buffer, cl_command_queue queue, cl_event event)
 {
     if (!buffer)
         return;
-    clRetainEvent(event);
+    if (event)
+        clRetainEvent(event);
     if (buffer->last_use)
         clReleaseEvent(buffer->last_use);
     buffer->last_use = event;
@@ -88,7 +100,7 @@ static blasd_status clear(const struct device *device, struct buffer *buffer, st
 {
     static const cl_uint4 zeros;
     cl_command_queue queue = device->queues[QUEUE_COMPUTE];
-    cl_int rc = buffer_acquire(device, buffer, QUEUE_COMPUTE);
+    cl_int rc = buffer_acquire(buffer, queue);
     cl_event event;
 
     if (rc == CL_SUCCESS)
@@ -96,7 +108,7 @@ static blasd_status clear(const struct device *device, struct buffer *buffer, st
                                  0, NULL, &event);
     if (rc != CL_SUCCESS)
         return error_from_cl(err, rc, "allocating device memory");
-    buffer_mark(buffer, QUEUE_COMPUTE, event);
+    buffer_mark(buffer, queue, event);
     clReleaseEvent(event);
     clFlush(queue);
     return BLASD_OK;

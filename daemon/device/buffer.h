@@ -8,8 +8,8 @@ struct buffer {
     cl_mem mem;
     char *host; /* the mapping that it wraps and owns, if any */
     int64_t bytes;
-    cl_event last_use;
-    enum queue last_queue;
+    cl_command_queue last_queue; /* that used it; NULL if none has */
+    cl_event last_use;           /* NULL if that command has no event */
 
     /* For the pool */
     uint64_t owner; /* who alone has put anything in it, or 0 */
@@ -25,10 +25,10 @@ blasd_status buffer_wrap(const struct device *device, char *host, int64_t bytes,
 void buffer_destroy(struct buffer *buffer);
 
 /* Makes `queue` wait for the buffer's last use on another queue. Accepts NULL. */
-cl_int buffer_acquire(const struct device *device, struct buffer *buffer, enum queue queue);
+cl_int buffer_acquire(struct buffer *buffer, cl_command_queue queue);
 
-/* Records the command that now is the buffer's last use. Accepts NULL. */
-void buffer_mark(struct buffer *buffer, enum queue queue, cl_event event);
+/* Records the command that now is the buffer's last use. Buffer and event may be NULL. */
+void buffer_mark(struct buffer *buffer, cl_command_queue queue, cl_event event);
 
 /* Whether the command has ended, well or badly. */
 bool event_has_ended(cl_event event);

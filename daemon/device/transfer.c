@@ -77,26 +77,21 @@ static enum queue choose_queue(const struct device *device, const struct transfe
 static blasd_status copy_between(const struct device *device, const struct transfer *t,
                                  cl_event *done, struct error *err)
 {
-    const enum queue queue = choose_queue(device, t);
-    cl_int rc = buffer_acquire(device, t->to.buffer, queue);
-    cl_event event = NULL;
+    cl_command_queue queue = device->queues[choose_queue(device, t)];
+    cl_int rc = buffer_acquire(t->to.buffer, queue);
 
     if (rc == CL_SUCCESS)
-        rc = buffer_acquire(device, t->from.buffer, queue);
+        rc = buffer_acquire(t->from.buffer, queue);
     if (rc == CL_SUCCESS)
-        rc = enqueue(device->queues[queue], *t, &event);
+        rc = enqueue(queue, *t, done);
     if (rc != CL_SUCCESS) {
         /* Some runs may be under way, and the buffers do not record them. */
-        clFinish(device->queues[queue]);
+        clFinish(queue);
         return error_from_cl(err, rc, "copying");
     }
-    buffer_mark(t->to.buffer, queue, event);
-    buffer_mark(t->from.buffer, queue, event);
-    if (done)
-        *done = event;
-    else
-        clReleaseEvent(event);
-    clFlush(device->queues[queue]);
+    buffer_mark(t->to.buffer, queue, done ? *done : NULL);
+    buffer_mark(t->from.buffer, queue, done ? *done : NULL);
+    clFlush(queue);
     return BLASD_OK;
 }
 

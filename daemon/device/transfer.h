@@ -16,7 +16,7 @@ struct transfer {
     int64_t width, height;
 };
 
-/* Queues the copy, whose sides may overlap, and does not wait. The caller owns *done. */
+/* Queues the copy, whose sides may overlap, and does not wait. `done` may be NULL. */
 blasd_status transfer_enqueue(struct pool *pool, const struct transfer *transfer, uint64_t owner,
                               cl_event *done, struct error *err);
 

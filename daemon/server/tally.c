@@ -2,52 +2,35 @@
 
 #include <math.h>
 
-static cl_ulong stamp(cl_event event, cl_profiling_info which)
-{
-    cl_ulong nanoseconds = 0;
-
-    clGetEventProfilingInfo(event, which, sizeof nanoseconds, &nanoseconds, NULL);
-    return nanoseconds;
-}
-
-static double between(cl_ulong from, cl_ulong to)
-{
-    return to > from ? 1e-9 * (double)(to - from) : 0;
-}
-
 /* One thread writes. Adding in place would need libatomic, for the floating-point flags. */
 static void add(_Atomic double *total, double seconds)
 {
     *total = *total + seconds;
 }
 
-static void settle(struct tally *tally, const struct unsettled *u)
+void tally_settle(struct tally *tally, int64_t end)
 {
-    const cl_ulong end = stamp(u->event, CL_PROFILING_COMMAND_END);
-    const double own = between(stamp(u->event, CL_PROFILING_COMMAND_START), end);
+    double estimate = 0, at, scale;
 
-    if (u->is_call) {
-        /* Only its last launch has an event. The first began once the kernel before had ended. */
-        const double span =
-            u->enqueuing + between(stamp(u->event, CL_PROFILING_COMMAND_QUEUED), end);
-        const double busy = u->enqueuing > 0 ? fmin(span, between(tally->last_kernel_end, end)) : 0;
+    if (end <= tally->first)
+        return;
+    for (int64_t i = tally->first; i < end; i++)
+        estimate += tally->ring[i % MAX_UNSETTLED].estimate;
+    at = fmax(tally->settled, tally->ring[tally->first % MAX_UNSETTLED].began);
+    tally->settled = now();
+    scale = (tally->settled - at) / estimate;
+    for (; tally->first < end; tally->first++) {
+        const struct unsettled *u = &tally->ring[tally->first % MAX_UNSETTLED];
+        const double seconds = scale * u->estimate;
 
-        add(&u->total->computing, fmax(busy, own));
-        add(&u->total->waiting, fmax(span - fmax(busy, own), 0));
-        tally->last_kernel_end = end;
-    } else if (u->total) {
-        add(&u->total->copying, own);
-    } else if (u->uploader) {
-        u->uploader->uploading += own;
+        if (u->is_call)
+            add(&u->total->waiting, fmax(at - u->began, 0));
+        if (u->total)
+            add(u->is_call ? &u->total->computing : &u->total->copying, seconds);
+        else if (u->uploader)
+            u->uploader->uploading += seconds;
+        at += seconds;
     }
-    clReleaseEvent(u->event);
-}
-
-void tally_settle(struct tally *tally)
-{
-    while (tally->first < tally->end &&
-           event_has_ended(tally->ring[tally->first % MAX_UNSETTLED].event))
-        settle(tally, &tally->ring[tally->first++ % MAX_UNSETTLED]);
 }
 
 /* Gives the session's uploads so far to `total`, which may be NULL. */
@@ -71,28 +54,22 @@ static void assign_uploads(struct tally *tally, struct session *session, struct 
 void tally_job(struct tally *tally, const struct job *job, double began)
 {
     struct session *session = job->session;
-    struct unsettled u = { .event = job->event, .is_call = job->kind == JOB_CALL };
+    struct unsettled u = { .is_call = job->kind == JOB_CALL, .began = began, .estimate = job->seconds + LAUNCH_SECONDS };
 
     if (job->kind == JOB_END)
         assign_uploads(tally, session, NULL);
-    if (u.is_call && !job->error.status) {
+    if (job->kind != JOB_CALL && job->kind != JOB_COPY)
+        return;
+    if (u.is_call) {
         assign_uploads(tally, session, &tally->totals[job->call.op][job->call.precision]);
         session->last_total->calls += job->counts;
         add(&session->last_total->waiting, began - job->received);
-        u.enqueuing = job->plan.launch_count > 1 ? now() - began : 0;
     }
-    if (!job->event || job->error.status)
-        return;
-    if (job->kind == JOB_COPY && job->memory[1]->shared)
+    if (!u.is_call && job->memory[1]->shared)
         u.uploader = session;
     else
         u.total = session->last_total;
-    if (tally->end - tally->first == MAX_UNSETTLED) {
-        clWaitForEvents(1, &tally->ring[tally->first % MAX_UNSETTLED].event);
-        tally_settle(tally);
-    }
-    if (tally->end - tally->first < MAX_UNSETTLED) {
-        clRetainEvent(u.event);
-        tally->ring[tally->end++ % MAX_UNSETTLED] = u;
-    }
+    if (tally->end - tally->first == MAX_UNSETTLED)
+        tally_settle(tally, tally->end);
+    tally->ring[tally->end++ % MAX_UNSETTLED] = u;
 }

@@ -1,13 +1,16 @@
 /*
- * Where each routine's time goes, by the device's own clock. The worker keeps it, and the loop may
- * read the totals. An upload counts towards its session's next call, a download towards its last.
+ * Where each routine's time goes. The worker keeps it, and the loop may read the totals.
+ *
+ * Having the device time each command would double the cost of a small call. So whenever the worker
+ * sees that commands have ended, it divides the time that has passed among them, by their estimates.
+ * An upload counts towards its session's next call, a download towards its last.
  */
 #ifndef DAEMON_SERVER_TALLY_H
 #define DAEMON_SERVER_TALLY_H
 
 #include "daemon/server/job.h"
 
-enum { MAX_UNSETTLED = 512 };
+enum { MAX_UNSETTLED = 1024 };
 
 /* Seconds, but for the first. */
 struct total {
@@ -15,26 +18,25 @@ struct total {
     _Atomic double waiting, copying, computing;
 };
 
-/* A command whose times have yet to be read. */
+/* A command that is not yet known to have ended. */
 struct unsettled {
-    cl_event event;
     struct total *total;
     struct session *uploader; /* until its next call names the total */
     bool is_call;
-    double enqueuing; /* seconds from a call's first launch to its last */
+    double began, estimate;
 };
 
 struct tally {
     struct total totals[OP_COUNT][PREC_COUNT];
     struct unsettled ring[MAX_UNSETTLED];
     int64_t first, end;
-    cl_ulong last_kernel_end;
+    double settled; /* the time up to which the device's work is accounted for */
 };
 
-/* After the job has been started, which was at `began`. */
+/* For a job that was started at `began`, and succeeded. */
 void tally_job(struct tally *tally, const struct job *job, double began);
 
-/* Reads the times of the commands that have ended. */
-void tally_settle(struct tally *tally);
+/* The commands before `end`, an earlier value of the tally's, have ended by now. */
+void tally_settle(struct tally *tally, int64_t end);
 
 #endif

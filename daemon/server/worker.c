@@ -11,8 +11,11 @@
 /* Enough that the next chunk is queued before the copy engine finishes one. */
 enum { MAX_RUNNING = 3 };
 
-/* The tally waits for a pause this long, which keeps it out of a busy client's way. */
-enum { SETTLE_NANOSECONDS = 10 * 1000 * 1000 };
+/* How often an idle worker looks whether the calls that nobody waits for have ended. */
+enum { SETTLE_NANOSECONDS = 1000 * 1000 };
+
+/* An event costs a few microseconds. Shorter commands that nobody waits for go without. */
+static const double EVENT_WORTHY_SECONDS = 20e-6;
 
 /* A turn takes in a whole small call, with its two copies, or one chunk or panel. */
 static const double TURN_SECONDS = 200e-6;
@@ -46,6 +49,28 @@ static void wait_for_device(struct worker *worker, cl_event event)
     }
     if (!event)
         worker->busy_until = worker->unwaited_seconds = 0;
+}
+
+static void settle_when_idle(struct worker *worker)
+{
+    cl_command_queue queue = worker->pool.device->queues[QUEUE_COMPUTE];
+
+    if (!worker->marker) {
+        worker->marked = worker->tally.end;
+        clEnqueueMarkerWithWaitList(queue, 0, NULL, &worker->marker);
+        clFlush(queue);
+    }
+    if (worker->marker && !event_has_ended(worker->marker))
+        return;
+    tally_settle(&worker->tally, worker->marked);
+    if (worker->marker)
+        clReleaseEvent(worker->marker);
+    worker->marker = NULL;
+}
+
+static cl_event *event_for(struct job *job)
+{
+    return job->reply || job->seconds > EVENT_WORTHY_SECONDS ? &job->event : NULL;
 }
 
 static blasd_status allocate(struct worker *worker, struct job *job)
@@ -101,7 +126,7 @@ static blasd_status copy(struct worker *worker, struct job *job, struct buffer *
         .height = c->height,
     };
 
-    return transfer_enqueue(&worker->pool, &transfer, job->session->id, &job->event, &job->error);
+    return transfer_enqueue(&worker->pool, &transfer, job->session->id, event_for(job), &job->error);
 }
 
 static blasd_status execute(struct worker *worker, struct job *job)
@@ -123,7 +148,7 @@ static blasd_status execute(struct worker *worker, struct job *job)
         worker->unwaited_seconds += job->seconds;
         worker->last_caller = job->session->id;
         return plan_submit(&job->plan, programs, buffers, &worker->pool, job->session->id,
-                           &job->event, &job->error);
+                           event_for(job), &job->error);
     case JOB_MEASURE:
         wait_for_device(worker, NULL);
         return measure_device(&job->call, &job->plan, programs, &worker->pool, &job->measured,
@@ -147,8 +172,9 @@ static void start(struct worker *worker, struct job *job)
     free(job->leftovers);
     if (skipped || execute(worker, job))
         job->counts = false;
-    if (!skipped || job->kind == JOB_END)
+    if ((!skipped && !job->error.status) || job->kind == JOB_END)
         tally_job(&worker->tally, job, began);
+    job->tally_end = worker->tally.end;
 
     if (job->reply && session->failure.status) {
         job->error = session->failure;
@@ -182,6 +208,8 @@ static void finish_oldest(struct worker *worker)
         wait_for_device(worker, NULL);
     else if (job->event)
         wait_for_device(worker, job->event);
+    if (job->kind == JOB_SYNC || job->event)
+        tally_settle(&worker->tally, job->kind == JOB_SYNC ? worker->tally.end : job->tally_end);
     STAILQ_REMOVE_HEAD(&worker->running, link);
     worker->running_count--;
     finish(worker, job);
@@ -224,6 +252,7 @@ static void catch_up(struct worker *worker)
     worker->blocked_since = now();
     clFinish(worker->pool.device->queues[QUEUE_COMPUTE]);
     worker->blocked_since = worker->busy_until = worker->unwaited_seconds = 0;
+    tally_settle(&worker->tally, worker->tally.end);
     uv_mutex_lock(&worker->lock);
     if (TAILQ_FIRST(&worker->line)->id == worker->last_caller)
         end_turn(worker);
@@ -296,7 +325,7 @@ static void work(void *argument)
         else if (step == STEP_CATCH_UP)
             catch_up(worker);
         else if (step == STEP_SETTLE)
-            tally_settle(&worker->tally);
+            settle_when_idle(worker);
         while (oldest_has_ended(worker))
             finish_oldest(worker);
         if (step == STEP_TRIM || now() - trimmed > POOL_IDLE_SECONDS) {
@@ -305,7 +334,8 @@ static void work(void *argument)
         }
     }
     wait_for_device(worker, NULL);
-    tally_settle(&worker->tally);
+    if (worker->marker)
+        clReleaseEvent(worker->marker);
     pool_trim(&worker->pool, 0);
 }
 
