@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "daemon/files.h"
 #include "daemon/spawn.h"
 #include "daemon/tune/rig.h"
 #include "protocol/util.h"
@@ -98,13 +99,27 @@ static blasd_status start_process(struct trial *trial, struct error *err)
     return BLASD_OK;
 }
 
+/*
+ * PoCL unpacks a binary into a folder that the binary names, and deletes that with the program. If
+ * a trial shared the serving process's, the latter would have to compile at its first launch.
+ */
+static bool find_driver_folder(pid_t pid, char folder[PATH_MAX])
+{
+    const char *shared = getenv("POCL_CACHE_DIR");
+
+    return shared && snprintf(folder, PATH_MAX, "%s/trial-%d", shared, pid) < PATH_MAX;
+}
+
 /* Returns its wait status. Between requests it holds nothing that needs tidying. */
 static int end_process(struct trial *trial)
 {
+    char folder[PATH_MAX];
     int wait_status = 0;
 
     kill(trial->pid, SIGKILL);
     waitpid(trial->pid, &wait_status, 0);
+    if (find_driver_folder(trial->pid, folder))
+        remove_tree(folder);
     close(trial->fd);
     trial->pid = 0;
     return wait_status;
@@ -253,8 +268,11 @@ int trial_main(void)
 {
     static struct request request;
     static struct device device;
+    char folder[PATH_MAX];
 
     spawned_begin("blasd-trial");
+    if (find_driver_folder(getpid(), folder))
+        setenv("POCL_CACHE_DIR", folder, 1);
     setpriority(PRIO_PROCESS, 0, NICENESS);
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }); /* a crash here is an answer like any other */
     while (receive_all(INHERITED_FD, &request, sizeof request, INFINITY) &&

@@ -15,11 +15,13 @@ also 'speed of map s small \(saxpy n=[0-9]+\): [0-9.]+ → [0-9.]+ GB/s'
 also 'dry run: generation 0 is in force'
 all_built_in
 
-echo '== the values reach the kernel'
+echo '== the values reach the kernel, and the driver has nothing left to compile'
 expect 0 'generation 1 is in force' blasctl reload a.json
+unpacked=$(find "$state/driver" -name '*.so' | sort)
 launches saxpy '^map: 250 groups of 4: .* -DWGS=4 -DWPT=5 -DVW=2 '
+[[ $(find "$state/driver" -name '*.so' | sort) == "$unpacked" ]]
 expect 0 "WGS=4 WPT=5 VW=2 +\($work/a.json\)" blasctl params
-also '^ +GROUPS=0 +\(built-in\)'
+also '^ +GROUPS=0 .*\(built-in\)'
 blasctl reload --json b.json >report.json
 jq -e '.generation == 2 and .devices[0].checked == 1 and (.devices[0].changes[0] |
     .old == {WGS: 4, WPT: 5, VW: 2} and .new == {WGS: 8, WPT: 3, VW: 4})' report.json
