@@ -12,14 +12,17 @@ class Unmeasured(Exception):
 
 @dataclass(frozen=True)
 class Goal:
-    bound: float
+    bound: float | None  # None if the figure is only reported
     unit: str
     at_most: bool = False
 
     def met_by(self, value: float) -> bool:
+        assert self.bound is not None
         return value <= self.bound if self.at_most else value >= self.bound
 
     def __str__(self) -> str:
+        if self.bound is None:
+            return self.unit
         return f"{'<=' if self.at_most else '>='} {self.bound:g} {self.unit}"
 
 
@@ -30,8 +33,10 @@ class Scoreboard:
         self.counts = {"met": 0, "MISSED": 0, "FAILED": 0}
 
     def record(self, title: str, value: float, goal: Goal, detail: str) -> None:
-        verdict = "met" if goal.met_by(value) else "MISSED"
-        self.counts[verdict] += 1
+        verdict = ""
+        if goal.bound is not None:
+            verdict = "met" if goal.met_by(value) else "MISSED"
+            self.counts[verdict] += 1
         print(f"{title:<44} {value:9.2f} {goal!s:<28} {verdict:<6}  {detail}", flush=True)
 
     def fail(self, title: str, reason: Unmeasured) -> None:

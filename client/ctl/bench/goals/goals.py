@@ -16,10 +16,11 @@ from pathlib import Path
 
 import dropin
 import routines
+import sharing
 from figure import Scoreboard, Unmeasured, blasctl
 
 USUAL_PARTS = ["gemm", "ddot", "large", "numpy"]
-PARTS = USUAL_PARTS + ["routines", "latency"]
+PARTS = USUAL_PARTS + ["routines", "latency", "sharing"]
 START_SECONDS = 60
 
 
@@ -32,6 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--sizes", nargs="+", type=positive, default=dropin.SIZES, help="of the part numpy")
     add("--runs", type=positive, default=21, help="turns for each contestant (default 21)")
     add("--ddot-worker", default="bench-ddot", help="the program built from ddot_worker.c")
+    add("--sharing-worker", default="bench-sharing", help="likewise, from sharing_worker.c")
     add("--libraries", default=str(prefix / "lib/blasd"), help="the folder of our libblas.so.3")
     return parser.parse_args()
 
@@ -65,6 +67,7 @@ def measure(arguments: argparse.Namespace, board: Scoreboard) -> None:
     device = blasctl("status")["devices"][0]
     gpu = device["type"] != "cpu"
     print(f"{device['name']}, with the goals for {'an H100' if gpu else 'PoCL'}\n", flush=True)
+    clients = sharing.Clients(arguments.sharing_worker, device["name"])
     if "gemm" in parts:
         routines.run_races(routines.gemm_races(gpu), runs, board)
     if "ddot" in parts:
@@ -76,8 +79,15 @@ def measure(arguments: argparse.Namespace, board: Scoreboard) -> None:
     if "routines" in parts:
         races = routines.further_gpu_races() if gpu else routines.further_cpu_races()
         routines.run_races(races, runs, board)
+        if gpu:
+            routines.run_link(clients, runs, board)
     if "latency" in parts and gpu:
         routines.run_latencies(runs, board)
+        sharing.run_crowd(clients, 1, 30, runs, board)
+    if "sharing" in parts and gpu:
+        sharing.run_beside_stream(clients, runs, board)
+        sharing.run_named(clients, runs, board)
+        sharing.run_crowd(clients, 16, 10, runs, board)
 
 
 def main() -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from figure import Goal, Scoreboard, Unmeasured, blasctl
+from sharing import Clients
 
 # CLBlast has no entry for the H100. These were the fastest of 20 sets there.
 CLBLAST_SGEMM_H100 = (
@@ -21,7 +22,7 @@ class Race:
     call: str
     memory: str
     peers: str
-    least: float
+    least: float | None  # None if the figure is only reported
     options: tuple[str, ...] = ()
 
 
@@ -51,6 +52,7 @@ def further_gpu_races() -> Iterator[Race]:
         yield Race(f"dgemv --n 8192 --trans {trans}", "device", "cublas", 0.90)
     for n in 2048, 4096, 8192:
         yield Race(f"dgemm --n {n}", "ordinary", "cublas,nvblas", 3.5)
+        yield Race(f"dgemm --n {n} --beta 1", "ordinary", "cublas,nvblas", None)
 
 
 def further_cpu_races() -> Iterator[Race]:
@@ -85,19 +87,26 @@ def run_races(races: Iterator[Race], runs: int, board: Scoreboard) -> None:
         board.record(title, best["speedup"], Goal(race.least, f"x {best['library']}"), detail)
 
 
+def run_link(clients: Clients, runs: int, board: Scoreboard) -> None:
+    """The link's limit is the time that CUDA needs to move two matrices up and one down."""
+    n = 4096
+    title = f"dgemm, n {n}, shared"
+    try:
+        up, down = clients.figures("link", n)
+        (ours,) = bench(f"dgemm --n {n}", "shared", "none", runs)
+    except Unmeasured as reason:
+        board.fail(title, reason)
+        return
+    rates = f"{8e-9 * n * n / up:.1f} GB/s up, {8e-9 * n * n / down:.1f} down"
+    detail = f"blasd {ours['median'] * 1e3:.4g} ms, {rates}"
+    board.record(title, (2 * up + down) / ours["median"], Goal(0.75, "x the link"), detail)
+
+
 def run_latencies(runs: int, board: Scoreboard) -> None:
     try:
         (ours,) = bench("dgemm --n 16", "ordinary", "none", runs)
         board.record("round trip of dgemm, n 16", ours["median"] * 1e6, Goal(80, "us", True), "")
         (ours,) = bench("dgemm --n 16 --queue 1000", "device", "none", runs)
         board.record("queued dgemm, n 16", 1e-3 / ours["median"], Goal(100, "calls a ms"), "")
-        # The first run only fills both sides' caches.
-        starts = [
-            [row["setup"] + row["first_call"] for row in rows]
-            for rows in (bench("dgemm --n 512", "ordinary", "cublas", 1) for _ in range(4))
-        ][1:]
-        mine, theirs = (sorted(column)[1] for column in zip(*starts))
-        detail = f"blasd {mine * 1e3:.1f} ms, cublas {theirs * 1e3:.0f} ms"
-        board.record("first dgemm of a process, n 512", theirs / mine, Goal(30, "x cublas"), detail)
     except Unmeasured as reason:
         board.fail("latency", reason)
