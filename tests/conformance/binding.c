@@ -50,10 +50,9 @@ void (*binding_find(const struct binding *binding, const char *name))(void)
 
 static ffi_type *number_type(enum precision type)
 {
-    ffi_type *const types[PREC_COUNT] = { &ffi_type_float, &ffi_type_double,
-                                          &ffi_type_complex_float, &ffi_type_complex_double };
-
-    return types[type];
+    if (precision_is_complex(type))
+        return precision_is_double(type) ? &ffi_type_complex_double : &ffi_type_complex_float;
+    return precision_is_double(type) ? &ffi_type_double : &ffi_type_float;
 }
 
 static ffi_type *integer_type(int bits)

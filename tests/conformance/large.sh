@@ -5,11 +5,21 @@
 . "${srcdir:?}/tests/conformance/common.sh"
 
 start_daemon
-conform properties api-shared --cases 2 --least 641 --size 720 --work 20000000
-conform properties api-shared --cases 1 --least 1601 --size 1680 --work 50000000 \
-    '?gemm' '?gemv' '?ger' '?geru' '?axpy' '?dot' '?dotc'
+conform properties api-shared --cases 2 --least 641 --size 720 --work 20000000 '[sz]*' 'i[sz]*'
+conform properties api-ordinary --cases 1 --least 1601 --size 1680 --work 50000000 \
+    '[dc]gemm' '[dc]gemv' dger daxpy ddot
 stop_daemon
 
 start_daemon --staged
-conform properties cblas --cases 4 --least 1601 --size 1900 --work 50000000 \
-    dgemm dsyrk dtrmm dtrsm dgemv dtrsv dsyr2 dspr dswap ddot
+conform properties cblas --cases 3 --least 1601 --size 1900 --work 50000000 \
+    dgemm ssymm dsyrk dtrsv sspr dswap
+# These two cases have a small triangle, and a B that is wide enough to go in panels.
+wide=(properties api-ordinary --cases 1 --least 4096 --size 4200 --work 90000000)
+conform "${wide[@]}" --first 7 strmm
+conform "${wide[@]}" --first 13 strsm
+stop_daemon
+
+# A product that does not fit is done in pieces, each of which counts. The program makes 10 calls.
+start_daemon --staged --max-device-memory 2
+served_at_least 11 "$conformance" properties api-ordinary --cases 8 --least 400 --size 600 \
+    --work 30000000 dgemm

@@ -60,12 +60,13 @@ static double draw(struct random *random, int exponents)
 
 static void rotg_neither_overflows_nor_underflows(void **state)
 {
+    static const enum precision types[] = { PREC_S, PREC_D, PREC_C, PREC_Z };
     struct random random = { settings.seed };
     char name[NAME_SIZE];
 
     (void)state;
     for (int i = 0; i < 4000; i++) {
-        const enum precision type = i % PREC_COUNT;
+        const enum precision type = types[i % COUNT(types)];
         const int exponents = one_in(&random, 2) ? 2 : precision_is_double(type) ? 1000 : 110;
         struct arguments given = { 0 };
 

@@ -12,3 +12,9 @@ stop_daemon
 start_daemon --staged
 conform properties api-mixed --first 72 --cases 24 --size 150
 conform properties cblas --first 96 --cases 24 --size 150
+
+# The core that any device can fall back on. Each precision takes four more compilations.
+echo '{"blasd": 1, "sets": [{"kernel": "gemm", "precision": "d", "size": "small",
+       "values": {"CORE": "tiled"}}]}' >"$work/tiled.json"
+expect 0 'CORE .* tiled' blasctl reload "$work/tiled.json"
+conform properties api-device --cases 60 --size 150 dgemm dgemmt dsymm dsyrk dsyr2k dtrmm dtrsm
