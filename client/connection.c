@@ -51,6 +51,7 @@ static void read_device(struct blasd *b, const msgpack_object *device)
     as_bool(get_field(device, "zero_copy"), &b->zero_copy);
     as_int(get_field(device, "max_alloc"), &b->max_alloc);
     b->index = (int)index;
+    b->link.eager = !b->zero_copy;
 }
 
 blasd_status connection_open(const char *path, int device, double patience, struct blasd **out,

@@ -7,6 +7,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "protocol/spin.h"
+
 #define SERVICE_ACCOUNT "blasd"
 
 /* After a silence this long, a second connection asks whether the daemon is still there. */
@@ -235,6 +237,17 @@ static bool arrives_by(int fd, double deadline)
     return TEMP_FAILURE_RETRY(poll(&watched, 1, (int)max64((deadline - now()) * 1e3, 0))) != 0;
 }
 
+static bool arrives_soon(int fd)
+{
+    struct pollfd watched = { .fd = fd, .events = POLLIN };
+    const double deadline = now() + SPIN_EXPECTING;
+
+    while (poll(&watched, 1, 0) <= 0)
+        if (!spin_until(deadline))
+            return false;
+    return true;
+}
+
 blasd_status link_receive(struct link *link, const msgpack_object **reply, struct error *err)
 {
     const double deadline = link->patience > 0 ? now() + link->patience : 0;
@@ -255,7 +268,8 @@ blasd_status link_receive(struct link *link, const msgpack_object **reply, struc
                 return BLASD_OK;
             return link->dismissed && link->greeted ? lost(link, err) : err->status;
         }
-        if (deadline > 0 && !arrives_by(link->fd, deadline)) {
+        if (!(link->eager && arrives_soon(link->fd)) && deadline > 0 &&
+            !arrives_by(link->fd, deadline)) {
             error_set(err, BLASD_LOST, "it did not answer within %g s", link->patience);
             break;
         }

@@ -10,6 +10,7 @@ struct link {
     int fd; /* -1 while closed */
     char socket[PATH_MAX];
     double patience; /* seconds to wait; with 0, for as long as the daemon shows signs of life */
+    bool eager;      /* spin before sleeping, as the device leaves the CPUs free */
     bool greeted, dismissed;
     struct outbox out;
     struct inbox in;

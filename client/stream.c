@@ -7,6 +7,7 @@
 
 #include "client/script.h"
 #include "client/team.h"
+#include "protocol/spin.h"
 
 struct stream {
     struct script *script;
@@ -15,6 +16,7 @@ struct stream {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    _Atomic int64_t changes;         /* for threads that spin instead */
     int64_t claimed, sent, answered; /* counts of cues; a failure is not an answer */
     size_t sent_bytes;
     bool sending, receiving, refused;
@@ -53,8 +55,24 @@ static void fail(struct stream *s, const struct error *err)
 /* Lets go of the lock, passing on to another thread whatever else may be due. */
 static void step_out(struct stream *s)
 {
+    s->changes++;
     pthread_mutex_unlock(&s->lock);
     pthread_cond_signal(&s->changed);
+}
+
+static void await_change(struct stream *s)
+{
+    const double deadline = now() + SPIN_EXPECTING;
+    const int64_t seen = s->changes;
+
+    if (s->script->b->link.eager) {
+        pthread_mutex_unlock(&s->lock);
+        while (s->changes == seen && spin_until(deadline))
+            continue;
+        pthread_mutex_lock(&s->lock);
+    }
+    if (s->changes == seen)
+        pthread_cond_wait(&s->changed, &s->lock);
 }
 
 /* Each of these three returns false if it has nothing to do. */
@@ -144,8 +162,9 @@ static void *play(void *argument)
             continue;
         if (s->failure.status || s->claimed == s->script->count)
             break; /* what is left is in the hands of threads that are still at work */
-        pthread_cond_wait(&s->changed, &s->lock);
+        await_change(s);
     }
+    s->changes++;
     pthread_mutex_unlock(&s->lock);
     pthread_cond_broadcast(&s->changed);
     return NULL;
@@ -195,7 +214,7 @@ blasd_status script_run(struct script *script, struct error *err)
 {
     struct stream s = {
         .script = script,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .changed = PTHREAD_COND_INITIALIZER,
     };
 

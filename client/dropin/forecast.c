@@ -218,7 +218,7 @@ static const char *weigh(struct forecast *f, const struct offer *offer)
         return "the daemon is busy";
     }
     if (saving + RING_INVESTMENT * forgone < (double)offer->new_ring / RING_RATE) {
-        forgone += saving;
+        forgone += saving + offer->round_trip / RING_INVESTMENT; /* asking is lost outright */
         return "not yet worth setting up shared memory";
     }
     return NULL;

@@ -7,6 +7,7 @@
 #include "daemon/log.h"
 #include "daemon/params/cell.h"
 #include "daemon/server/supervisor.h"
+#include "protocol/spin.h"
 
 /* Rates are measured again when asked for after this long, as other loads come and go. */
 static const double RATES_STALE_SECONDS = 120;
@@ -141,6 +142,22 @@ static void watch(uv_timer_t *timer)
     }
 }
 
+static void keep_alert(uv_idle_t *idle)
+{
+    const struct station *station = CONTAINER(idle, struct station, alertness);
+
+    if (!spin_until(station->last_busy + (station->jobs > 0 ? SPIN_EXPECTING : SPIN_HOPING)))
+        uv_idle_stop(idle);
+}
+
+/* A CPU device needs the cores for itself. */
+static void become_alert(struct station *station)
+{
+    station->last_busy = now();
+    if (!station->device.info.zero_copy)
+        uv_idle_start(&station->alertness, keep_alert);
+}
+
 void station_submit(struct station *station, struct session *session, struct job_list *jobs)
 {
     for (const struct job *job = STAILQ_FIRST(jobs); job; job = STAILQ_NEXT(job, link)) {
@@ -149,6 +166,7 @@ void station_submit(struct station *station, struct session *session, struct job
     }
     if (station->jobs > 0 && !uv_is_active((uv_handle_t *)&station->watchdog))
         uv_timer_start(&station->watchdog, watch, WATCHDOG_MS, WATCHDOG_MS);
+    become_alert(station);
     worker_submit(&station->worker, session, jobs);
 }
 
@@ -265,6 +283,7 @@ blasd_status station_open(struct station *station, uv_loop_t *loop, const struct
     uv_async_init(loop, &station->returned, collect);
     station->returned.data = station;
     uv_timer_init(loop, &station->watchdog);
+    uv_idle_init(loop, &station->alertness);
     return worker_start(&station->worker, &station->device, &station->returned, err);
 }
 
@@ -316,5 +335,6 @@ void station_close(struct station *station)
     collect(&station->returned);
     uv_close((uv_handle_t *)&station->returned, NULL);
     uv_close((uv_handle_t *)&station->watchdog, NULL);
+    uv_close((uv_handle_t *)&station->alertness, NULL);
     shelf_close(&station->shelf);
 }

@@ -23,6 +23,8 @@ struct station {
     struct session own; /* for measuring, and for freeing named matrices */
     uv_async_t returned;
     uv_timer_t watchdog; /* runs while the worker has jobs */
+    uv_idle_t alertness; /* keeps the loop from sleeping */
+    double last_busy;
     int64_t jobs;
     double timeout; /* seconds by which the device may be late */
 };

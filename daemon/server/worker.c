@@ -7,9 +7,10 @@
 #include "daemon/device/transfer.h"
 #include "daemon/log.h"
 #include "daemon/server/supervisor.h"
+#include "protocol/spin.h"
 
 /* Enough that the next chunk is queued before the copy engine finishes one. */
-enum { MAX_RUNNING = 3 };
+enum { MAX_RUNNING = 4 };
 
 /* How often an idle worker looks whether the calls that nobody waits for have ended. */
 enum { SETTLE_NANOSECONDS = 1000 * 1000 };
@@ -126,7 +127,8 @@ static blasd_status copy(struct worker *worker, struct job *job, struct buffer *
         .height = c->height,
     };
 
-    return transfer_enqueue(&worker->pool, &transfer, job->session->id, event_for(job), &job->error);
+    return transfer_enqueue(&worker->pool, &transfer, job->session->id, event_for(job),
+                            &job->error);
 }
 
 static blasd_status execute(struct worker *worker, struct job *job)
@@ -231,6 +233,7 @@ static void end_turn(struct worker *worker)
     TAILQ_REMOVE(&worker->line, session, line);
     if (!STAILQ_EMPTY(&session->jobs))
         TAILQ_INSERT_TAIL(&worker->line, session, line);
+    worker->has_line = !TAILQ_EMPTY(&worker->line);
     worker->turn_seconds = 0;
 }
 
@@ -260,6 +263,16 @@ static void catch_up(struct worker *worker)
 }
 
 enum step { STEP_START, STEP_FINISH, STEP_CATCH_UP, STEP_SETTLE, STEP_TRIM, STEP_STOP };
+
+/* With a GPU, waits awake for new work, or for the oldest job's end. */
+static void stay_alert(const struct worker *worker)
+{
+    const double deadline = now() + (worker->running_count ? SPIN_EXPECTING : SPIN_HOPING);
+
+    while (!(worker->has_line && worker->running_count < MAX_RUNNING) && !oldest_has_ended(worker))
+        if (worker->pool.device->info.zero_copy || !spin_until(deadline))
+            return;
+}
 
 /* Sleeps until there is something to do. Sets *job for STEP_START. */
 static enum step next_step(struct worker *worker, struct job **job)
@@ -332,6 +345,8 @@ static void work(void *argument)
             pool_trim(&worker->pool, POOL_IDLE_SECONDS);
             trimmed = now();
         }
+        if (step != STEP_SETTLE)
+            stay_alert(worker);
     }
     wait_for_device(worker, NULL);
     if (worker->marker)
@@ -372,6 +387,7 @@ void worker_submit(struct worker *worker, struct session *session, struct job_li
     if (STAILQ_EMPTY(&session->jobs))
         TAILQ_INSERT_TAIL(&worker->line, session, line);
     STAILQ_CONCAT(&session->jobs, jobs);
+    worker->has_line = true;
     uv_mutex_unlock(&worker->lock);
     uv_cond_signal(&worker->wake);
 }

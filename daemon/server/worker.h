@@ -17,6 +17,8 @@ struct worker {
     struct job_list finished;
     bool stopping;
 
+    _Atomic bool has_line; /* for looking without the lock */
+
     /* Clock times, for worker_backlog */
     _Atomic double busy_until, blocked_since;
 
@@ -27,8 +29,8 @@ struct worker {
     struct pool pool;
     struct job_list running; /* started, and owed a reply */
     int running_count;
-    cl_event marker; /* behind the calls that nobody waits for, while the worker is idle */
-    int64_t marked;  /* the tally's end then */
+    cl_event marker;         /* behind the calls that nobody waits for, while the worker is idle */
+    int64_t marked;          /* the tally's end then */
     double turn_seconds;     /* used by the session at the head of the line */
     double unwaited_seconds; /* of kernels queued since the device was last seen idle */
     uint64_t last_caller;    /* the session that queued the last of them */
