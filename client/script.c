@@ -1,8 +1,7 @@
 #include "client/script.h"
 
-/* Below the least, a chunk's request costs more than its copy. Above the most, threads idle. */
+/* Below this, a chunk's request costs more than its copy. */
 #define MIN_SLOT_BYTES (256 * KIB)
-#define MAX_SLOT_BYTES (512 * KIB)
 
 /* The ring should stay in cache, and pinning it should cost no more than using it once. */
 #define MIN_RING_BYTES MIB
@@ -32,10 +31,11 @@ bool script_is_direct(const struct array *array, enum motion motion)
 blasd_status script_begin(struct script *script, struct blasd *b, int64_t bytes, struct error *err)
 {
     const int64_t ring = script_ring_bytes(bytes);
-    const int64_t slot = clamp64(ring / WANTED_SLOTS, MIN_SLOT_BYTES, MAX_SLOT_BYTES);
+    const int64_t slot = max64(ring / WANTED_SLOTS, MIN_SLOT_BYTES);
 
     /* With no ring, slots still limit the replies that are awaited. */
-    *script = (struct script){ .b = b, .slots = ring ? ring / slot : WANTED_SLOTS, .slot_bytes = slot };
+    *script =
+        (struct script){ .b = b, .slots = ring ? ring / slot : WANTED_SLOTS, .slot_bytes = slot };
     return connection_grow_ring(b, ring, err);
 }
 
@@ -159,7 +159,8 @@ void script_move(struct script *script, enum motion motion, const struct array *
         for (int64_t row = 0; row < runs.rows; row += longest) {
             const struct block chunk = { runs.row + row, runs.col, min64(longest, runs.rows - row),
                                          runs.cols };
-            const struct block within = { .row = chunk.row - block.row, .col = chunk.col - block.col };
+            const struct block within = { .row = chunk.row - block.row,
+                                          .col = chunk.col - block.col };
             const struct place there = { place.memory,
                                          place.offset + block_offset(array, within, pitch) };
 

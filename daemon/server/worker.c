@@ -39,8 +39,12 @@ static void wait_for_device(struct worker *worker, cl_event event)
     worker->blocked_since = now();
     if (event)
         rc = clWaitForEvents(1, &event);
-    for (int q = 0; q < QUEUE_COUNT && !event && rc == CL_SUCCESS; q++)
-        rc = clFinish(device->queues[q]);
+    else
+        rc = clFinish(device->queues[QUEUE_COMPUTE]);
+    if (!event && worker->has_copied && rc == CL_SUCCESS) {
+        rc = clFinish(device->queues[QUEUE_TRANSFER]);
+        worker->has_copied = false;
+    }
     worker->blocked_since = 0;
     if (rc != CL_SUCCESS) {
         /* Only a new process clears a device fault. Clients see the connection drop. */
@@ -69,9 +73,15 @@ static void settle_when_idle(struct worker *worker)
     worker->marker = NULL;
 }
 
-static cl_event *event_for(struct job *job)
+/* Without an event, the other queue can only wait for all that is in this one. */
+static cl_event *event_for(const struct worker *worker, struct job *job)
 {
-    return job->reply || job->seconds > EVENT_WORTHY_SECONDS ? &job->event : NULL;
+    cl_command_queue transfers = worker->pool.device->queues[QUEUE_TRANSFER];
+    bool overlaps = job->kind == JOB_COPY;
+
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        overlaps |= job->memory[i] && job->memory[i]->buffer->last_queue == transfers;
+    return job->reply || (overlaps && job->seconds > EVENT_WORTHY_SECONDS) ? &job->event : NULL;
 }
 
 static blasd_status allocate(struct worker *worker, struct job *job)
@@ -127,7 +137,8 @@ static blasd_status copy(struct worker *worker, struct job *job, struct buffer *
         .height = c->height,
     };
 
-    return transfer_enqueue(&worker->pool, &transfer, job->session->id, event_for(job),
+    worker->has_copied = true;
+    return transfer_enqueue(&worker->pool, &transfer, job->session->id, event_for(worker, job),
                             &job->error);
 }
 
@@ -150,7 +161,7 @@ static blasd_status execute(struct worker *worker, struct job *job)
         worker->unwaited_seconds += job->seconds;
         worker->last_caller = job->session->id;
         return plan_submit(&job->plan, programs, buffers, &worker->pool, job->session->id,
-                           event_for(job), &job->error);
+                           event_for(worker, job), &job->error);
     case JOB_MEASURE:
         wait_for_device(worker, NULL);
         return measure_device(&job->call, &job->plan, programs, &worker->pool, &job->measured,
