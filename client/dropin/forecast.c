@@ -3,6 +3,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "client/dropin/emulate.h"
 #include "protocol/util.h"
@@ -84,16 +85,20 @@ static struct call sample_call(enum precision precision, int64_t n)
 static double sample_rate(const struct entry *entry, const struct call *call)
 {
     const size_t bytes = (size_t)(call->n * call->n * precision_size(call->precision));
-    char *memory = calloc(2, bytes);
+    /* Not from malloc, whose later choices for the program depend on what has been freed. */
+    char *memory =
+        mmap(NULL, 2 * bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     double rate = 0;
 
-    for (int round = 0; round < 2 && memory; round++) {
+    if (memory == MAP_FAILED)
+        return 0;
+    for (int round = 0; round < 2; round++) {
         const double start = now();
 
         host_gemm(entry, call, memory, memory, memory + bytes);
         rate = fmax(rate, call_flops(call) / fmax(now() - start, 1e-9));
     }
-    free(memory);
+    munmap(memory, 2 * bytes);
     return rate;
 }
 

@@ -109,7 +109,7 @@ static void print_size(const struct signature *s)
 
 static void print_visitor(const struct signature *s)
 {
-    printf("\nstatic __attribute__((noinline)) %s ", return_type(s));
+    printf("\nstatic PLAIN __attribute__((noinline)) %s ", return_type(s));
     print_visitor_name(s);
     printf("(");
     print_parameters(s);
@@ -203,7 +203,7 @@ static void print_symbol(const struct signature *s, size_t naming, const char *e
 
     snprintf(symbol, sizeof symbol, "%s%s%s%s", namings[naming].prefix, s->name, ending,
              namings[naming].suffix);
-    printf("\n%s %s(", return_type(s), symbol);
+    printf("\nPLAIN %s %s(", return_type(s), symbol);
     print_parameters(s);
     printf(")\n{\n    static struct entry entry = { .name = \"%s\", .family = &families[%zu] };\n",
            symbol, naming);
@@ -237,6 +237,8 @@ void generate_dropin(bool system_blas)
     const size_t count = system_blas ? SYSTEM_NAMINGS : COUNT(namings);
 
     printf("#include \"client/dropin/arguments.h\"\n#include \"client/dropin/visit.h\"\n\n");
+    /* Instrumenting a thousand wrappers would take the compiler longer than all the rest. */
+    printf("#define PLAIN __attribute__((no_sanitize(\"address\", \"undefined\")))\n\n");
     printf("static struct family families[] = {\n");
     for (size_t i = 0; i < count; i++)
         printf("    { .cblas = %d, .wide = %d, .prefix = \"%s\", .suffix = \"%s\" },\n",
