@@ -44,6 +44,7 @@ enum { LEAST_WORK_LOG = 20, WORK_CLASSES = 28, INTENSITY_CLASSES = 10 };
 struct lesson {
     double cost[VENUE_COUNT];      /* seconds for a unit of work; 0 if unknown */
     double elsewhere[VENUE_COUNT]; /* seconds spent in the other venue since this one was tried */
+    double last[VENUE_COUNT];      /* seconds that the latest call there really took */
     double not_before;
     int host_calls;
 };
@@ -144,7 +145,8 @@ static double expect_host(const struct forecast *f)
 
 static bool is_stale(const struct forecast *f, enum venue venue)
 {
-    return f->lesson->elsewhere[venue] > EXPLORATION * f->seconds[venue];
+    return f->lesson->elsewhere[venue] >
+           EXPLORATION * fmax(f->seconds[venue], f->lesson->last[venue]);
 }
 
 static const char *objection(struct forecast *f)
@@ -265,6 +267,7 @@ void forecast_learn(const struct forecast *f, enum venue venue, double seconds)
     pthread_mutex_lock(&lock);
     lesson->cost[venue] =
         lesson->cost[venue] > 0 ? fmin(cost, MAX_RISE[venue] * lesson->cost[venue]) : cost;
+    lesson->last[venue] = seconds;
     lesson->elsewhere[venue] = 0;
     lesson->elsewhere[venue == ON_HOST ? ON_DAEMON : ON_HOST] += seconds;
     if (venue == ON_HOST) {
