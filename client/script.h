@@ -22,7 +22,7 @@ struct cue {
 struct script {
     struct blasd *b;
     int64_t slots, slot_bytes; /* of the ring */
-    bool hold; /* write no download to its array until all have arrived */
+    bool hold;                 /* write no download to its array until all have arrived */
     struct cue *cues;
     int64_t count, capacity;
     int64_t up_bytes, down_bytes; /* through the ring */

@@ -175,8 +175,7 @@ blasd_status device_open(struct device *device, struct error *err)
 
     device->context = clCreateContext(NULL, 1, &device->id, NULL, NULL, &rc);
     for (int q = 0; q < QUEUE_COUNT && rc == CL_SUCCESS; q++)
-        device->queues[q] =
-            clCreateCommandQueue(device->context, device->id, 0, &rc);
+        device->queues[q] = clCreateCommandQueue(device->context, device->id, 0, &rc);
     if (rc == CL_SUCCESS)
         return BLASD_OK;
     device_close(device);

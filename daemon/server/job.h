@@ -48,7 +48,7 @@ struct job {
     struct memory **leftovers; /* an array, which may hold NULLs */
     int64_t leftover_count;
     cl_event event;
-    int64_t tally_end; /* once it has been started */
+    int64_t tally_end;  /* once it has been started */
     struct error error; /* the outcome */
 };
 

@@ -54,7 +54,9 @@ static void assign_uploads(struct tally *tally, struct session *session, struct 
 void tally_job(struct tally *tally, const struct job *job, double began)
 {
     struct session *session = job->session;
-    struct unsettled u = { .is_call = job->kind == JOB_CALL, .began = began, .estimate = job->seconds + LAUNCH_SECONDS };
+    struct unsettled u = { .is_call = job->kind == JOB_CALL,
+                           .began = began,
+                           .estimate = job->seconds + LAUNCH_SECONDS };
 
     if (job->kind == JOB_END)
         assign_uploads(tally, session, NULL);

@@ -2,8 +2,8 @@
  * Where each routine's time goes. The worker keeps it, and the loop may read the totals.
  *
  * Having the device time each command would double the cost of a small call. So whenever the worker
- * sees that commands have ended, it divides the time that has passed among them, by their estimates.
- * An upload counts towards its session's next call, a download towards its last.
+ * sees that commands have ended, it divides the time that has passed among them, by their
+ * estimates. An upload counts towards its session's next call, a download towards its last.
  */
 #ifndef DAEMON_SERVER_TALLY_H
 #define DAEMON_SERVER_TALLY_H
