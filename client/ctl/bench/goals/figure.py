@@ -37,11 +37,11 @@ class Scoreboard:
         if goal.bound is not None:
             verdict = "met" if goal.met_by(value) else "MISSED"
             self.counts[verdict] += 1
-        print(f"{title:<44} {value:9.2f} {goal!s:<28} {verdict:<6}  {detail}", flush=True)
+        print(f"{title:<48} {value:9.2f} {goal!s:<28} {verdict:<6}  {detail}", flush=True)
 
     def fail(self, title: str, reason: Unmeasured) -> None:
         self.counts["FAILED"] += 1
-        print(f"{title:<44} FAILED: {reason}", flush=True)
+        print(f"{title:<48} FAILED: {reason}", flush=True)
 
     def __str__(self) -> str:
         return ", ".join(f"{count} {verdict.lower()}" for verdict, count in self.counts.items())

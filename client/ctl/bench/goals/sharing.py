@@ -33,7 +33,8 @@ class Clients:
         with ExitStack() as stack:
             start = time.monotonic()
             processes = [stack.enter_context(self.start(role, n)) for _ in range(count)]
-            return max(finish(process)[0] for process in processes) - start
+            ends = [finish(process)[0] for process in processes]
+        return max(ends) - start
 
 
 def finish(process: "subprocess.Popen[str]") -> list[float]:
