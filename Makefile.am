@@ -2,7 +2,8 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -I$(srcdir) -include config.h -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 \
 	$(MSGPACK_CFLAGS) $(UV_CFLAGS) $(JANSSON_CFLAGS) $(FFI_CFLAGS) $(CMOCKA_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes
+AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes \
+	-Wno-missing-field-initializers
 
 # Each folder's fragment adds to these.
 bin_PROGRAMS =

@@ -1,5 +1,6 @@
 #include "daemon/server/account.h"
 
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "daemon/server/server.h"
@@ -54,7 +55,8 @@ void accounts_release(struct server *server)
 
 blasd_status quota_charge(struct quota *quota, int64_t bytes, struct error *err)
 {
-    const int64_t total = quota->bytes += bytes, allocations = ++quota->allocations;
+    const int64_t total = atomic_fetch_add(&quota->bytes, bytes) + bytes;
+    const int64_t allocations = atomic_fetch_add(&quota->allocations, 1) + 1;
 
     if (total <= quota->max_bytes && allocations <= MAX_ALLOCATIONS)
         return BLASD_OK;
