@@ -185,6 +185,9 @@ static void start(struct worker *worker, struct job *job)
     free(job->leftovers);
     if (skipped || execute(worker, job))
         job->counts = false;
+    /* A lost device refuses commands too, and only a wait tells that from one bad command. */
+    if (!skipped && job->error.status == BLASD_DEVICE_ERROR)
+        wait_for_device(worker, NULL);
     if ((!skipped && !job->error.status) || job->kind == JOB_END)
         tally_job(&worker->tally, job, began);
     job->tally_end = worker->tally.end;
