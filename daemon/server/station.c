@@ -178,9 +178,9 @@ static void collect(uv_async_t *handle)
     worker_collect(&station->worker, &jobs);
     for (struct job *job = STAILQ_FIRST(&jobs), *next; job; job = next) {
         next = STAILQ_NEXT(job, link);
-        station->queued_seconds = fmax(station->queued_seconds - job->seconds, 0);
+        /* Rounding must not leave an idle device with a backlog. */
+        station->queued_seconds = --station->jobs > 0 ? station->queued_seconds - job->seconds : 0;
         station->calls += job->counts;
-        station->jobs--;
         job->session->returned(job);
         job_free(job);
     }
