@@ -13,6 +13,9 @@ enum { MAX_UNSENT_BYTES = 1 << 20 };
 /* Beyond a user's clients: those that are to hear why they are refused, and blasctl. */
 enum { SPARE_SOCKETS = 64 };
 
+/* Answering a client's questions keeps the loop from the others for about this long at a time. */
+static const double TURN_SECONDS = 200e-6;
+
 static void pump(struct connection *c);
 
 static void free_if_unused(struct connection *c)
@@ -117,6 +120,7 @@ static void job_returned(struct job *job)
 
 static bool run_control(struct connection *c, control_handler *control, const msgpack_object *map)
 {
+    const double start = now();
     struct error err = { 0 };
     json_t *fields;
 
@@ -128,6 +132,7 @@ static bool run_control(struct connection *c, control_handler *control, const ms
     if (!c->parked && !c->held)
         reply(c, fields, &err);
     json_decref(fields);
+    c->turn_seconds += now() - start;
     return !c->parked;
 }
 
@@ -191,6 +196,9 @@ static bool handle_frames(struct connection *c)
             close_because(c, &err);
         } else if (!map) {
             return true;
+        } else if (c->turn_seconds > TURN_SECONDS) {
+            c->yielded = true;
+            break;
         } else if (dispatch(c, map)) {
             inbox_consume(&c->in);
             c->last_active = now();
@@ -276,6 +284,8 @@ static void pump(struct connection *c)
     bool wants_input, was_full;
     int events;
 
+    c->turn_seconds = 0;
+    c->yielded = false;
     send_replies(c);
     do {
         wants_input = handle_frames(c);
@@ -285,8 +295,9 @@ static void pump(struct connection *c)
         send_replies(c);
     } while (was_full && c->out.bytes.size < MAX_UNSENT_BYTES);
 
-    events =
-        UV_DISCONNECT | (wants_input ? UV_READABLE : 0) | (c->out.bytes.size ? UV_WRITABLE : 0);
+    /* A writable socket is reported at once, so one that has yielded goes on in the next round. */
+    events = UV_DISCONNECT | (wants_input ? UV_READABLE : 0) |
+             (c->out.bytes.size || c->yielded ? UV_WRITABLE : 0);
     if (!c->closing && events != c->events) {
         c->events = events;
         uv_poll_start(&c->poll, events, socket_ready);
