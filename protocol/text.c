@@ -7,7 +7,10 @@ void vprint_line(FILE *stream, const char *prefix, const char *format, va_list a
 
     vsnprintf(text, sizeof text, format, args);
     for (const unsigned char *c = (unsigned char *)text; *c; c++) {
-        if (*c < ' ' || *c == 0x7f)
+        /* U+0080 to U+009F are control characters too, and terminals obey them. */
+        if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f)
+            to += snprintf(to, 9, "\\xc2\\x%02x", *++c);
+        else if (*c < ' ' || *c == 0x7f)
             to += snprintf(to, 5, "\\x%02x", *c);
         else
             *to++ = (char)*c;
