@@ -77,6 +77,11 @@ status_is() {
     [[ $(status_of "$1") == "$2" ]]
 }
 
+# The folder in which the daemon's PoCL unpacks programs.
+driver_folder() {
+    sed -zn 's/^POCL_CACHE_DIR=//p' "/proc/$(status_of pid)/environ" | tr -d '\0'
+}
+
 # For a test that steers PoCL through its variables, on a machine that may have a GPU too.
 use_pocl_alone() {
     export OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd

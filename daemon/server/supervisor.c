@@ -1,10 +1,14 @@
 #include "daemon/server/supervisor.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,20 +23,36 @@ static const double FIRST_PAUSE = 0.05, LONGEST_PAUSE = 10;
 /* After a life this long, the pause before a restart is the shortest again. */
 static const double HEALTHY_SECONDS = 10;
 
-/* PoCL unpacks programs into a folder, which must be writable and this daemon's alone. */
+/* Replaces one that a killed daemon left, but not one that another user has put there. */
+static bool make_temporary_folder(const char *folder)
+{
+    struct statvfs filesystem;
+    struct stat st;
+
+    if (statvfs(P_tmpdir, &filesystem) != 0 || filesystem.f_flag & ST_NOEXEC)
+        return false;
+    if (lstat(folder, &st) == 0 && st.st_uid == geteuid())
+        remove_tree(folder);
+    return mkdir(folder, 0700) == 0;
+}
+
+/*
+ * PoCL unpacks programs into a folder, which must be this daemon's alone, and cannot compute when
+ * that is full. So the state folder, which may be, is the second choice.
+ */
 static blasd_status make_driver_folder(const struct options *options, char folder[PATH_MAX],
                                        struct error *err)
 {
     char *socket_path = realpath(options->socket, NULL);
+    const unsigned long long id = socket_path ? hash_bytes(socket_path, strlen(socket_path)) : 0;
 
-    snprintf(folder, PATH_MAX, "%s/driver/%016llx", options->state_dir,
-             socket_path ? (unsigned long long)hash_bytes(socket_path, strlen(socket_path)) : 0);
     free(socket_path);
-    remove_tree(folder);
-    if (make_folders(folder, err) == BLASD_OK && access(folder, W_OK) == 0)
+    snprintf(folder, PATH_MAX, P_tmpdir "/blasd-driver.%016llx", id);
+    if (make_temporary_folder(folder))
         return BLASD_OK;
-    snprintf(folder, PATH_MAX, "/tmp/blasd-driver.XXXXXX");
-    return mkdtemp(folder) ? BLASD_OK : error_from_errno(err, "creating %s", folder);
+    snprintf(folder, PATH_MAX, "%s/driver/%016llx", options->state_dir, id);
+    remove_tree(folder);
+    return make_folders(folder, err);
 }
 
 static void configure_drivers(const struct options *options, const char *folder)
@@ -143,9 +163,13 @@ int supervise(const struct options *options, int argc, char **argv)
     if (make_driver_folder(options, folder, &err)) {
         log_line("%s", err.text);
     } else {
+        const int held = open(folder, O_RDONLY | O_CLOEXEC);
+
+        flock(held, LOCK_SH); /* keeps systemd-tmpfiles from ageing it out */
         configure_drivers(options, folder);
         status = keep_serving(serve_argv, endpoint.listener, &signals);
         remove_tree(folder);
+        close(held);
     }
     endpoint_close(&endpoint, options);
     free(serve_argv);

@@ -36,6 +36,8 @@ mkdir "$work/passing" && cd "$work/passing"
 start_daemon --socket ../socket --state-dir ../cold
 cd / && rmdir "$work/passing"
 "$multiply"
+unpacked=$(driver_folder)
+[[ -d $unpacked ]]
 stop_daemon
-[[ ! -e $BLASD_SOCKET && -z $(ls "$work/cold/driver") ]] || fail "a clean stop left files"
+[[ ! -e $BLASD_SOCKET && ! -e $unpacked ]] || fail "a clean stop left files"
 [[ $(ls "$work/cold/programs") ]] || fail "the state folder was lost"

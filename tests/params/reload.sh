@@ -17,9 +17,9 @@ all_built_in
 
 echo '== the values reach the kernel, and the driver has nothing left to compile'
 expect 0 'generation 1 is in force' blasctl reload a.json
-unpacked=$(find "$state/driver" -name '*.so' | sort)
+unpacked=$(find "$(driver_folder)" -name '*.so' | sort)
 launches saxpy '^map: 250 groups of 4: .* -DWGS=4 -DWPT=5 -DVW=2 '
-[[ $(find "$state/driver" -name '*.so' | sort) == "$unpacked" ]]
+[[ $(find "$(driver_folder)" -name '*.so' | sort) == "$unpacked" ]]
 expect 0 "WGS=4 WPT=5 VW=2 +\($work/a.json\)" blasctl params
 also '^ +GROUPS=0 .*\(built-in\)'
 blasctl reload --json b.json >report.json
