@@ -160,6 +160,20 @@ static void apply(int option, struct options *o)
     }
 }
 
+/* sd_listen_fds(3) describes the variables. */
+static void notice_activation(struct options *o)
+{
+    const char *pid = getenv("LISTEN_PID");
+    struct sockaddr_un address = { 0 };
+    socklen_t size = sizeof address;
+
+    o->activated =
+        pid && strtol(pid, NULL, 10) == (o->serve ? getppid() : getpid()) && getenv("LISTEN_FDS");
+    if (o->activated && getsockname(SYSTEMD_FD, (struct sockaddr *)&address, &size) == 0)
+        snprintf(o->socket, sizeof o->socket, "%.*s", (int)sizeof address.sun_path,
+                 address.sun_path);
+}
+
 void options_parse(int argc, char **argv, struct options *options)
 {
     static const struct option known[] = {
@@ -203,4 +217,5 @@ void options_parse(int argc, char **argv, struct options *options)
         log_line("unexpected argument \"%s\"; see blasd --help", argv[optind]);
         exit(EXIT_USAGE);
     }
+    notice_activation(options);
 }

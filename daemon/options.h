@@ -12,6 +12,9 @@
 /* How the supervisor runs the serving process. */
 #define SERVE_OPTION "--serve"
 
+/* Where systemd leaves its socket, and the supervisor that or its own. */
+enum { SYSTEMD_FD = 3 };
+
 #define NO_GROUP ((gid_t)-1)
 
 struct options {
@@ -25,6 +28,7 @@ struct options {
     int64_t max_shared_bytes, max_device_bytes; /* for a user; 0 for the default */
     int64_t device_seconds;
     int64_t trial_seconds;
+    bool activated; /* systemd made the socket, and holds it too */
     bool staged;
     bool serve;
 };

@@ -53,6 +53,10 @@ blasd_status request_stop(struct connection *c, const msgpack_object *request, j
     (void)request, (void)fields;
     if (require_operator(c, "stop it", err))
         return err->status;
+    if (c->server->options->activated)
+        return FAIL(err, BLASD_DENIED,
+                    "systemd would start this daemon again for the next client; use `systemctl "
+                    "stop blasd.socket`");
     server_stop(c->server);
     return BLASD_OK;
 }

@@ -9,16 +9,6 @@
 
 #include "protocol/address.h"
 
-enum { SYSTEMD_FD = 3 };
-
-/* sd_listen_fds(3) describes the variables. */
-static bool is_activated(void)
-{
-    const char *pid = getenv("LISTEN_PID");
-
-    return pid && strtol(pid, NULL, 10) == getpid() && getenv("LISTEN_FDS");
-}
-
 static blasd_status adopt(struct endpoint *endpoint, struct error *err)
 {
     struct sockaddr_storage address = { 0 };
@@ -78,7 +68,7 @@ blasd_status endpoint_open(struct endpoint *endpoint, const struct options *opti
     blasd_status status;
     struct stat st;
 
-    if (is_activated())
+    if (options->activated)
         return adopt(endpoint, err);
     if (socket_address(path, &address, err) ||
         socket_prepare_folder(path, options->group != NO_GROUP, err))
