@@ -1,0 +1,187 @@
+/*
+ * Bytes from a client, through the framing, the daemon's own handlers and the planning of a call.
+ * Whatever is accepted must lie within the connection's memory.
+ */
+#include <stdio.h>
+
+#include "daemon/blas/census.h"
+#include "daemon/files.h"
+#include "daemon/server/requests.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/params/devices.h"
+
+enum { SEED_ORDER = 5 };
+
+static struct station stations[2];
+static char region;
+
+/* Handles 1 to 4. */
+static const struct memory given[] = {
+    { .bytes = 4 * KIB },
+    { .bytes = MAX_EXTENT },
+    { .bytes = MIB, .shared = &region },
+    { .bytes = MIB, .read_only = true },
+};
+
+/* Plans, but fetches no program. */
+__typeof__(station_plan) plan_only __asm__("__wrap_station_plan");
+
+blasd_status plan_only(struct station *station, struct job *job,
+                       const int64_t offsets[OPERAND_COUNT], bool *ready, struct error *err)
+{
+    *ready = true;
+    if (plan_call(&job->plan, &job->call, offsets, &station->device.info, &station->params, err))
+        return err->status;
+    plan_release(&job->plan);
+    return BLASD_OK;
+}
+
+static void assert_within(const struct memory *memory, int64_t offset, int64_t width, int64_t runs,
+                          int64_t pitch, bool written)
+{
+    assert(offset >= 0 && width >= 0 && runs >= 0 && pitch >= 0);
+    assert(runs == 0 || offset + (__int128)(runs - 1) * pitch + width <= memory->bytes);
+    assert(!written || !memory->read_only);
+}
+
+static void check_job(const struct job *job, const msgpack_object *request)
+{
+    const struct copy *copy = &job->copy;
+    struct place places[OPERAND_COUNT];
+    struct error err;
+    struct call call;
+
+    if (job->kind == JOB_COPY) {
+        assert_within(job->memory[0], copy->to.offset, copy->width, copy->height, copy->to_pitch,
+                      true);
+        assert_within(job->memory[1], copy->from.offset, copy->width, copy->height,
+                      copy->from_pitch, false);
+    }
+    if (job->kind != JOB_CALL || get_call(request, &call, places, &err))
+        return;
+    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+        const struct footprint f = call_footprint(&call, i);
+
+        if (f.access != ACCESS_NONE)
+            assert_within(job->memory[i], places[i].offset, footprint_extent(&f), 1, 0,
+                          f.access & ACCESS_WRITE);
+    }
+}
+
+static void handle(struct connection *c, const msgpack_object *request)
+{
+    const struct request_type *type = request_type(get_field(request, "op"));
+    struct job job = { 0 };
+
+    if (type->job && type->job(c, request, &job) == BLASD_OK)
+        check_job(&job, request);
+    if (job.kind == JOB_FREE)
+        free(job.memory[0]);
+}
+
+static void receive(struct connection *c, const void *bytes, size_t size)
+{
+    const msgpack_object *request;
+    struct error err;
+
+    for (size_t done = 0, room; done < size; done += room) {
+        char *space = inbox_space(&c->in, &room);
+
+        room = (size_t)min64((int64_t)room, (int64_t)(size - done));
+        memcpy(space, (const char *)bytes + done, room);
+        c->in.end += room;
+        for (; inbox_peek(&c->in, &request, &err) == BLASD_OK && request; inbox_consume(&c->in))
+            handle(c, request);
+    }
+}
+
+static void connect_to(struct station *station, struct connection *c)
+{
+    static struct account account = { .shared.max_bytes = GIB };
+
+    *c = (struct connection){ .station = station, .account = &account };
+    c->memory_capacity = 1 + COUNT(given);
+    c->memory = calloc((size_t)c->memory_capacity, sizeof(struct memory *));
+    for (size_t i = 0; i < COUNT(given); i++)
+        c->memory[1 + i] = memcpy(malloc(sizeof *given), &given[i], sizeof *given);
+}
+
+static void disconnect(struct connection *c)
+{
+    for (int64_t i = 0; i < c->memory_capacity; i++)
+        free(c->memory[i]);
+    free(c->memory);
+    inbox_release(&c->in);
+}
+
+/* An input is one frame's body, and also a whole stream. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const uint32_t length = htobe32((uint32_t)size);
+    struct connection c;
+
+    for (size_t i = 0; i < COUNT(stations); i++) {
+        connect_to(&stations[i], &c);
+        receive(&c, &length, sizeof length);
+        receive(&c, data, size);
+        receive(&c, data, size);
+        disconnect(&c);
+    }
+    return 0;
+}
+
+static void save_seed(struct outbox *out)
+{
+    static int count;
+    struct error err;
+    char path[PATH_MAX];
+
+    frame_end(out);
+    snprintf(path, sizeof path, "%s/seed-%d", getenv("CORPUS"), count++);
+    replace_file(path, out->bytes.data + sizeof(uint32_t), out->bytes.size - sizeof(uint32_t),
+                 &err);
+    outbox_release(out);
+}
+
+static void write_seeds(void)
+{
+    struct place places[OPERAND_COUNT];
+    struct outbox out = { 0 };
+
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        places[i] = (struct place){ 2, i * KIB };
+    for (enum op op = 0; op < OP_COUNT; op++)
+        for (enum precision p = 0; p < PREC_COUNT; p++)
+            if (precision_in(p, routines[op].precisions)) {
+                const struct call call = sample_call(op, p, p % 2 ? SEED_ORDER : 70000);
+
+                request_begin(&out, "call", REPLY_WANTED);
+                put_call(&out, &call, places);
+                save_seed(&out);
+            }
+    request_begin(&out, "copy", REPLY_NONE);
+    put_copy(&out, &(struct copy){ { 2, 8 }, { 3, 16 }, 8, 4, GIB, 32 });
+    save_seed(&out);
+    for (const char *const *op = (const char *[]){ "alloc", "attach", "free", NULL }; *op; op++) {
+        request_begin(&out, *op, REPLY_WANTED);
+        put_int(&out, "memory", 1 + COUNT(given));
+        put_int(&out, "bytes", MIB);
+        save_seed(&out);
+    }
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    struct error err;
+
+    (void)argc, (void)argv;
+    stations[0].device.info = hopper;
+    stations[1].device.info = processor;
+    stations[1].device.info.zero_copy = true;
+    for (size_t i = 0; i < COUNT(stations); i++)
+        if (params_built_in(&stations[i].device.info, &stations[i].params, &err))
+            abort();
+    if (getenv("CORPUS"))
+        write_seeds();
+    return 0;
+}

@@ -1,0 +1,132 @@
+/*
+ * client [VERB ARGUMENT]...: does these through the C API, and ends at the first that fails, saying
+ * why. It starts with a connection to any device.
+ *
+ *   device I     connects to that device instead
+ *   multiply N   checks a product of that order from ordinary memory
+ *   mix SEED     checks products of random orders, in random kinds of memory
+ *   queue N      queues that many products on device memory; `sync -` waits for them
+ *   shared MIB, alloc MIB   allocates shared or device memory
+ *   publish NAME            publishes the last allocation; `open NAME` opens one
+ *   hold FILE    creates the file, and waits until it is removed
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tests/unit/api/support.h"
+
+enum { QUEUED_ORDER = 256, MIXED_ROUNDS = 20, POLL_MICROSECONDS = 5000 };
+
+static blasd *b;
+static void *memory;
+
+static blasd_status choose_device(const char *index)
+{
+    blasd_disconnect(b);
+    return blasd_connect_device(NULL, (int)strtol(index, NULL, 10), &b);
+}
+
+static blasd_status multiply(const char *order)
+{
+    if (!multiplies_right(b, strtol(order, NULL, 10), (int[]){ ORDINARY, ORDINARY, ORDINARY }, 0))
+        errx(EXIT_FAILURE, "the product is wrong");
+    return BLASD_OK;
+}
+
+static blasd_status mix(const char *seed)
+{
+    unsigned short random[3] = { 0, (unsigned short)strtol(seed, NULL, 10) };
+
+    for (int round = 0; round < MIXED_ROUNDS; round++) {
+        int kinds[3];
+
+        for (size_t i = 0; i < COUNT(kinds); i++)
+            kinds[i] = (int)(nrand48(random) % KIND_COUNT);
+        if (!multiplies_right(b, 1 + nrand48(random) % QUEUED_ORDER, kinds, round))
+            errx(EXIT_FAILURE, "a product is wrong, with seed %s", seed);
+    }
+    return BLASD_OK;
+}
+
+static blasd_status queue(const char *count)
+{
+    const int64_t n = QUEUED_ORDER;
+    double *a = new_doubles(b, BLASD_DEVICE, 2 * n * n);
+    blasd_status status = BLASD_OK;
+
+    for (long i = strtol(count, NULL, 10); i > 0 && !status; i--)
+        status = add_product(b, n, a, a, a + n * n, n);
+    return status;
+}
+
+static blasd_status synchronise(const char *ignored)
+{
+    (void)ignored;
+    return blasd_sync(b);
+}
+
+static blasd_status allocate_shared(const char *size)
+{
+    return blasd_alloc(b, BLASD_SHARED, strtol(size, NULL, 10) * MIB, &memory);
+}
+
+static blasd_status allocate(const char *size)
+{
+    return blasd_alloc(b, BLASD_DEVICE, strtol(size, NULL, 10) * MIB, &memory);
+}
+
+static blasd_status publish(const char *name)
+{
+    return blasd_publish(b, name, memory);
+}
+
+static blasd_status open_named(const char *name)
+{
+    return blasd_open(b, name, &memory, NULL);
+}
+
+static blasd_status hold(const char *file)
+{
+    if (close(creat(file, 0600)) != 0)
+        err(EXIT_FAILURE, "%s", file);
+    while (access(file, F_OK) == 0)
+        usleep(POLL_MICROSECONDS);
+    return BLASD_OK;
+}
+
+static blasd_status obey(const char *verb, const char *argument)
+{
+    static const struct {
+        const char *name;
+        blasd_status (*run)(const char *argument);
+    } verbs[] = {
+        { "device", choose_device },
+        { "multiply", multiply },
+        { "queue", queue },
+        { "sync", synchronise },
+        { "alloc", allocate },
+        { "publish", publish },
+        { "shared", allocate_shared },
+        { "open", open_named },
+        { "hold", hold },
+        { "mix", mix },
+    };
+
+    for (size_t i = 0; i < COUNT(verbs); i++)
+        if (argument && strcmp(verb, verbs[i].name) == 0)
+            return verbs[i].run(argument);
+    errx(2, "cannot %s", verb);
+}
+
+int main(int argc, char **argv)
+{
+    blasd_status status = blasd_connect(NULL, &b);
+
+    for (int i = 1; i < argc && !status; i += 2)
+        status = obey(argv[i], argv[i + 1]);
+    if (status)
+        errx(EXIT_FAILURE, "%s: %s", blasd_strerror(status), blasd_last_error(b));
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,91 @@
+/*
+ * Preloaded into the daemon, this makes the device misbehave while a file is in the folder $FAULTS:
+ *
+ *   absent   there is no platform
+ *   hung     no wait ends; the file `waiting` then appears
+ *   lost     every command and wait fails, for as long as the process lives. The file is removed.
+ *   fuse     each launch takes a byte off it, and the one that takes the last kills the process
+ */
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NEXT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+
+enum { POLL_MICROSECONDS = 5000 };
+
+static const char *path_of(const char *fault)
+{
+    static _Thread_local char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/%s", getenv("FAULTS"), fault);
+    return path;
+}
+
+static bool is(const char *fault)
+{
+    return access(path_of(fault), F_OK) == 0;
+}
+
+static bool is_lost(void)
+{
+    static _Atomic bool lost;
+
+    if (unlink(path_of("lost")) == 0)
+        lost = true;
+    return lost;
+}
+
+static void hang(void)
+{
+    for (; is("hung"); usleep(POLL_MICROSECONDS))
+        close(creat(path_of("waiting"), 0600));
+}
+
+static void burn_fuse(void)
+{
+    const char *path = path_of("fuse");
+    struct stat st;
+
+    if (stat(path, &st) == 0 && st.st_size > 0 && truncate(path, st.st_size - 1) == 0 &&
+        st.st_size == 1)
+        kill(getpid(), SIGKILL);
+}
+
+cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
+{
+    return is("absent") ? CL_INVALID_VALUE
+                        : NEXT(clGetPlatformIDs)(num_entries, platforms, num_platforms);
+}
+
+cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
+{
+    hang();
+    return is_lost() ? CL_OUT_OF_RESOURCES : NEXT(clWaitForEvents)(num_events, event_list);
+}
+
+cl_int clFinish(cl_command_queue command_queue)
+{
+    hang();
+    return is_lost() ? CL_OUT_OF_RESOURCES : NEXT(clFinish)(command_queue);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+                              const size_t *global_work_offset, const size_t *global_work_size,
+                              const size_t *local_work_size, cl_uint num_events_in_wait_list,
+                              const cl_event *event_wait_list, cl_event *event)
+{
+    burn_fuse();
+    if (is_lost())
+        return CL_OUT_OF_RESOURCES;
+    return NEXT(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset,
+                                        global_work_size, local_work_size, num_events_in_wait_list,
+                                        event_wait_list, event);
+}

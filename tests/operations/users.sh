@@ -1,0 +1,70 @@
+#!/bin/bash
+# What a second, real user may do, and what is kept from them.
+# shellcheck source=tests/operations/common.sh
+. "${srcdir:?}/tests/operations/common.sh"
+
+((EUID == 0)) || skip "only root can act as another user"
+other=$(id -u nobody) group=$(id -g nobody)
+
+# The build may be where they cannot go.
+chmod 755 "$work"
+cp "$BLASD_BUILD"/{blasd,blasctl,tests/operations/client} .
+install -d -o nobody theirs
+as_nobody=(setpriv --reuid "$other" --regid "$group" --clear-groups env PATH="$work:/usr/bin:/bin")
+
+echo "== a daemon is private unless it is given a group"
+start_daemon
+expect 1 'may not use the daemon' "${as_nobody[@]}" client
+stop_daemon
+start_daemon --group "$group" --max-user-connections 2 --max-device-memory 8 --max-shared-memory 8
+[[ $(stat -c '%a %g' "$BLASD_SOCKET") == "660 $group" ]]
+"${as_nobody[@]}" client multiply 64
+expect 1 'may not use the daemon' setpriv --reuid "$other" --regid 12345 --clear-groups ./client
+
+echo "== members compute and watch, but do not manage"
+server=$(status_of pid)
+echo '{"blasd": 1, "sets": [{"kernel": "map", "values": {"WGS": 4}}]}' >file.json
+for command in stop reload 'reload file.json' 'params reset' 'params rollback' 'cache clear' \
+    'cache warm'; do
+    # shellcheck disable=SC2086
+    expect 1 "only root and the daemon's owner" "${as_nobody[@]}" blasctl $command
+done
+status_has ".pid == $server and .generation == 0"
+"${as_nobody[@]}" blasctl params >/dev/null
+
+echo "== each user has limits of their own"
+holding theirs/hold "${as_nobody[@]}" client alloc 6 shared 6 hold theirs/hold
+expect 0 "^nobody +$holder +0 +0 +6.0 +6.0 +0$" "${as_nobody[@]}" blasctl status
+expect 1 "uid $other holds.*--max-device-memory" "${as_nobody[@]}" client alloc 6
+wait_until status_is clients 1
+expect 1 "uid $other holds.*--max-shared-memory" "${as_nobody[@]}" client shared 6
+wait_until status_is clients 1
+first=$holder
+holding theirs/second "${as_nobody[@]}" client hold theirs/second
+expect 1 "full for uid $other.*--max-user-connections" "${as_nobody[@]}" client
+client alloc 6 shared 6
+rm theirs/hold && wait "$first"
+release theirs/second
+wait_until status_has '.users == []'
+
+echo "== and names of their own"
+client alloc 1 publish secret
+expect 1 'no matrix named "secret"' "${as_nobody[@]}" client open secret
+expect 0 'no named matrices' "${as_nobody[@]}" blasctl matrices
+expect 1 'no matrix named' "${as_nobody[@]}" blasctl matrices remove secret
+expect 1 'only root' "${as_nobody[@]}" blasctl matrices remove --user root secret
+"${as_nobody[@]}" client alloc 2 publish secret
+expect 0 '^nobody +0 +2.0 +0 +secret' blasctl matrices
+blasctl matrices remove --user nobody secret
+client open secret
+stop_daemon
+
+echo "== a daemon of another user's gets no operands, even from root"
+export BLASD_SOCKET=$work/theirs/socket
+"${as_nobody[@]}" blasctl start --state-dir "$work/theirs/state"
+expect 1 "runs as uid $other, which is not you" client
+"${as_nobody[@]}" blasctl stop
+
+echo "== a user's own socket needs a folder that is theirs alone"
+install -d -o nobody -m 700 theirs/blasd
+expect 1 'must be a folder that you own' env -u BLASD_SOCKET XDG_RUNTIME_DIR="$work/theirs" blasd
