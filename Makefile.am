@@ -22,4 +22,5 @@ include daemon/local.am
 include client/local.am
 include client/dropin/local.am
 include client/ctl/local.am
+include packaging/local.am
 include tests/local.am
