@@ -1,6 +1,7 @@
 #include "client/link.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -34,6 +35,19 @@ static void limit_waiting(int fd, int direction, double seconds)
     setsockopt(fd, SOL_SOCKET, direction, &limit, sizeof limit);
 }
 
+/* Not in the place of a standard stream that is closed, as the program may still print to it. */
+static int new_socket(void)
+{
+    const int first = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int moved;
+
+    if (first < 0 || first > STDERR_FILENO)
+        return first;
+    moved = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(first);
+    return moved;
+}
+
 static blasd_status dial(struct link *link, struct error *err)
 {
     struct sockaddr_un address;
@@ -41,7 +55,7 @@ static blasd_status dial(struct link *link, struct error *err)
 
     if (socket_address(link->socket, &address, err))
         return err->status;
-    link->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    link->fd = new_socket();
     if (link->fd < 0)
         return error_from_errno(err, "creating a socket");
     /* connect waits while the daemon's queue is full. */

@@ -247,6 +247,19 @@ static void the_client_keeps_nothing_of_closed_connections(void **state)
     assert_int_equal(count_regions(getpid()), 0);
 }
 
+static void printing_to_a_closed_stream_does_not_reach_the_daemon(void **state)
+{
+    const pid_t child = fork();
+    blasd *b;
+
+    (void)state;
+    if (child == 0) {
+        close(STDOUT_FILENO);
+        _exit(blasd_connect(NULL, &b) || write(STDOUT_FILENO, "hello", 5) >= 0 || blasd_sync(b));
+    }
+    assert_succeeds(child);
+}
+
 static void *kill_soon(void *pid)
 {
     usleep(100000);
@@ -293,6 +306,7 @@ int test_processes(void)
         CONNECTED_TEST(a_child_does_not_keep_its_parents_connection_open),
         cmocka_unit_test(the_daemon_keeps_nothing_of_clients_that_died),
         cmocka_unit_test(the_client_keeps_nothing_of_closed_connections),
+        cmocka_unit_test(printing_to_a_closed_stream_does_not_reach_the_daemon),
     };
 
     return cmocka_run_group_tests_name("processes", tests, NULL, NULL);
