@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "client/ranges.h"
@@ -214,14 +215,30 @@ blasd_status connection_allocate(struct blasd *b, int64_t handle, int64_t bytes,
     return await_handle(b, handle, -1, err);
 }
 
+/* A memfd counts as a file, and passing the limit would end the program with SIGXFSZ. */
+static blasd_status check_file_size(int64_t bytes, struct error *err)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || (rlim_t)bytes <= limit.rlim_cur)
+        return BLASD_OK;
+    return FAIL(err, BLASD_LIMIT,
+                "%lld bytes of shared memory would pass this process's limit of %llu on a file's "
+                "size; raise `ulimit -f`",
+                (long long)bytes, (unsigned long long)limit.rlim_cur);
+}
+
 blasd_status connection_share(struct blasd *b, int64_t handle, int64_t bytes, void *reserved,
                               struct error *err)
 {
     /* A GPU driver pins every page. Faulting them in here keeps the device's worker free. */
     const int flags = MAP_SHARED | MAP_FIXED | (b->zero_copy ? 0 : MAP_POPULATE);
-    const int fd = memfd_create("blasd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     blasd_status status;
+    int fd;
 
+    if (check_file_size(bytes, err))
+        return err->status;
+    fd = memfd_create("blasd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0 || ftruncate(fd, bytes) != 0 ||
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0 ||
         mmap(reserved, (size_t)bytes, PROT_READ | PROT_WRITE, flags, fd, 0) == MAP_FAILED) {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -260,6 +261,23 @@ static void printing_to_a_closed_stream_does_not_reach_the_daemon(void **state)
     assert_succeeds(child);
 }
 
+static void a_limit_on_file_size_refuses_shared_memory(void **state)
+{
+    const pid_t child = fork();
+    void *memory;
+    blasd *b;
+
+    (void)state;
+    if (child == 0) {
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){ MIB, MIB });
+        _exit(blasd_connect(NULL, &b) ||
+              blasd_alloc(b, BLASD_SHARED, MIB + 1, &memory) != BLASD_LIMIT ||
+              !strstr(blasd_last_error(b), "ulimit -f") ||
+              blasd_alloc(b, BLASD_SHARED, MIB, &memory));
+    }
+    assert_succeeds(child);
+}
+
 static void *kill_soon(void *pid)
 {
     usleep(100000);
@@ -307,6 +325,7 @@ int test_processes(void)
         cmocka_unit_test(the_daemon_keeps_nothing_of_clients_that_died),
         cmocka_unit_test(the_client_keeps_nothing_of_closed_connections),
         cmocka_unit_test(printing_to_a_closed_stream_does_not_reach_the_daemon),
+        cmocka_unit_test(a_limit_on_file_size_refuses_shared_memory),
     };
 
     return cmocka_run_group_tests_name("processes", tests, NULL, NULL);
