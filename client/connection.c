@@ -93,8 +93,12 @@ static void drop_ring(struct blasd *b)
 
 void connection_close(struct blasd *b)
 {
+    int state;
+
     if (!b)
         return;
+    /* A thread cancelled in close would keep the lock from every later connection and fork. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
     pthread_mutex_lock(&list_lock);
     LIST_REMOVE(b, all);
     link_close(&b->link);
@@ -103,6 +107,7 @@ void connection_close(struct blasd *b)
     drop_ring(b);
     pthread_mutex_destroy(&b->lock);
     free(b);
+    pthread_setcancelstate(state, NULL);
 }
 
 blasd_status connection_enter(struct blasd *b, struct error *err)

@@ -278,6 +278,24 @@ static void a_limit_on_file_size_refuses_shared_memory(void **state)
     assert_succeeds(child);
 }
 
+static void *disconnect_while_cancelled(void *b)
+{
+    pthread_cancel(pthread_self());
+    blasd_disconnect(b);
+    return NULL;
+}
+
+static void a_cancelled_thread_finishes_disconnecting(void **state)
+{
+    pthread_t thread;
+    void *result;
+
+    assert_int_equal(pthread_create(&thread, NULL, disconnect_while_cancelled, *state), 0);
+    *state = NULL;
+    pthread_join(thread, &result);
+    assert_null(result);
+}
+
 static void *kill_soon(void *pid)
 {
     usleep(100000);
@@ -326,6 +344,7 @@ int test_processes(void)
         cmocka_unit_test(the_client_keeps_nothing_of_closed_connections),
         cmocka_unit_test(printing_to_a_closed_stream_does_not_reach_the_daemon),
         cmocka_unit_test(a_limit_on_file_size_refuses_shared_memory),
+        CONNECTED_TEST(a_cancelled_thread_finishes_disconnecting),
     };
 
     return cmocka_run_group_tests_name("processes", tests, NULL, NULL);
