@@ -139,8 +139,13 @@ static blasd_status greet(struct link *link, int device, const msgpack_object **
 blasd_status link_open(struct link *link, const char *path, int device, double patience,
                        const msgpack_object **hello, struct error *err)
 {
+    /* Root may manage anyone's daemon, by naming its socket. That shows it no operands. */
+    const bool anyones =
+        device == DEVICE_NONE && geteuid() == 0 && (path || socket_from_environment());
+
     *link = (struct link){ .fd = -1, .patience = patience };
-    if (find(link, path, err) || check_peer(link, err) || greet(link, device, hello, err)) {
+    if (find(link, path, err) || (!anyones && check_peer(link, err)) ||
+        greet(link, device, hello, err)) {
         link_close(link);
         return err->status;
     }

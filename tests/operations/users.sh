@@ -63,7 +63,10 @@ echo "== a daemon of another user's gets no operands, even from root"
 export BLASD_SOCKET=$work/theirs/socket
 "${as_nobody[@]}" blasctl start --state-dir "$work/theirs/state"
 expect 1 "runs as uid $other, which is not you" client
-"${as_nobody[@]}" blasctl stop
+
+echo "== but root may manage it"
+blasctl reload
+blasctl stop
 
 echo "== a user's own socket needs a folder that is theirs alone"
 install -d -o nobody -m 700 theirs/blasd
