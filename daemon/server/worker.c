@@ -29,6 +29,11 @@ static const double POOL_IDLE_SECONDS = 10;
 /* Work may take this many times its estimate, as on a CPU that others use too. */
 static const double ESTIMATE_SLACK = 100;
 
+static void set_due(struct worker *worker)
+{
+    worker->due = now() + ESTIMATE_SLACK * worker->unwaited_seconds;
+}
+
 /* Waits for one command, or with NULL for all. */
 static void wait_for_device(struct worker *worker, cl_event event)
 {
@@ -220,6 +225,7 @@ static void finish_oldest(struct worker *worker)
 {
     struct job *job = STAILQ_FIRST(&worker->running);
 
+    set_due(worker); /* a sync also waits for a call that this very step has started */
     if (job->kind == JOB_SYNC)
         wait_for_device(worker, NULL);
     else if (job->event)
@@ -344,7 +350,7 @@ static void work(void *argument)
     enum step step;
 
     while ((step = next_step(worker, &job)) != STEP_STOP) {
-        worker->due = now() + ESTIMATE_SLACK * worker->unwaited_seconds;
+        set_due(worker);
         if (step == STEP_START)
             run(worker, job);
         else if (step == STEP_FINISH)
