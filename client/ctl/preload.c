@@ -112,7 +112,7 @@ void ensure_daemon(void)
     const char *mode = getenv("BLASD_MODE");
     pid_t child;
 
-    if ((mode && strcmp(mode, "off") == 0) || daemon_answers(NULL))
+    if ((mode && strcasecmp(mode, "off") == 0) || daemon_answers(NULL))
         return;
     /* Through a child, so that the program that takes our place does not become its parent. */
     child = fork();
