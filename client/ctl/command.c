@@ -1,8 +1,10 @@
 #include "client/ctl/command.h"
 
+#include <math.h>
 #include <pwd.h>
 #include <string.h>
 
+#include "protocol/json.h"
 #include "protocol/text.h"
 
 static const struct command *current;
@@ -40,6 +42,26 @@ int next_option(int argc, char **argv, const struct option *known)
 int next_leading_option(int argc, char **argv, const struct option *known)
 {
     return read_option(argc, argv, "+:", known);
+}
+
+int next_argument(int argc, char **argv, const char *letters, const struct option *known)
+{
+    char mode[32];
+
+    snprintf(mode, sizeof mode, "-:%s", letters);
+    return read_option(argc, argv, mode, known);
+}
+
+json_t *number_or_text(const char *argument)
+{
+    char *end;
+    const double number = strtod(argument, &end);
+
+    if (end == argument || *end || !isfinite(number))
+        return json_text(argument);
+    if (fabs(number) < 0x1p53 && number == (double)(json_int_t)number)
+        return json_integer((json_int_t)number);
+    return json_real(number);
 }
 
 bool read_json_option(int argc, char **argv)
@@ -104,4 +126,9 @@ const char *user_in(const json_t *object)
 
     snprintf(number, sizeof number, "%lld", int_in(object, "uid"));
     return entry ? entry->pw_name : number;
+}
+
+double number_in(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
 }

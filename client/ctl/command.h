@@ -26,12 +26,14 @@ extern const struct command cache_command;
 extern const struct command devices_command;
 extern const struct command doctor_command;
 extern const struct command matrices_command;
+extern const struct command kernel_command;
 extern const struct command params_command;
 extern const struct command reload_command;
 extern const struct command run_command;
 extern const struct command start_command;
 extern const struct command status_command;
 extern const struct command stop_command;
+extern const struct command tune_command;
 
 /* Runs the command, which the helpers below then speak for. */
 int command_run(const struct command *command, int argc, char **argv);
@@ -44,6 +46,13 @@ int next_option(int argc, char **argv, const struct option *known);
 
 /* Likewise, but the options end at the first other argument, which begins a command line. */
 int next_leading_option(int argc, char **argv, const struct option *known);
+
+/* Likewise, with short options too; the other arguments come in their turn, in optarg. */
+enum { PLAIN_ARGUMENT = 1 };
+int next_argument(int argc, char **argv, const char *letters, const struct option *known);
+
+/* An argument for a request: the number that it spells, or else its text, which will be refused. */
+json_t *number_or_text(const char *argument);
 
 /* Reads the options of a command that has none but --json, and returns whether that was given. */
 bool read_json_option(int argc, char **argv);
@@ -62,6 +71,7 @@ void print_json(const json_t *value);
 /* A member of a report; "" or 0 if there is none of that type. */
 const char *text_in(const json_t *object, const char *key);
 long long int_in(const json_t *object, const char *key);
+double number_in(const json_t *object, const char *key);
 
 /* The name, or else the number, of the report's "uid". Valid until the next call. */
 const char *user_in(const json_t *object);

@@ -1,6 +1,8 @@
 #include "client/ctl/control.h"
 
+#include "client/ctl/command.h"
 #include "protocol/json.h"
+#include "protocol/reload.h"
 
 /* For the greeting alone: a request may take as long as it needs. */
 static const double PATIENCE_SECONDS = 10;
@@ -10,7 +12,7 @@ blasd_status control_open(struct link *link, struct error *err)
     return link_open(link, NULL, DEVICE_NONE, PATIENCE_SECONDS, NULL, err);
 }
 
-static json_t *ask(struct link *link, const char *op, json_t *fields, struct error *err)
+json_t *control_ask(struct link *link, const char *op, json_t *fields, struct error *err)
 {
     const msgpack_object *reply;
     json_t *answer;
@@ -31,9 +33,56 @@ json_t *control_request(const char *op, json_t *fields, struct error *err)
 
     if (control_open(&link, err))
         return NULL;
-    answer = ask(&link, op, fields, err);
+    answer = control_ask(&link, op, fields, err);
     link_close(&link);
     return answer;
+}
+
+blasd_status control_send(struct link *link, const char *op, const char *name, const char *content,
+                          size_t size, struct error *err)
+{
+    request_begin(&link->out, op, REPLY_WANTED);
+    put_text(&link->out, "name", name);
+    msgpack_pack_bin_with_body(put_key(&link->out, "content"), content, size);
+    return link_ask(link, NULL, err);
+}
+
+/* Reads one byte past the limit, for the daemon to refuse: a pipe has no size to ask for. */
+static blasd_status send_file(struct link *link, const char *op, const char *path,
+                              struct error *err)
+{
+    static char content[MAX_PARAMETER_FILE_BYTES + 1];
+    FILE *file = fopen(path, "re");
+    const size_t size = file ? fread(content, 1, sizeof content, file) : 0;
+    const blasd_status status =
+        !file || ferror(file) ? error_from_errno(err, "%s", path) : BLASD_OK;
+    char name[PATH_MAX];
+
+    if (file)
+        fclose(file);
+    if (status)
+        return status;
+    return control_send(link, op, realpath(path, name) ? name : path, content, size, err);
+}
+
+blasd_status control_send_files(struct link *link, const char *op, const json_t *paths,
+                                struct error *err)
+{
+    struct error pending = { 0 };
+    const json_t *path;
+    size_t i;
+
+    json_array_foreach(paths, i, path) {
+        if (send_file(link, op, json_string_value(path), err) == BLASD_OK)
+            continue;
+        if (pending.status)
+            complain("%s", pending.text);
+        pending = *err;
+        if (err->status == BLASD_LOST || err->status == BLASD_DENIED)
+            break;
+    }
+    *err = pending;
+    return err->status;
 }
 
 static bool greets(const char *path, double patience)

@@ -16,6 +16,18 @@ blasd_status control_open(struct link *link, struct error *err);
  */
 json_t *control_request(const char *op, json_t *fields, struct error *err);
 
+/* Likewise, on an open link. */
+json_t *control_ask(struct link *link, const char *op, json_t *fields, struct error *err);
+
+/* Sends a file's content, with a request such as "offer". */
+blasd_status control_send(struct link *link, const char *op, const char *name, const char *content,
+                          size_t size, struct error *err);
+
+/* Likewise each of a list of paths. It complains of every failure but the last, which it returns.
+ */
+blasd_status control_send_files(struct link *link, const char *op, const json_t *paths,
+                                struct error *err);
+
 /* Whether a daemon greets us at `path`; NULL stands for the one that clients would find. */
 bool daemon_answers(const char *path);
 

@@ -16,6 +16,8 @@ static const struct command *const commands[] = {
     &doctor_command,
     &params_command,
     &reload_command,
+    &tune_command,
+    &kernel_command,
     &cache_command,
     &matrices_command,
     &bench_command,

@@ -29,44 +29,22 @@ static void print_report(const json_t *report, bool succeeded, bool dry_run)
            int_in(report, "generation"));
 }
 
-/* Reads one byte past the limit, for the daemon to refuse: a pipe has no size to ask for. */
-static blasd_status offer(struct link *link, const char *path, struct error *err)
+static blasd_status offer_documents(struct link *link, json_t *documents, struct error *err)
 {
-    static char content[MAX_PARAMETER_FILE_BYTES + 1];
-    FILE *file = fopen(path, "re");
-    const size_t size = file ? fread(content, 1, sizeof content, file) : 0;
-    const blasd_status status =
-        !file || ferror(file) ? error_from_errno(err, "%s", path) : BLASD_OK;
-    char name[PATH_MAX];
+    const char *name;
+    json_t *document;
 
-    if (file)
-        fclose(file);
-    if (status)
-        return status;
-    request_begin(&link->out, "offer", REPLY_WANTED);
-    put_text(&link->out, "name", realpath(path, name) ? name : path);
-    msgpack_pack_bin_with_body(put_key(&link->out, "content"), content, size);
-    return link_ask(link, NULL, err);
-}
+    json_object_foreach(documents, name, document) {
+        char *text = json_dumps(document, 0);
+        const blasd_status status = text
+                                        ? control_send(link, "offer", name, text, strlen(text), err)
+                                        : error_from_errno(err, "%s", name);
 
-/* Names every file that cannot be read, not only the first. */
-static blasd_status offer_all(struct link *link, const json_t *paths, struct error *err)
-{
-    struct error pending = { 0 };
-    const json_t *path;
-    size_t i;
-
-    json_array_foreach(paths, i, path) {
-        if (offer(link, json_string_value(path), err) == BLASD_OK)
-            continue;
-        if (pending.status)
-            complain("%s", pending.text);
-        pending = *err;
-        if (err->status == BLASD_LOST || err->status == BLASD_DENIED)
-            break;
+        free(text);
+        if (status)
+            return status;
     }
-    *err = pending;
-    return err->status;
+    return BLASD_OK;
 }
 
 static blasd_status ask(const struct change *change, json_t **report, struct error *err)
@@ -77,7 +55,9 @@ static blasd_status ask(const struct change *change, json_t **report, struct err
 
     if (control_open(&link, err))
         return err->status;
-    status = offer_all(&link, change->paths, err);
+    status = control_send_files(&link, "offer", change->paths, err);
+    if (!status)
+        status = offer_documents(&link, change->documents, err);
     if (!status) {
         request_begin(&link.out, change->op, REPLY_WANTED);
         put_bool(&link.out, "dry_run", change->dry_run);
@@ -98,7 +78,7 @@ int change_parameters(const struct change *change)
 
     if (report && change->json)
         print_json(report);
-    else if (report)
+    else if (report && !change->quiet)
         print_report(report, status == BLASD_OK, change->dry_run);
     json_decref(report);
     fflush(stdout);

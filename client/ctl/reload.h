@@ -6,9 +6,10 @@
 #include <stdbool.h>
 
 struct change {
-    const char *op; /* "reload", "rollback" or "reset" */
-    json_t *paths;  /* of the files to send first; may be NULL */
-    bool any_device, dry_run, json;
+    const char *op;    /* "reload", "rollback" or "reset" */
+    json_t *paths;     /* of the files to send first; may be NULL */
+    json_t *documents; /* likewise, of files that are on no disk, by name */
+    bool any_device, dry_run, json, quiet;
 };
 
 /* Returns the exit status. */

@@ -88,6 +88,21 @@ static void describe_kind(cl_device_id id, struct device_info *info)
     }
 }
 
+/* Each vendor has queries of its own, which the others' drivers refuse. */
+static void describe_units(cl_device_id id, struct device_info *info)
+{
+    if (info->is_cpu) {
+        info->warp_size = query32(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
+    } else if (info->nvidia_sm) {
+        info->warp_size = query32(id, CL_DEVICE_WARP_SIZE_NV);
+        info->group_registers = query32(id, CL_DEVICE_REGISTERS_PER_BLOCK_NV);
+    } else {
+        info->warp_size = query32(id, CL_DEVICE_WAVEFRONT_WIDTH_AMD);
+        info->lanes = (int64_t)query32(id, CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD) *
+                      query32(id, CL_DEVICE_SIMD_WIDTH_AMD);
+    }
+}
+
 static struct device_info describe(cl_device_id id)
 {
     struct device_info info = {
@@ -111,6 +126,7 @@ static struct device_info describe(cl_device_id id)
     info.max_group_dim[0] = (int64_t)dims[0];
     info.max_group_dim[1] = (int64_t)dims[1];
     describe_kind(id, &info);
+    describe_units(id, &info);
     /* The driver reports 48 KiB, which binds only local memory that is passed as an argument. */
     if (info.nvidia_sm == 90)
         info.local_bytes = 224 * KIB;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static blasd_status error_from_build_log(const struct device *device, cl_program handle, cl_int rc,
-                                         struct error *err)
+/* For the caller to free; NULL if out of memory. */
+static char *read_log(const struct device *device, cl_program handle)
 {
     size_t size = 0;
     char *log;
@@ -13,6 +13,14 @@ static blasd_status error_from_build_log(const struct device *device, cl_program
     log = calloc(size + 1, 1);
     if (log)
         clGetProgramBuildInfo(handle, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    return log;
+}
+
+static blasd_status error_from_build_log(const struct device *device, cl_program handle, cl_int rc,
+                                         struct error *err)
+{
+    char *log = read_log(device, handle);
+
     if (log && *log)
         error_set(err, BLASD_DEVICE_ERROR, "%s", log);
     else
@@ -53,20 +61,41 @@ done:
     return status;
 }
 
-blasd_status program_compile(const struct device *device, const struct recipe *recipe,
-                             struct program *out, struct error *err)
+static blasd_status create(const struct device *device, const struct recipe *recipe,
+                           cl_program *out, struct error *err)
 {
-    cl_program handle;
     char *text;
     cl_int rc;
 
     if (recipe_text(recipe, &device->info, &text, err))
         return err->status;
-    handle = clCreateProgramWithSource(device->context, 1, (const char *[]){ text }, NULL, &rc);
+    *out = clCreateProgramWithSource(device->context, 1, (const char *[]){ text }, NULL, &rc);
     free(text);
-    if (!handle)
-        return error_from_cl(err, rc, "creating a program");
-    return build(device, recipe, handle, out, err);
+    return *out ? BLASD_OK : error_from_cl(err, rc, "creating a program");
+}
+
+blasd_status program_compile(const struct device *device, const struct recipe *recipe,
+                             struct program *out, struct error *err)
+{
+    cl_program handle = NULL;
+
+    return create(device, recipe, &handle, err) ? err->status
+                                                : build(device, recipe, handle, out, err);
+}
+
+blasd_status program_build_log(const struct device *device, const struct recipe *recipe, char **log,
+                               bool *built, struct error *err)
+{
+    char options[RECIPE_TEXT_SIZE];
+    cl_program handle = NULL;
+
+    if (create(device, recipe, &handle, err))
+        return err->status;
+    recipe_options(recipe, &device->info, options);
+    *built = clBuildProgram(handle, 1, &device->id, options, NULL, NULL) == CL_SUCCESS;
+    *log = read_log(device, handle);
+    clReleaseProgram(handle);
+    return *log ? BLASD_OK : FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for the build log");
 }
 
 blasd_status program_load(const struct device *device, const struct recipe *recipe,

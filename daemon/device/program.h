@@ -28,6 +28,10 @@ blasd_status program_compile(const struct device *device, const struct recipe *r
 blasd_status program_load(const struct device *device, const struct recipe *recipe,
                           const struct binary *binary, struct program *out, struct error *err);
 
+/* Compiles it only for the log, which the caller frees whether or not it has *built. */
+blasd_status program_build_log(const struct device *device, const struct recipe *recipe, char **log,
+                               bool *built, struct error *err);
+
 blasd_status program_export(const struct program *program, struct binary *out, struct error *err);
 
 /* Borrowed; NULL if there is none of that name. */

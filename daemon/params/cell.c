@@ -51,6 +51,13 @@ bool cell_in_use(struct cell cell, const struct params *params)
            cell_kernel(cell_chooser(cell), params).family == cell.family;
 }
 
+void params_install(struct params *params, struct cell cell, const struct tuning *tuning)
+{
+    AT(params->tuning, cell) = *tuning;
+    if (is_core(cell.family))
+        AT(params->tuning, cell_chooser(cell)) = choice_of(cell.family);
+}
+
 struct params params_for_trying(const struct params *params, struct cell cell)
 {
     struct params uniform;

@@ -35,6 +35,9 @@ struct cell cell_chooser(struct cell cell);
 /* False only for a core that is not chosen. */
 bool cell_in_use(struct cell cell, const struct params *params);
 
+/* Gives the cell these values and, if it is a core, chooses it. */
+void params_install(struct params *params, struct cell cell, const struct tuning *tuning);
+
 /*
  * Values under which a problem of any size tries the cell: each size class has those of the cell's,
  * and if the cell is a core, that core is chosen.

@@ -24,6 +24,7 @@ enum family_id {
 /* The values of CORE, in the order of their families. */
 enum core { CORE_TILED, CORE_CPU, CORE_MMA };
 
+/* A family has fewer parameters than this, as the tuner borrows the last value. */
 enum { MAX_PARAMETERS = 20, MAX_VARIANTS = 6 };
 
 /* One value for each of a family's parameters, in their order; the rest are 0. */
@@ -44,6 +45,17 @@ struct parameter {
         .name = "PREPROCESS", .max = 1                                                             \
     }
 
+/* How a GEMM core lays out its work, in elements, for the tuner's model. */
+struct anatomy {
+    int rows, cols, depth;  /* of a group's tile, and of the stage between two barriers */
+    int ahead;              /* how many stages are loaded before they are needed */
+    int own_rows, own_cols; /* the sums of an item or, on tensor cores, of a warp */
+    int width;              /* of a vector */
+    int in_transit;         /* what an item holds on its way to local memory */
+    int unstaged;           /* how many operands bypass local memory */
+    bool tensor;
+};
+
 struct family {
     const char *name;
     const char *source; /* such as "kernels/map.cl" */
@@ -53,6 +65,7 @@ struct family {
     /* Optional: the rules between values, each already in range, and the device's limits. */
     blasd_status (*check)(const struct tuning *tuning, enum precision precision,
                           const struct device_info *device, struct error *err);
+    struct anatomy (*anatomy)(const struct tuning *tuning, enum precision precision); /* optional */
 };
 
 extern const struct family *const families[FAMILY_COUNT];

@@ -117,6 +117,25 @@ static blasd_status check_tiled(const struct tuning *tuning, enum precision prec
     return BLASD_OK;
 }
 
+static struct anatomy tiled_anatomy(const struct tuning *tuning, enum precision precision)
+{
+    const struct tiled_side a = tiled_side_a(tuning), b = tiled_side_b(tuning);
+    const int depth = tuning->value[TILED_KWG];
+
+    (void)precision;
+    return (struct anatomy){
+        .rows = a.rows,
+        .cols = b.rows,
+        .depth = depth,
+        .ahead = a.staged && b.staged,
+        .own_rows = a.rows / a.workers,
+        .own_cols = b.rows / b.workers,
+        .width = (int)min64(a.width, b.width),
+        .in_transit = depth * (a.staged * a.rows + b.staged * b.rows) / (a.workers * b.workers),
+        .unstaged = !a.staged + !b.staged,
+    };
+}
+
 const struct family gemm_tiled_family = {
     .name = "gemm_tiled",
     .source = "kernels/gemm_tiled.cl",
@@ -142,6 +161,7 @@ const struct family gemm_tiled_family = {
     },
     .variants = { "A_BY_DEPTH", "B_BY_DEPTH" },
     .check = check_tiled,
+    .anatomy = tiled_anatomy,
 };
 
 static blasd_status check_cpu(const struct tuning *tuning, enum precision precision,
@@ -158,6 +178,20 @@ static blasd_status check_cpu(const struct tuning *tuning, enum precision precis
     return require_local_memory(size * v[CPU_MC] * v[CPU_KC], device, err);
 }
 
+static struct anatomy cpu_anatomy(const struct tuning *tuning, enum precision precision)
+{
+    const int *v = tuning->value;
+
+    return (struct anatomy){
+        .rows = v[CPU_MC],
+        .cols = v[CPU_NR],
+        .depth = v[CPU_KC],
+        .own_rows = cpu_panel_rows(tuning, precision),
+        .own_cols = v[CPU_NR],
+        .width = cpu_panel_rows(tuning, precision) / v[CPU_MV],
+    };
+}
+
 const struct family gemm_cpu_family = {
     .name = "gemm_cpu",
     .source = "kernels/gemm_cpu.cl",
@@ -170,6 +204,7 @@ const struct family gemm_cpu_family = {
         [CPU_KC] = { "KC", 1, 4096 },
     },
     .check = check_cpu,
+    .anatomy = cpu_anatomy,
 };
 
 /* In the orientation that takes the most padding. */
@@ -203,6 +238,23 @@ static blasd_status check_mma(const struct tuning *tuning, enum precision precis
     return require_local_memory(v[MMA_STAGES] * stage, device, err);
 }
 
+static struct anatomy mma_anatomy(const struct tuning *tuning, enum precision precision)
+{
+    const int *v = tuning->value;
+
+    (void)precision;
+    return (struct anatomy){
+        .rows = v[MMA_TILE_M],
+        .cols = v[MMA_TILE_N],
+        .depth = v[MMA_DEPTH],
+        .ahead = v[MMA_STAGES] - 1,
+        .own_rows = v[MMA_WARP_M],
+        .own_cols = v[MMA_WARP_N],
+        .width = 1,
+        .tensor = true,
+    };
+}
+
 const struct family gemm_mma_family = {
     .name = "gemm_mma",
     .source = "kernels/gemm_mma.cl",
@@ -217,6 +269,7 @@ const struct family gemm_mma_family = {
     },
     .variants = { "A_BY_DEPTH", "B_BY_DEPTH", "MISALIGNED" },
     .check = check_mma,
+    .anatomy = mma_anatomy,
 };
 
 static blasd_status check_copy(const struct tuning *tuning, enum precision precision,

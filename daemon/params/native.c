@@ -105,7 +105,7 @@ static blasd_status read_set(struct set *set, json_t *object, struct error *err)
 
 blasd_status native_read(struct param_file *file, json_t *root, struct error *err)
 {
-    static const char *const keys[] = { "blasd", "sets", "comment", NULL };
+    static const char *const keys[] = { "blasd", "sets", "comment", "results", NULL };
     json_t *sets = json_object_get(root, "sets"), *object;
     int64_t version = 0;
     size_t i;

@@ -5,6 +5,7 @@
 
 #include "daemon/log.h"
 #include "daemon/server/requests.h"
+#include "daemon/server/tuning.h"
 #include "protocol/json.h"
 
 /* With this much unread, the client's further requests wait in its socket. */
@@ -64,6 +65,7 @@ void connection_close(struct connection *c)
         return;
     c->closing = true;
     c->session.abandoned = true;
+    tuning_forget(c);
     uv_close((uv_handle_t *)&c->poll, socket_closed);
 }
 

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <sys/socket.h>
 
+#include "daemon/model/gpu.h"
 #include "daemon/server/server.h"
 
 enum { MAX_PENDING_FDS = 8 };
@@ -21,7 +22,8 @@ struct connection {
 
     struct memory **memory; /* by handle */
     int64_t memory_capacity, shared_bytes, device_bytes;
-    struct stack offered; /* parameter files for its next reload */
+    struct stack offered;   /* parameter files for its next reload */
+    struct gpu description; /* what its files have said of a GPU */
 
     /* The rest is connection.c's own. */
     struct session session;

@@ -103,8 +103,7 @@ blasd_status request_reset(struct connection *c, const msgpack_object *request, 
     return propose(c, request, PROPOSE_RESET, err);
 }
 
-/* Until the start is over, the values in force are about to change. */
-static bool must_wait(struct connection *c)
+bool awaits_parameters(struct connection *c)
 {
     if (!c->server->reloader.started)
         connection_park(c);
@@ -120,7 +119,7 @@ blasd_status request_params(struct connection *c, const msgpack_object *request,
     json_t *devices;
 
     (void)request;
-    if (must_wait(c))
+    if (awaits_parameters(c))
         return BLASD_OK;
     json_object_set_new(fields, "generation", json_integer(store->generation));
     json_object_set_new(fields, "devices", devices = json_array());
@@ -167,7 +166,7 @@ blasd_status request_export(struct connection *c, const msgpack_object *request,
     size_t size;
     FILE *out;
 
-    if (must_wait(c))
+    if (awaits_parameters(c))
         return BLASD_OK;
     out = open_memstream(&text, &size);
     if (!out)

@@ -38,6 +38,11 @@ const struct request_type *request_type(const msgpack_object *op)
         { "reset", .control = request_reset },
         { "params", .control = request_params },
         { "export", .control = request_export },
+        { "tune", .control = request_tune },
+        { "tune_news", .control = request_tune_news },
+        { "describe", .control = request_describe },
+        { "model", .control = request_model },
+        { "kernel", .control = request_kernel },
         { NULL, .control = request_unknown },
     };
     const struct request_type *type = types;

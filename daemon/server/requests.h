@@ -46,4 +46,10 @@ control_handler request_publish, request_open, request_unpublish, request_matric
 control_handler request_offer, request_reload, request_rollback, request_reset;
 control_handler request_params, request_export;
 
+/* Parks the request until the start is over, as the values in force are about to change. */
+bool awaits_parameters(struct connection *c);
+
+/* tuning.c and listing.c */
+control_handler request_tune, request_tune_news, request_describe, request_model, request_kernel;
+
 #endif

@@ -15,6 +15,7 @@ struct server {
     LIST_HEAD(, connection) connections;
     LIST_HEAD(, account) accounts;
     struct reloader reloader;
+    struct tune *tune; /* NULL if there is none */
     double started;
     double stop_time; /* when it was told to stop, or 0 */
 

@@ -163,6 +163,7 @@ void station_submit(struct station *station, struct session *session, struct job
     for (const struct job *job = STAILQ_FIRST(jobs); job; job = STAILQ_NEXT(job, link)) {
         station->queued_seconds += job->seconds;
         station->jobs++;
+        station->submissions++;
     }
     if (station->jobs > 0 && !uv_is_active((uv_handle_t *)&station->watchdog))
         uv_timer_start(&station->watchdog, watch, WATCHDOG_MS, WATCHDOG_MS);
@@ -181,6 +182,8 @@ static void collect(uv_async_t *handle)
         /* Rounding must not leave an idle device with a backlog. */
         station->queued_seconds = --station->jobs > 0 ? station->queued_seconds - job->seconds : 0;
         station->calls += job->counts;
+        if (job->kind == JOB_CALL && !job->error.status && !call_is_noop(&job->call))
+            usage_add(&station->usage, &job->call, job->seconds);
         job->session->returned(job);
         job_free(job);
     }

@@ -3,6 +3,7 @@
 #define DAEMON_SERVER_STATION_H
 
 #include "daemon/server/worker.h"
+#include "daemon/tune/usage.h"
 
 struct station {
     struct device device;
@@ -25,7 +26,8 @@ struct station {
     uv_timer_t watchdog; /* runs while the worker has jobs */
     uv_idle_t alertness; /* keeps the loop from sleeping */
     double last_busy;
-    int64_t jobs;
+    _Atomic int64_t jobs, submissions; /* a tune reads these */
+    struct usage usage;
     double timeout; /* seconds by which the device may be late */
 };
 

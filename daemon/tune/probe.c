@@ -216,7 +216,7 @@ struct probe probe_for_timing(enum family_id family, enum precision precision, e
     row.n = level == 1 ? edge * edge : edge;
     row.quirks = family == FAMILY_TRANSPOSE ? TRANS_A : 0;
     probe = probe_of(row, family, precision);
-    /* The operands of a timed call are zeros, which are not to be divided by. */
+    /* The operands of a timed call are tiny, and not to be divided by. */
     if (probe.call.diag)
         probe.call.diag = BLASD_UNIT;
     return probe;

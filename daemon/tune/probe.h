@@ -4,7 +4,7 @@
 
 #include "daemon/blas/plan.h"
 
-enum { MAX_PROBES = 24, PROBE_TEXT_SIZE = 128 };
+enum { MAX_PROBES = 24, ALL_PROBES = (1 << MAX_PROBES) - 1, PROBE_TEXT_SIZE = 128 };
 
 struct probe {
     struct call call;

@@ -229,8 +229,9 @@ blasd_status reference_prepare(const struct probe *probe, struct reference *out,
 }
 
 static blasd_status compare_operand(const struct probe *probe, enum operand operand,
-                                    const char *image, const char *wanted, struct error *err)
+                                    const struct reference *reference, struct error *err)
 {
+    const char *image = reference->images[operand], *wanted = reference->wanted[operand];
     const struct call *call = &probe->call;
     const enum precision precision = precision_of(call, operand);
     const double epsilon = precision_is_double(precision) ? DBL_EPSILON : FLT_EPSILON;
@@ -252,7 +253,7 @@ static blasd_status compare_operand(const struct probe *probe, enum operand oper
         if (isnan(want.re))
             return FAIL(err, BLASD_DEVICE_ERROR, "it wrote %s[%lld], which is outside the result",
                         name, position);
-        if (!(hypot(got.re - want.re, got.im - want.im) <= tolerance))
+        if (!reference->max_l2_norm && !(hypot(got.re - want.re, got.im - want.im) <= tolerance))
             return FAIL(err, BLASD_DEVICE_ERROR, "wrong result: %s[%lld] is %.9g, not %.9g", name,
                         position, got.re != want.re ? got.re : got.im,
                         got.re != want.re ? want.re : want.im);
@@ -260,14 +261,37 @@ static blasd_status compare_operand(const struct probe *probe, enum operand oper
     return BLASD_OK;
 }
 
+double reference_l2_norm(const struct probe *probe, const struct reference *reference)
+{
+    const enum operand output = call_output(&probe->call);
+    const enum precision precision = precision_of(&probe->call, output);
+    const int64_t count = probe_bytes(probe, output) / precision_size(precision);
+    double error = 0, result = 0;
+
+    if (routines[probe->call.op].operands[output].element == ELEMENT_INDEX)
+        return 0;
+    for (int64_t i = 0; i < count; i++) {
+        const struct scalar got = scalar_load(precision, reference->images[output], i);
+        const struct scalar want = scalar_load(precision, reference->wanted[output], i);
+
+        if (isnan(want.re))
+            continue;
+        error += pow(got.re - want.re, 2) + pow(got.im - want.im, 2);
+        result += pow(want.re, 2) + pow(want.im, 2);
+    }
+    return sqrt(error / fmax(result, 1));
+}
+
 blasd_status reference_compare(const struct probe *probe, const struct reference *reference,
                                struct error *err)
 {
     for (enum operand i = 0; i < OPERAND_COUNT; i++) {
-        if (reference->images[i] &&
-            compare_operand(probe, i, reference->images[i], reference->wanted[i], err))
+        if (reference->images[i] && compare_operand(probe, i, reference, err))
             return err->status;
     }
+    if (reference->max_l2_norm && !(reference_l2_norm(probe, reference) <= reference->max_l2_norm))
+        return FAIL(err, BLASD_DEVICE_ERROR, "wrong result: the error's L2 norm is %.3g, above %g",
+                    reference_l2_norm(probe, reference), reference->max_l2_norm);
     return BLASD_OK;
 }
 

@@ -186,11 +186,13 @@ static blasd_status find_out(struct review *review, struct cell cell, const stru
 {
     const struct experiment experiment = experiment_on(review, cell, params);
     const struct recipe recipe = recipe_of(cell, params);
-    double *best = &finding->seconds[cell.size], seconds = *best;
+    double *best = &finding->seconds[cell.size];
+    struct readings readings;
 
-    if (trial_run(&review->trial, &experiment, step, &seconds, err))
+    if (trial_run(&review->trial, &experiment, step, &readings, err))
         return err->status;
-    *best = *best > 0 ? fmin(*best, seconds) : seconds;
+    if (step == TRIAL_TIME)
+        *best = *best > 0 ? fmin(*best, readings.seconds) : readings.seconds;
     finding->verified |= step == TRIAL_CHECK;
     ledger_write(review->state_dir, review->trial.device, &recipe, finding);
     return BLASD_OK;

@@ -9,8 +9,11 @@
 #include "daemon/tune/reference.h"
 #include "protocol/util.h"
 
-static const double TIMING_SECONDS = 0.02;
+static const double TIMING_SECONDS = 0.02, SLOW_SECONDS = 0.25;
 enum { MIN_TIMED_RUNS = 3 };
+
+/* Every byte of a timed operand: a small number in each precision, since kernels skip zeros. */
+enum { FILLING = 0x30 };
 
 /* A probe with all that it needs to run. */
 struct run {
@@ -40,19 +43,32 @@ static blasd_status compile(const struct device *device, const struct recipe *re
 static blasd_status add_program(struct rig *rig, const struct recipe *recipe, struct binary *binary,
                                 struct error *err)
 {
+    const struct device_info *info = &rig->device->info;
     char name[RECIPE_TEXT_SIZE];
+    struct error ignored;
     bool cached;
 
-    if (rig->program_count == MAX_RIG_PROGRAMS)
-        return FAIL(err, BLASD_LIMIT, "a trial may use at most %d programs", MAX_RIG_PROGRAMS);
     recipe_describe(recipe, name);
     rig->announce(BUILDING, name);
-    cached = rig->cache && cache_load(rig->cache, &rig->device->info, recipe, binary);
+    cached = (rig->cache && cache_load(rig->cache, info, recipe, binary)) ||
+             (rig->scratch && cache_load(rig->scratch, info, recipe, binary));
     if ((!cached && compile(rig->device, recipe, binary, err)) ||
         program_load(rig->device, recipe, binary, &rig->programs[rig->program_count], err))
         return err->status;
+    if (rig->scratch && !cached)
+        cache_store(rig->scratch, info, recipe, binary, &ignored);
     rig->recipes[rig->program_count++] = *recipe;
     return BLASD_OK;
+}
+
+/* program_count if the rig does not hold it. */
+static int place_of(const struct rig *rig, const struct recipe *recipe)
+{
+    int i = 0;
+
+    while (i < rig->program_count && memcmp(&rig->recipes[i], recipe, sizeof *recipe) != 0)
+        i++;
+    return i;
 }
 
 static blasd_status find_program(struct rig *rig, const struct recipe *recipe,
@@ -60,10 +76,8 @@ static blasd_status find_program(struct rig *rig, const struct recipe *recipe,
 {
     struct binary binary = { 0 };
     blasd_status status = BLASD_OK;
-    int i = 0;
+    const int i = place_of(rig, recipe);
 
-    while (i < rig->program_count && memcmp(&rig->recipes[i], recipe, sizeof *recipe) != 0)
-        i++;
     if (i == rig->program_count)
         status = add_program(rig, recipe, &binary, err);
     free(binary.bytes);
@@ -71,7 +85,7 @@ static blasd_status find_program(struct rig *rig, const struct recipe *recipe,
     return status;
 }
 
-/* Without an image, the buffer holds zeros. */
+/* Without an image, the buffer holds the filling. */
 static blasd_status make_buffer(const struct device *device, int64_t bytes, void *image,
                                 cl_mem *out, struct error *err)
 {
@@ -81,23 +95,38 @@ static blasd_status make_buffer(const struct device *device, int64_t bytes, void
         *out = clCreateBuffer(device->context, image ? CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE,
                               (size_t)bytes, image, &rc);
     if (*out && !image)
-        rc = clEnqueueFillBuffer(device->queues[QUEUE_COMPUTE], *out, &(cl_uchar){ 0 }, 1, 0,
+        rc = clEnqueueFillBuffer(device->queues[QUEUE_COMPUTE], *out, &(cl_uchar){ FILLING }, 1, 0,
                                  (size_t)bytes, 0, NULL, NULL);
     return rc == CL_SUCCESS ? BLASD_OK : error_from_cl(err, rc, "making an operand");
 }
 
 /* `run` starts as zeros. The caller releases it, even after a failure. */
-static blasd_status run_prepare(struct run *run, struct rig *rig, const struct probe *probe,
-                                const struct params *params, void *const images[OPERAND_COUNT],
-                                struct error *err)
+static blasd_status run_plan(struct run *run, struct rig *rig, const struct probe *probe,
+                             const struct params *params, struct error *err)
 {
+    int missing = 0;
+
     probe_describe(probe, run->name);
     if (probe_plan(probe, &rig->device->info, params, &run->plan, err))
         return err->status;
+    for (int i = 0; i < run->plan.recipe_count; i++)
+        missing += place_of(rig, &run->plan.recipes[i]) == rig->program_count;
+    if (rig->program_count + missing > MAX_RIG_PROGRAMS)
+        rig_release(rig);
     for (int i = 0; i < run->plan.recipe_count; i++) {
         if (find_program(rig, &run->plan.recipes[i], &run->programs[i], err))
             return err->status;
     }
+    return BLASD_OK;
+}
+
+/* Likewise, and makes its operands. */
+static blasd_status run_prepare(struct run *run, struct rig *rig, const struct probe *probe,
+                                const struct params *params, void *const images[OPERAND_COUNT],
+                                struct error *err)
+{
+    if (run_plan(run, rig, probe, params, err))
+        return err->status;
     rig->announce(RUNNING, run->name);
     for (enum operand i = 0; i < OPERAND_COUNT; i++) {
         if (make_buffer(rig->device, probe_bytes(probe, i), images[i], &run->buffers[i], err))
@@ -157,10 +186,13 @@ static blasd_status check_probe(struct rig *rig, const struct probe *probe,
     struct run run = { 0 };
     blasd_status status = reference_prepare(probe, &reference, err);
 
+    reference.max_l2_norm = rig->inspection.max_l2_norm;
     if (!status)
         status = run_prepare(&run, rig, probe, params, reference.images, err);
     if (!status)
         status = check_run(&run, rig->device, probe, &reference, err);
+    if (!status)
+        rig->l2_norm = fmax(rig->l2_norm, reference_l2_norm(probe, &reference));
     run_release(&run);
     reference_release(&reference);
     return status;
@@ -173,10 +205,20 @@ blasd_status rig_check(struct rig *rig, enum family_id family, enum precision pr
     const int count = probes_for_checking(family, precision, probes);
 
     for (int i = 0; i < count; i++) {
-        if (check_probe(rig, &probes[i], params, err))
+        if (!(rig->inspection.skipped >> i & 1) && check_probe(rig, &probes[i], params, err))
             return err->status;
     }
     return BLASD_OK;
+}
+
+blasd_status rig_prepare(struct rig *rig, const struct probe *probe, const struct params *params,
+                         struct error *err)
+{
+    struct run run = { 0 };
+    const blasd_status status = run_plan(&run, rig, probe, params, err);
+
+    run_release(&run);
+    return status;
 }
 
 blasd_status rig_time(struct rig *rig, const struct probe *probe, const struct params *params,
@@ -192,6 +234,8 @@ blasd_status rig_time(struct rig *rig, const struct probe *probe, const struct p
 
         status = run_once(&run, rig->device, err);
         *seconds = fmin(*seconds, now() - start);
+        if (rig->hurried && *seconds > SLOW_SECONDS)
+            break;
     }
     run_release(&run);
     return status;

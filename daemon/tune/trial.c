@@ -15,7 +15,6 @@
 
 #include "daemon/files.h"
 #include "daemon/spawn.h"
-#include "daemon/tune/rig.h"
 #include "protocol/util.h"
 
 enum { BUILD_SECONDS = 300, POLL_MILLISECONDS = 100, NICENESS = 10 };
@@ -23,10 +22,11 @@ enum { BUILD_SECONDS = 300, POLL_MILLISECONDS = 100, NICENESS = 10 };
 /* Both ends are the same executable, so these travel as they are. */
 struct request {
     struct device_info device;
-    struct cache cache;
+    struct cache cache, scratch;
     unsigned steps; /* of the experiment; with none, the recipe is to be built */
     struct experiment experiment;
     struct recipe recipe;
+    bool wants_log; /* in place of the binary */
 };
 
 /* Any number of notices come before the answer. */
@@ -34,7 +34,8 @@ struct response {
     enum { NOTICE_BUILDING, NOTICE_RUNNING, ANSWER } kind;
     char subject[RECIPE_TEXT_SIZE]; /* of a notice */
     struct error error;
-    double seconds;
+    struct readings readings;
+    bool built;         /* with a log */
     size_t binary_size; /* these bytes follow */
 };
 
@@ -63,16 +64,21 @@ static bool send_all(int fd, const void *bytes, size_t size)
     return true;
 }
 
-static bool receive_all(int fd, void *bytes, size_t size, double deadline)
+static bool is_recalled(const struct trial *trial)
+{
+    return trial->recall && *trial->recall;
+}
+
+static bool receive_all(const struct trial *trial, void *bytes, size_t size, double deadline)
 {
     for (size_t got = 0; got < size;) {
         ssize_t n;
 
-        if (abandoned || now() > deadline)
+        if (abandoned || is_recalled(trial) || now() > deadline)
             return false;
-        if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, POLL_MILLISECONDS) <= 0)
+        if (poll(&(struct pollfd){ .fd = trial->fd, .events = POLLIN }, 1, POLL_MILLISECONDS) <= 0)
             continue;
-        n = read(fd, (char *)bytes + got, size - got);
+        n = read(trial->fd, (char *)bytes + got, size - got);
         if (n <= 0)
             return false;
         got += (size_t)n;
@@ -135,19 +141,22 @@ void trial_close(struct trial *trial)
 static blasd_status ask(struct trial *trial, const struct request *request, struct response *answer,
                         struct error *err)
 {
-    const double running_seconds = trial->seconds > 0 ? trial->seconds : default_seconds;
+    const double deadline_seconds = trial->deadline > 0 ? trial->deadline : INFINITY;
     char doing[RECIPE_TEXT_SIZE + 16] = "starting", ending[128];
     double allowed = BUILD_SECONDS, deadline = now() + allowed;
     bool alive;
 
+    if (is_recalled(trial))
+        return FAIL(err, BLASD_LOST, "the trial was recalled");
     if (!trial->pid && start_process(trial, err))
         return err->status;
     alive = send_all(trial->fd, request, sizeof *request);
-    while (alive && (alive = receive_all(trial->fd, answer, sizeof *answer, deadline)) &&
+    while (alive && (alive = receive_all(trial, answer, sizeof *answer, deadline)) &&
            answer->kind != ANSWER) {
         const bool building = answer->kind == NOTICE_BUILDING;
 
-        allowed = building ? BUILD_SECONDS : running_seconds;
+        allowed = building ? fmin(BUILD_SECONDS, 2 * deadline_seconds)
+                           : fmin(default_seconds, deadline_seconds);
         deadline = now() + allowed;
         snprintf(doing, sizeof doing, "%s %s", building ? "building" : "running", answer->subject);
     }
@@ -157,6 +166,8 @@ static blasd_status ask(struct trial *trial, const struct request *request, stru
     describe_exit(end_process(trial), ending, sizeof ending);
     if (alive)
         return FAIL(err, answer->error.status, "%s", answer->error.text);
+    if (is_recalled(trial))
+        return FAIL(err, BLASD_LOST, "the trial was recalled");
     if (abandoned)
         return FAIL(err, BLASD_DEVICE_ERROR, "the daemon is stopping");
     if (now() > deadline)
@@ -167,17 +178,41 @@ static blasd_status ask(struct trial *trial, const struct request *request, stru
 }
 
 blasd_status trial_run(struct trial *trial, const struct experiment *experiment, unsigned steps,
-                       double *seconds, struct error *err)
+                       struct readings *out, struct error *err)
 {
-    const struct request request = {
-        .device = *trial->device, .cache = *trial->cache, .steps = steps, .experiment = *experiment
-    };
+    const struct request request = { .device = *trial->device,
+                                     .cache = *trial->cache,
+                                     .scratch = trial->scratch ? *trial->scratch
+                                                               : (struct cache){ .folder = "" },
+                                     .steps = steps,
+                                     .experiment = *experiment };
     struct response answer = { 0 };
 
     if (ask(trial, &request, &answer, err))
         return err->status;
-    if (steps & TRIAL_TIME)
-        *seconds = answer.seconds;
+    *out = answer.readings;
+    return BLASD_OK;
+}
+
+/* A NUL follows the bytes. */
+static blasd_status ask_for_bytes(const struct request *request, struct response *answer,
+                                  struct binary *out, struct error *err)
+{
+    struct trial trial = { 0 };
+    struct binary binary;
+    bool received;
+
+    if (ask(&trial, request, answer, err))
+        return err->status;
+    binary = (struct binary){ calloc(answer->binary_size + 1, 1), answer->binary_size };
+    received =
+        binary.bytes && receive_all(&trial, binary.bytes, binary.size, now() + BUILD_SECONDS);
+    trial_close(&trial);
+    if (!received) {
+        free(binary.bytes);
+        return FAIL(err, BLASD_DEVICE_ERROR, "the trial process did not hand the program over");
+    }
+    *out = binary;
     return BLASD_OK;
 }
 
@@ -185,22 +220,21 @@ blasd_status trial_compile(const struct device_info *device, const struct recipe
                            struct binary *out, struct error *err)
 {
     const struct request request = { .device = *device, .recipe = *recipe };
-    struct trial trial = { 0 };
-    struct response answer = { 0 };
-    struct binary binary;
-    bool received;
 
-    if (ask(&trial, &request, &answer, err))
+    return ask_for_bytes(&request, &(struct response){ 0 }, out, err);
+}
+
+blasd_status trial_build_log(const struct device_info *device, const struct recipe *recipe,
+                             char **log, bool *built, struct error *err)
+{
+    const struct request request = { .device = *device, .recipe = *recipe, .wants_log = true };
+    struct response answer = { 0 };
+    struct binary text = { 0 };
+
+    if (ask_for_bytes(&request, &answer, &text, err))
         return err->status;
-    binary = (struct binary){ calloc(answer.binary_size + 1, 1), answer.binary_size };
-    received =
-        binary.bytes && receive_all(trial.fd, binary.bytes, binary.size, now() + BUILD_SECONDS);
-    trial_close(&trial);
-    if (!received) {
-        free(binary.bytes);
-        return FAIL(err, BLASD_DEVICE_ERROR, "the trial process did not hand the program over");
-    }
-    *out = binary;
+    *log = (char *)text.bytes;
+    *built = answer.built;
     return BLASD_OK;
 }
 
@@ -229,22 +263,43 @@ static void send_notice(enum activity activity, const char *subject)
     send_all(INHERITED_FD, &notice, sizeof notice);
 }
 
-static blasd_status conduct(struct rig *rig, const struct request *request, double *seconds,
+static blasd_status conduct(struct rig *rig, const struct request *request, struct readings *out,
                             struct error *err)
 {
     const struct experiment *e = &request->experiment;
 
     rig->cache = &request->cache;
+    rig->scratch = *request->scratch.folder ? &request->scratch : NULL;
+    rig->inspection = e->inspection;
+    rig->hurried = e->hurried;
+    rig->l2_norm = 0;
+    if (request->steps & TRIAL_BUILD && rig_prepare(rig, &e->timing, &e->params, err))
+        return err->status;
     if (request->steps & TRIAL_CHECK && rig_check(rig, e->family, e->precision, &e->params, err))
         return err->status;
+    out->l2_norm = rig->l2_norm;
     if (request->steps & TRIAL_TIME)
-        return rig_time(rig, &e->timing, &e->params, seconds, err);
+        return rig_time(rig, &e->timing, &e->params, &out->seconds, err);
     return BLASD_OK;
 }
 
-static bool answer_request(struct device *device, const struct request *request)
+static blasd_status serve_request(struct rig *rig, const struct request *request,
+                                  struct response *answer, struct binary *bytes)
 {
-    struct rig rig = { .device = device, .announce = send_notice };
+    char *log = NULL;
+
+    if (request->steps)
+        return conduct(rig, request, &answer->readings, &answer->error);
+    if (!request->wants_log)
+        return rig_build(rig, &request->recipe, bytes, &answer->error);
+    if (program_build_log(rig->device, &request->recipe, &log, &answer->built, &answer->error))
+        return answer->error.status;
+    *bytes = (struct binary){ (unsigned char *)log, strlen(log) };
+    return BLASD_OK;
+}
+
+static bool answer_request(struct device *device, struct rig *rig, const struct request *request)
+{
     struct response answer = { .kind = ANSWER };
     struct binary binary = { 0 };
     blasd_status status = BLASD_OK;
@@ -253,9 +308,7 @@ static bool answer_request(struct device *device, const struct request *request)
     if (!device->context)
         status = open_same_device(&request->device, device, &answer.error);
     if (!status)
-        status = request->steps ? conduct(&rig, request, &answer.seconds, &answer.error)
-                                : rig_build(&rig, &request->recipe, &binary, &answer.error);
-    rig_release(&rig);
+        status = serve_request(rig, request, &answer, &binary);
     answer.error.status = status;
     answer.binary_size = binary.size;
     sent = send_all(INHERITED_FD, &answer, sizeof answer) &&
@@ -269,14 +322,16 @@ int trial_main(void)
     static struct request request;
     static struct device device;
     char folder[PATH_MAX];
+    static struct rig rig = { .device = &device, .announce = send_notice };
+    const struct trial parent = { .fd = INHERITED_FD };
 
     spawned_begin("blasd-trial");
     if (find_driver_folder(getpid(), folder))
         setenv("POCL_CACHE_DIR", folder, 1);
     setpriority(PRIO_PROCESS, 0, NICENESS);
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }); /* a crash here is an answer like any other */
-    while (receive_all(INHERITED_FD, &request, sizeof request, INFINITY) &&
-           answer_request(&device, &request))
+    while (receive_all(&parent, &request, sizeof request, INFINITY) &&
+           answer_request(&device, &rig, &request))
         continue;
     return EXIT_FAILURE; /* it is killed when its work is done */
 }

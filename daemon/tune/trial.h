@@ -8,8 +8,7 @@
 
 #include <sys/types.h>
 
-#include "daemon/device/cache.h"
-#include "daemon/tune/probe.h"
+#include "daemon/tune/rig.h"
 
 /* Runs the daemon's executable as a trial process, when given as its only argument. */
 #define TRIAL_OPTION "--trial"
@@ -20,8 +19,10 @@ enum { DEFAULT_TRIAL_SECONDS = 60 };
 struct trial {
     /* For the caller to set; the rest starts as zeros. */
     const struct device_info *device;
-    const struct cache *cache; /* where to look before compiling */
-    double seconds;            /* that one probe may run for; 0 for the default */
+    const struct cache *cache;   /* where to look before compiling */
+    const struct cache *scratch; /* optional: where trials leave programs for each other */
+    double deadline; /* if above 0, it shortens the seconds that a probe or a build may take */
+    const _Atomic bool *recall; /* optional: while it is set, requests fail with BLASD_LOST */
 
     pid_t pid;
     int fd;
@@ -33,16 +34,22 @@ struct experiment {
     enum precision precision;
     struct params params; /* see params_for_trying */
     struct probe timing;
+    struct inspection inspection;
+    bool hurried; /* see struct rig */
 };
 
-enum trial_step { TRIAL_CHECK = 1, TRIAL_TIME = 2 };
+enum trial_step { TRIAL_CHECK = 1, TRIAL_TIME = 2, TRIAL_BUILD = 4 };
+
+struct readings {
+    double l2_norm, seconds;
+};
 
 /*
- * Takes the steps whose bits are set: checks the results of the family's probes, and then sets
- * *seconds to the time of the timing probe. The values must have passed the family's rules.
+ * Takes the steps whose bits are set: builds the timing probe's programs, checks the results of
+ * the family's probes, and times the timing probe. The values must have passed the family's rules.
  */
 blasd_status trial_run(struct trial *trial, const struct experiment *experiment, unsigned steps,
-                       double *seconds, struct error *err);
+                       struct readings *out, struct error *err);
 
 /* Ends the process, if there is one. */
 void trial_close(struct trial *trial);
@@ -53,6 +60,10 @@ void trial_close(struct trial *trial);
  */
 blasd_status trial_compile(const struct device_info *device, const struct recipe *recipe,
                            struct binary *out, struct error *err);
+
+/* Likewise, for the compiler's log, which the caller frees. A failed build is no failure here. */
+blasd_status trial_build_log(const struct device_info *device, const struct recipe *recipe,
+                             char **log, bool *built, struct error *err);
 
 /* Replaces DEFAULT_TRIAL_SECONDS. To be called before any trial. */
 void trials_set_timeout(double seconds);

@@ -51,6 +51,15 @@ refused() {
         fail "a refused reload changed something"
 }
 
+# as_nobody STATUS PATTERN ARGUMENT...: for root, `expect` of another user's blasctl.
+as_nobody() {
+    chmod a+rx "$work"
+    chmod a+rw "$BLASD_SOCKET"
+    # That user may be unable to reach the build.
+    expect "$1" "$2" setpriv --reuid=65534 --regid=65534 --clear-groups /dev/fd/9 "${@:3}" \
+        9<"$(command -v blasctl)"
+}
+
 logged() {
     grep -Eq -- "$1" "$daemon_log"
 }

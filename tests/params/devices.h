@@ -18,6 +18,7 @@ static const struct device_info hopper = {
     .max_group_size = 1024,
     .max_group_dim = { 1024, 1024 },
     .local_bytes = 227 * 1024,
+    .max_alloc_bytes = 1 << 30,
 };
 
 static const struct device_info processor = {
@@ -31,6 +32,7 @@ static const struct device_info processor = {
     .max_group_size = 4096,
     .max_group_dim = { 4096, 4096 },
     .local_bytes = 512 * 1024,
+    .max_alloc_bytes = 1 << 30,
 };
 
 #endif

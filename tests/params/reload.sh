@@ -88,13 +88,10 @@ all_built_in
 
 if ((EUID == 0)); then
     echo '== other users may look, but not change'
-    chmod a+rx "$work"
-    chmod a+rw "$BLASD_SOCKET" a.json
-    exec {blasctl}<"$(command -v blasctl)" # nobody may be unable to reach the build
-    as_nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups "/dev/fd/$blasctl")
-    expect 0 'built-in' "${as_nobody[@]}" params
-    expect 1 "only root and the daemon's owner" "${as_nobody[@]}" reload a.json
-    expect 1 "only root and the daemon's owner" "${as_nobody[@]}" reload
-    expect 1 "only root and the daemon's owner" "${as_nobody[@]}" params rollback
+    chmod a+r a.json
+    as_nobody 0 'built-in' params
+    as_nobody 1 "only root and the daemon's owner" reload a.json
+    as_nobody 1 "only root and the daemon's owner" reload
+    as_nobody 1 "only root and the daemon's owner" params rollback
     all_built_in
 fi

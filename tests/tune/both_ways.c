@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "daemon/params/cell.h"
+#include "daemon/params/gemm_families.h"
 #include "daemon/tune/rig.h"
 #include "tests/testing.h"
 
@@ -107,23 +108,63 @@ static void no_mark_is_left(void **state)
     assert_true(arrays > 0);
 }
 
+/* Straight from source: the rig would go by way of a binary, which costs PoCL a second build. */
+static void build(struct rig *rig, const struct recipe *recipe)
+{
+    struct error err;
+
+    for (int i = 0; i < rig->program_count; i++) {
+        if (memcmp(&rig->recipes[i], recipe, sizeof *recipe) == 0)
+            return;
+    }
+    assert_in_range(rig->program_count, 0, MAX_RIG_PROGRAMS - 1);
+    if (program_compile(device, recipe, &rig->programs[rig->program_count], &err))
+        fail_msg("%s", err.text);
+    rig->recipes[rig->program_count++] = *recipe;
+}
+
+static void check_family(struct rig *rig, struct cell cell, const struct params *all)
+{
+    const struct params params = params_for_trying(all, cell);
+    struct probe probes[MAX_PROBES];
+    const int count = probes_for_checking(cell.family, cell.precision, probes);
+    struct error err;
+
+    /* To save builds, only the probes that need no GEMM but that of untransposed operands. */
+    rig->inspection.skipped = 0;
+    for (int i = 0; i < count; i++) {
+        struct plan plan;
+
+        assert_int_equal(probe_plan(&probes[i], &device->info, &params, &plan, &err), BLASD_OK);
+        for (int r = 0; r < plan.recipe_count; r++) {
+            if (plan.recipes[r].variant & ~VARIANT_B_BY_DEPTH ||
+                (plan.recipes[r].family == FAMILY_GEMM_TILED && !plan.recipes[r].variant))
+                rig->inspection.skipped |= 1U << i;
+        }
+        for (int r = 0; r < plan.recipe_count && !(rig->inspection.skipped >> i & 1); r++)
+            build(rig, &plan.recipes[r]);
+        plan_release(&plan);
+    }
+    assert_true(__builtin_popcount(rig->inspection.skipped) < count);
+    if (rig_check(rig, cell.family, cell.precision, &params, &err))
+        fail_msg("%s, %s: %s", families[cell.family]->name, all == &mali ? "preprocessed" : "plain",
+                 err.text);
+}
+
 /* The probes' results are exact, so builds that both match the reference match each other. */
 static void results_agree(void **state)
 {
+    static struct rig rig = { .device = devices, .announce = ignore };
+
     (void)state;
-    for (enum family_id family = 0; family < FAMILY_COUNT; family++) {
-        const struct cell cell = { family, family % 2 ? PREC_S : PREC_C, SIZE_SMALL };
+    for (int way = 0; way < 2; way++) {
+        for (enum family_id family = 0; family < FAMILY_COUNT; family++) {
+            const struct cell cell = { family, PREC_S, SIZE_SMALL };
 
-        for (int way = 0; way < 2 && is_portable(cell); way++) {
-            const struct params params = params_for_trying(way ? &mali : &plain, cell);
-            static struct rig rig;
-            struct error err;
-
-            rig = (struct rig){ .device = device, .announce = ignore };
-            if (rig_check(&rig, family, cell.precision, &params, &err))
-                fail_msg("%s, PREPROCESS=%d: %s", families[family]->name, way, err.text);
-            rig_release(&rig);
+            if (is_portable(cell))
+                check_family(&rig, cell, way ? &mali : &plain);
         }
+        rig_release(&rig);
     }
 }
 

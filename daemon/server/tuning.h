@@ -1,0 +1,14 @@
+/* The daemon runs one tune at a time, for as long as the connection that began it stays open. */
+#ifndef DAEMON_SERVER_TUNING_H
+#define DAEMON_SERVER_TUNING_H
+
+#include "daemon/server/connection.h"
+
+/* Abandons the connection's tune, if it has one. */
+void tuning_forget(struct connection *c);
+
+/* The station that the request's "device" names; by default, the first. */
+blasd_status station_asked_for(struct server *server, const msgpack_object *request,
+                               struct station **out, struct error *err);
+
+#endif

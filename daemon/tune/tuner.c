@@ -1,0 +1,134 @@
+#include "daemon/tune/tuner.h"
+
+#include <math.h>
+#include <sched.h>
+
+#include "daemon/files.h"
+#include "daemon/tune/contest.h"
+#include "protocol/util.h"
+
+/* Without a budget, and at the least, a target gets this long. GEMM's get several times more. */
+static const double TARGET_SECONDS = 5;
+
+enum { RESULTS_PER_EXCHANGE = 1000 };
+
+/* A trial process takes half a GiB of an NVIDIA GPU, and clients must keep most of the memory. */
+#define MEMORY_PER_JOB (2 * GIB)
+
+static double total_weight(const struct agenda *agenda, int first)
+{
+    double weight = 0;
+
+    for (int i = first; i < agenda->count; i++)
+        weight += agenda->targets[i].weight;
+    return weight;
+}
+
+void tuner_open(struct tuner *tuner)
+{
+    const struct agenda *agenda = &tuner->agenda;
+    const double shares =
+        tuner->settings.observed ? GEMM_WEIGHT * agenda->count : total_weight(agenda, 0);
+
+    if (tuner->settings.budget == 0)
+        tuner->settings.budget = TARGET_SECONDS * shares;
+    pthread_mutex_init(&tuner->lock, NULL);
+    tuner->in_force = *agenda->params;
+    tuner->results = json_array();
+    tuner->outcomes = json_array();
+    tuner->standing = json_object();
+    tuner->started = now();
+    tuner->end = tuner->started + tuner->settings.budget;
+}
+
+static int crew_size(const struct tuner *tuner)
+{
+    const struct device_info *device = tuner->agenda.device;
+    cpu_set_t cpus;
+    const int64_t usable = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+
+    if (tuner->settings.jobs)
+        return (int)tuner->settings.jobs;
+    if (device->is_cpu)
+        return (int)min64(usable, MAX_JOBS);
+    return (int)clamp64(min64(usable, device->memory_bytes / MEMORY_PER_JOB), 1, MAX_JOBS);
+}
+
+blasd_status tuner_run(struct tuner *tuner, struct error *err)
+{
+    const struct agenda *agenda = &tuner->agenda;
+    const struct trial trial = { .device = agenda->device,
+                                 .cache = tuner->cache,
+                                 .scratch = &tuner->scratch };
+    blasd_status status = crew_open(&tuner->crew, crew_size(tuner), trial, tuner->traffic, err);
+
+    for (int i = 0; i < agenda->count && !status; i++) {
+        const struct target *target = &agenda->targets[i];
+        const double left = tuner->course == COURSE_ON ? tuner->end - now() : 0;
+        const double share = left * target->weight / total_weight(agenda, i);
+        json_t *outcome = NULL;
+
+        status =
+            hold_contest(tuner, target, fmin(left, fmax(share, TARGET_SECONDS)), &outcome, err);
+        pthread_mutex_lock(&tuner->lock);
+        json_array_append_new(tuner->outcomes, outcome);
+        pthread_mutex_unlock(&tuner->lock);
+    }
+    crew_close(&tuner->crew);
+    remove_tree(tuner->scratch.folder);
+    return status;
+}
+
+bool tuner_exchange(struct tuner *tuner, const struct params *in_force, json_t *fields)
+{
+    json_t *results = json_array();
+    bool all;
+
+    pthread_mutex_lock(&tuner->lock);
+    tuner->in_force = *in_force;
+    while (json_array_size(tuner->results) && json_array_size(results) < RESULTS_PER_EXCHANGE) {
+        json_array_append(results, json_array_get(tuner->results, 0));
+        json_array_remove(tuner->results, 0);
+    }
+    all = json_array_size(tuner->results) == 0;
+    json_object_update_new(
+        fields, json_pack("{s:o, s:o, s:o, s:f, s:f}", "results", results, "outcomes",
+                          tuner->outcomes, "standing", json_deep_copy(tuner->standing), "budget",
+                          tuner->settings.budget, "left", fmax(tuner->end - now(), 0)));
+    tuner->outcomes = json_array();
+    pthread_mutex_unlock(&tuner->lock);
+    return all;
+}
+
+void tuner_close(struct tuner *tuner)
+{
+    json_decref(tuner->results);
+    json_decref(tuner->outcomes);
+    json_decref(tuner->standing);
+    pthread_mutex_destroy(&tuner->lock);
+}
+
+struct params tuner_in_force(struct tuner *tuner)
+{
+    struct params params;
+
+    pthread_mutex_lock(&tuner->lock);
+    params = tuner->in_force;
+    pthread_mutex_unlock(&tuner->lock);
+    return params;
+}
+
+void tuner_add_result(struct tuner *tuner, json_t *result)
+{
+    pthread_mutex_lock(&tuner->lock);
+    json_array_append_new(tuner->results, result);
+    pthread_mutex_unlock(&tuner->lock);
+}
+
+void tuner_set_standing(struct tuner *tuner, json_t *standing)
+{
+    pthread_mutex_lock(&tuner->lock);
+    json_decref(tuner->standing);
+    tuner->standing = standing;
+    pthread_mutex_unlock(&tuner->lock);
+}
