@@ -17,7 +17,8 @@
 
 #include "tests/unit/api/support.h"
 
-enum { QUEUED_ORDER = 256, MIXED_ROUNDS = 20, POLL_MICROSECONDS = 5000 };
+enum { MIXED_ROUNDS = 20, MIXED_PAUSE_MICROSECONDS = 500000 };
+enum { QUEUED_ORDER = 256, POLL_MICROSECONDS = 5000 };
 
 static blasd *b;
 static void *memory;
@@ -42,6 +43,8 @@ static blasd_status mix(const char *seed)
     for (int round = 0; round < MIXED_ROUNDS; round++) {
         int kinds[3];
 
+        /* A device that is never free would get no calls from the drop-in libraries. */
+        usleep((useconds_t)(nrand48(random) % MIXED_PAUSE_MICROSECONDS));
         for (size_t i = 0; i < COUNT(kinds); i++)
             kinds[i] = (int)(nrand48(random) % KIND_COUNT);
         if (!multiplies_right(b, 1 + nrand48(random) % QUEUED_ORDER, kinds, round))

@@ -30,12 +30,13 @@ api_client() {
 
 drop_in_client() {
     attempt env SLOW_HOST=1 LD_PRELOAD="$preload" "$BLASD_BUILD/tests/dropin/caller" "$mock" \
-        < <(for _ in {1..6}; do printf 'call %s 1\n' 'dgemm 320' 'dtrsm 320'; done)
+        < <(for _ in {1..15}; do printf 'call %s 1\n' 'dgemm 320' 'dtrsm 320'; done)
 }
 
 reload() {
     local file=$((++reloads % 2)).json output
 
+    sleep $((RANDOM % 4))
     if output=$(timeout "$hang_seconds" blasctl reload $file 2>&1); then
         echo reloads
     elif [[ $output != *'lost the daemon'* ]]; then
