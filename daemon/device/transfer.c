@@ -46,6 +46,28 @@ static cl_int enqueue_rectangle(cl_command_queue queue, const struct transfer *t
                                    from_pitch, 0, to_pitch, 0, 0, NULL, done);
 }
 
+/* How much of a run lies before the next multiple of the pitch. */
+static int64_t unwrapped(const struct transfer_side *side, int64_t width)
+{
+    return side->shared ? width : min64(width, side->pitch - side->offset % side->pitch);
+}
+
+/* OpenCL takes an origin and a width that add up to more than the pitch; not every copy engine
+ * does. */
+static cl_int enqueue_strips(cl_command_queue queue, struct transfer t, cl_event *done)
+{
+    cl_int rc = CL_SUCCESS;
+
+    for (int64_t left = t.width; left > 0 && rc == CL_SUCCESS;) {
+        t.width = unwrapped(&t.to, unwrapped(&t.from, left));
+        left -= t.width;
+        rc = enqueue_rectangle(queue, &t, left == 0 ? done : NULL);
+        t.to.offset += t.width;
+        t.from.offset += t.width;
+    }
+    return rc;
+}
+
 static cl_int enqueue(cl_command_queue queue, struct transfer t, cl_event *done)
 {
     cl_int rc = CL_SUCCESS;
@@ -55,7 +77,7 @@ static cl_int enqueue(cl_command_queue queue, struct transfer t, cl_event *done)
         t.height = 1;
     }
     if (t.height > 1 && t.to.pitch <= MAX_PITCH && t.from.pitch <= MAX_PITCH)
-        return enqueue_rectangle(queue, &t, done);
+        return enqueue_strips(queue, t, done);
     for (int64_t left = t.height; left > 0 && rc == CL_SUCCESS; left--) {
         rc = enqueue_run(queue, &t, left == 1 ? done : NULL);
         t.to.offset += t.to.pitch;

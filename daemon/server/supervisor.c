@@ -154,6 +154,7 @@ int supervise(const struct options *options, int argc, char **argv)
     }
     sigprocmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes then costs only the caching */
 
     if (endpoint_open(&endpoint, options, &err)) {
         log_line("%s", err.text);

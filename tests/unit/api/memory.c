@@ -30,7 +30,7 @@ static void a_product_in_panels_counts_as_one_call(void **state)
 
 static void copy_through(blasd *b, int first, int second, int64_t rows, int64_t cols)
 {
-    const int64_t count = (rows + 2) * cols;
+    const int64_t count = (rows + 2) * cols + 2;
     double *given = new_doubles(b, ORDINARY, count), *got = new_doubles(b, ORDINARY, count);
     double *from = new_doubles(b, first, count), *to = new_doubles(b, second, count);
 
@@ -38,11 +38,11 @@ static void copy_through(blasd *b, int first, int second, int64_t rows, int64_t 
         given[i] = (double)i + 1;
     assert_ok(blasd_copy(b, from, given, count * DOUBLE));
     assert_ok(blasd_copy(b, to, got, count * DOUBLE));
-    assert_ok(blasd_copy_matrix(b, rows, cols, DOUBLE, to + 1, rows + 2, from, rows + 1));
+    assert_ok(blasd_copy_matrix(b, rows, cols, DOUBLE, to + 3, rows + 2, from, rows + 1));
     assert_ok(blasd_copy(b, got, to, count * DOUBLE));
     for (int64_t j = 0; j < cols; j++)
         for (int64_t i = -1; i <= rows; i++)
-            if (got[1 + i + j * (rows + 2)] != (i < 0 || i == rows ? 0 : given[i + j * (rows + 1)]))
+            if (got[3 + i + j * (rows + 2)] != (i < 0 || i == rows ? 0 : given[i + j * (rows + 1)]))
                 fail_msg("from kind %d to %d: (%d, %d) is wrong", first, second, (int)i, (int)j);
     free_doubles(b, first, from);
     free_doubles(b, second, to);
