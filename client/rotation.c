@@ -12,7 +12,7 @@ static long double complex load(enum precision p, const void *from)
 {
     const struct scalar s = scalar_load(p, from, 0);
 
-    return CMPLXL(s.re, s.im);
+    return __builtin_complex((long double)s.re, (long double)s.im);
 }
 
 /* With the wider type and cabsl, nothing overflows or underflows before the results do. */

@@ -149,7 +149,7 @@ void plan_reduce(struct plan *plan, const struct problem *p)
     const int *v = recipe.tuning.value;
     const int64_t stride = (int64_t)v[REDUCE_WGS1] * v[REDUCE_VW];
     const int64_t full = ceil_div(plan->device->compute_units * v[REDUCE_FILL], v[REDUCE_WGS1]);
-    const int64_t span = stride * max64(v[REDUCE_GRAIN], ceil_div(n, stride * full));
+    const int64_t span = stride * max64(v[REDUCE_GRAIN], ceil_div(max64(n, 1), stride * full));
     const int64_t groups = max64(ceil_div(n, span), 1);
     const int64_t partials = groups > 1 ? plan_scratch_bytes(plan, groups * PARTIAL_BYTES) : 0;
 

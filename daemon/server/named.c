@@ -26,20 +26,22 @@ static struct named *find(const struct account *account, const char *name)
     return n;
 }
 
-static blasd_status look_up(const struct server *server, const struct account *account,
-                            const msgpack_object *request, struct named **out, struct error *err)
+/* NULL on failure. */
+static struct named *look_up(const struct server *server, const struct account *account,
+                             const msgpack_object *request, struct error *err)
 {
     char name[MAX_NAME_BYTES + 1];
+    struct named *named;
 
     if (get_name(request, name, err))
-        return err->status;
-    *out = find(account, name);
-    if (*out)
-        return BLASD_OK;
-    return FAIL(err, BLASD_NOT_FOUND,
-                "uid %u has no matrix named \"%s\"; if it was published before the daemon last "
-                "started, %.0f s ago, it is gone",
-                account->uid, name, now() - server->started);
+        return NULL;
+    named = find(account, name);
+    if (!named)
+        error_set(err, BLASD_NOT_FOUND,
+                  "uid %u has no matrix named \"%s\"; if it was published before the daemon last "
+                  "started, %.0f s ago, it is gone",
+                  account->uid, name, now() - server->started);
+    return named;
 }
 
 blasd_status request_publish(struct connection *c, const msgpack_object *request, json_t *fields,
@@ -85,7 +87,8 @@ blasd_status request_open(struct connection *c, const msgpack_object *request, j
     struct named *named;
     int64_t handle;
 
-    if (look_up(c->server, c->account, request, &named, err))
+    named = look_up(c->server, c->account, request, err);
+    if (!named)
         return err->status;
     if (named->station != c->station) {
         const struct device_info *home = &named->station->device.info;
@@ -130,7 +133,8 @@ blasd_status request_unpublish(struct connection *c, const msgpack_object *reque
     account = account_of(c->server, (uid_t)uid);
     if (!account)
         return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for an account");
-    if (look_up(c->server, account, request, &named, err))
+    named = look_up(c->server, account, request, err);
+    if (!named)
         return err->status;
     log_line("uid %u removed \"%s\" of uid %u", c->peer.uid, named->name, account->uid);
     remove_name(account, named);
