@@ -82,11 +82,11 @@ blasd_status station_asked_for(struct server *server, const msgpack_object *requ
 /* A routine's time is measured. It is shared among its shapes by the estimates of their calls. */
 static void weigh_uses(const struct station *station, struct use uses[MAX_USES])
 {
+    memcpy(uses, station->usage.uses, sizeof station->usage.uses);
     for (int i = 0; i < MAX_USES; i++) {
-        const struct call *call = &station->usage.uses[i].call;
+        const struct call *call = &uses[i].call;
         const double measured = station->worker.tally.totals[call->op][call->precision].computing;
 
-        uses[i] = station->usage.uses[i];
         if (uses[i].seconds > 0 && measured > 0)
             uses[i].seconds *= measured / station->usage.seconds[call->op][call->precision];
     }
