@@ -6,6 +6,10 @@
 
 ((EUID == 0)) || skip "only root can install packages"
 
+products_served() {
+    status_has ".routines[] | select(.name == \"dgemm\") | .calls == $1" || fail "not $1 products"
+}
+
 copy_system() {
     local folder
 
@@ -48,9 +52,9 @@ from_deb() {
     update-alternatives --set "$alternative" "$library"
     main_job
     BLASD_MODE=require python3 job.py
-    status_is calls 3
+    products_served 3
     BLASD_MODE=off python3 job.py
-    status_is calls 3
+    products_served 3
     blasctl stop
     dpkg --purge blasd
     [[ $(readlink "/etc/alternatives/$alternative") == "$before" ]] || fail "the BLAS is gone"
@@ -64,7 +68,7 @@ main_job() {
     read -ra flags < <(pkg-config --cflags --libs blasd)
     cc -o multiply multiply.c "${flags[@]}"
     ./multiply
-    status_is calls 2
+    products_served 2
 }
 
 # As the units arrange it, but for the sandbox.
@@ -77,7 +81,7 @@ as_a_service() {
     service=$!
     wait_until test -S /run/blasd/socket
     "${member[@]}" env -u BLASD_SOCKET BLASD_MODE=require blasctl run -- python3 job.py
-    BLASD_SOCKET=/run/blasd/socket status_is calls 1
+    BLASD_SOCKET=/run/blasd/socket products_served 1
     setpriv --reuid blasd --regid blasd --init-groups blasctl --socket /run/blasd/socket reload
     kill "$service" && wait "$service"
 }

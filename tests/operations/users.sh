@@ -6,7 +6,8 @@
 ((EUID == 0)) || skip "only root can act as another user"
 other=$(id -u nobody) group=$(id -g nobody)
 
-# The build may be where they cannot go.
+# The build may be where they cannot go, and so may a sanitizer's suppressions.
+export LSAN_OPTIONS=detect_leaks=0
 chmod 755 "$work"
 cp "$BLASD_BUILD"/{blasd,blasctl,tests/operations/client} .
 install -d -o nobody theirs
@@ -25,7 +26,7 @@ echo "== members compute and watch, but do not manage"
 server=$(status_of pid)
 echo '{"blasd": 1, "sets": [{"kernel": "map", "values": {"WGS": 4}}]}' >file.json
 for command in stop reload 'reload file.json' 'params reset' 'params rollback' 'cache clear' \
-    'cache warm'; do
+    'cache warm' 'tune saxpy'; do
     # shellcheck disable=SC2086
     expect 1 "only root and the daemon's owner" "${as_nobody[@]}" blasctl $command
 done

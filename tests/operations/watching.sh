@@ -49,5 +49,6 @@ sleeps_through() {
 }
 server=$(status_of pid)
 holding hold client multiply 64 hold hold
-wait_until sleeps_through "${IDLE_SECONDS-1.2}"
+# ThreadSanitizer has a thread of its own that does.
+grep -q libtsan "/proc/$server/maps" || wait_until sleeps_through "${IDLE_SECONDS-1.2}"
 release hold
