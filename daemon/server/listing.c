@@ -124,15 +124,17 @@ static blasd_status read_recipe(const json_t *request, const struct station *sta
 blasd_status request_kernel(struct connection *c, const msgpack_object *request, json_t *fields,
                             struct error *err)
 {
-    struct station *station = NULL;
+    struct station *station;
     struct listing *listing;
     struct recipe recipe;
     blasd_status status;
     json_t *members;
 
     (void)fields;
-    if (require_operator(c, "have it build kernels", err) ||
-        station_asked_for(c->server, request, &station, err))
+    if (require_operator(c, "have it build kernels", err))
+        return err->status;
+    station = station_asked_for(c->server, request, err);
+    if (!station)
         return err->status;
     if (awaits_parameters(c))
         return BLASD_OK;

@@ -65,18 +65,19 @@ void tuning_forget(struct connection *c)
     free_if_over(tune);
 }
 
-blasd_status station_asked_for(struct server *server, const msgpack_object *request,
-                               struct station **out, struct error *err)
+struct station *station_asked_for(struct server *server, const msgpack_object *request,
+                                  struct error *err)
 {
     int64_t index = server->stations->device.info.index;
+    struct station *station;
 
     if (get_field(request, "device") && get_int(request, "device", 0, INT32_MAX, &index, err))
-        return err->status;
-    *out = server_station(server, index);
-    if (*out)
-        return BLASD_OK;
-    return FAIL(err, BLASD_INVALID_ARGUMENT,
-                "the daemon serves no device %lld; see `blasctl devices`", (long long)index);
+        return NULL;
+    station = server_station(server, index);
+    if (!station)
+        error_set(err, BLASD_INVALID_ARGUMENT,
+                  "the daemon serves no device %lld; see `blasctl devices`", (long long)index);
+    return station;
 }
 
 /* A routine's time is measured. It is shared among its shapes by the estimates of their calls. */
@@ -136,12 +137,15 @@ blasd_status request_tune(struct connection *c, const msgpack_object *request, j
                           struct error *err)
 {
     struct server *server = c->server;
-    struct station *station = NULL;
+    struct station *station;
     blasd_status status;
     struct tune *tune;
     json_t *members;
 
-    if (require_operator(c, "tune it", err) || station_asked_for(server, request, &station, err))
+    if (require_operator(c, "tune it", err))
+        return err->status;
+    station = station_asked_for(server, request, err);
+    if (!station)
         return err->status;
     if (server->tune)
         return FAIL(err, BLASD_LIMIT, "another tune is under way, and would disturb this one");

@@ -7,8 +7,8 @@
 /* Abandons the connection's tune, if it has one. */
 void tuning_forget(struct connection *c);
 
-/* The station that the request's "device" names; by default, the first. */
-blasd_status station_asked_for(struct server *server, const msgpack_object *request,
-                               struct station **out, struct error *err);
+/* The station that the request's "device" names; by default, the first. NULL on failure. */
+struct station *station_asked_for(struct server *server, const msgpack_object *request,
+                                  struct error *err);
 
 #endif
