@@ -79,9 +79,26 @@ blasd_status api_require_host(const void *address)
 
 blasd_status api_load(struct call *call, enum param param, const void *address)
 {
+    if (param_is_list(param) && call->batch_count <= 0)
+        return BLASD_OK;
     if (api_require_host(address))
         return call_blame(call, param, api_error());
     call_load(call, param, address);
+    return BLASD_OK;
+}
+
+/* For a batch, already checked as a whole, whose lists do not fit in one request. */
+static blasd_status perform_in_parts(blasd *b, const struct call *call,
+                                     void *const operands[OPERAND_COUNT], struct error *err)
+{
+    for (int64_t done = 0; done < call->batch_count; done += MAX_LISTED_ITEMS) {
+        const struct call part =
+            call_some_items(call, done, min64(call->batch_count - done, MAX_LISTED_ITEMS));
+        struct task task;
+
+        if (task_prepare(&task, b, &part, operands, err) || task_perform(&task, b, NULL, err))
+            return err->status;
+    }
     return BLASD_OK;
 }
 
@@ -94,7 +111,9 @@ blasd_status api_call(blasd *b, const struct call *call, void *const operands[OP
     if (connection_enter(b, err))
         return err->status;
     status = task_prepare(&task, b, call, operands, err);
-    if (!status)
+    if (!status && routines[call->op].flags & LISTED && call->batch_count > MAX_LISTED_ITEMS)
+        status = perform_in_parts(b, call, operands, err);
+    else if (!status)
         status = task_perform(&task, b, NULL, err);
     return connection_leave(b, status, err);
 }

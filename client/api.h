@@ -11,7 +11,7 @@ blasd_status api_call(blasd *b, const struct call *call, void *const operands[OP
 /* Fails, with a predicate for its text, unless the caller's thread can use the address. */
 blasd_status api_require_host(const void *address);
 
-/* Reads a complex scalar or rotm's parameters, which come by address, into the call. */
+/* Takes a complex scalar, rotm's parameters or a list, which come by address, into the call. */
 blasd_status api_load(struct call *call, enum param param, const void *address);
 
 /* The calling thread's last error. */

@@ -4,9 +4,22 @@
 
 #include "protocol/util.h"
 
+bool array_join_items(struct array *array)
+{
+    struct footprint *f = &array->shape;
+    const int64_t span = footprint_extent(f) / f->element;
+    const int64_t owned = saturated_product(f->rows * f->cols, f->items);
+
+    if (!f->items || span > owned || (f->access != ACCESS_READ && f->offsets))
+        return false;
+    *f = (struct footprint){ f->access, f->element,    .rows = span,
+                             .cols = 1, .pitch = span, .last = span };
+    return true;
+}
+
 bool array_is_rectangle(const struct array *array)
 {
-    return array->shape.first_step == 0 && array->shape.last_step == 0;
+    return array->shape.first_step == 0 && array->shape.last_step == 0 && !array->shape.items;
 }
 
 static inline void copy_each(char *to, int64_t to_step, const char *from, int64_t from_step,
@@ -22,6 +35,8 @@ static void copy_runs(char *to, int64_t to_step, const char *from, int64_t from_
 {
     if (to_step == from_step)
         memcpy(to, from, (size_t)(bytes * count));
+    else if (bytes == 2)
+        copy_each(to, to_step, from, from_step, 2, count);
     else if (bytes == 4)
         copy_each(to, to_step, from, from_step, 4, count);
     else if (bytes == 8)
@@ -60,12 +75,29 @@ static void exchange(const struct array *array, struct block block, char *packed
     }
 }
 
+static void exchange_items(const struct array *array, struct block block, char *packed, bool gather)
+{
+    const struct footprint *f = &array->shape;
+    struct array item = *array;
+
+    item.shape.items = 0;
+    for (int64_t done = 0; done < block.cols;) {
+        const int64_t run = block.col + done, col = run % f->cols;
+        const struct block part = { block.row, col, block.rows,
+                                    min64(f->cols - col, block.cols - done) };
+
+        item.base = array->base + footprint_item(f, run / f->cols) * f->element;
+        exchange(&item, part, packed + done * block.rows * f->element, gather);
+        done += part.cols;
+    }
+}
+
 void array_gather(const struct array *array, struct block block, char *packed)
 {
-    exchange(array, block, packed, true);
+    (array->shape.items ? exchange_items : exchange)(array, block, packed, true);
 }
 
 void array_scatter(const struct array *array, struct block block, const char *packed)
 {
-    exchange(array, block, (char *)packed, false);
+    (array->shape.items ? exchange_items : exchange)(array, block, (char *)packed, false);
 }

@@ -10,14 +10,17 @@ struct array {
     struct location at;
 };
 
-/* In the footprint's terms: `cols` of its runs, and `rows` elements of each. */
+/* In the footprint's terms: `cols` of its runs, and `rows` elements of each. In a batch, the
+ * runs of each item follow those of the last. */
 struct block {
     int64_t row, col, rows, cols;
 };
 
 static inline struct block array_whole(const struct array *array)
 {
-    return (struct block){ .rows = array->shape.rows, .cols = array->shape.cols };
+    const struct footprint *f = &array->shape;
+
+    return (struct block){ .rows = f->rows, .cols = f->items ? f->cols * f->items : f->cols };
 }
 
 static inline int64_t block_bytes(const struct array *array, struct block block)
@@ -31,7 +34,13 @@ static inline int64_t block_offset(const struct array *array, struct block block
     return (block.col * pitch + block.row) * array->shape.element;
 }
 
-/* Whether it owns its runs whole, unlike a triangle or a band. */
+/*
+ * Describes a batch as one run where that is cheaper and harms nothing: its items leave no gaps,
+ * or they are only read, and overlap. Returns whether it did.
+ */
+bool array_join_items(struct array *array);
+
+/* Whether it owns evenly spaced runs whole, unlike a triangle, a band or a batch. */
 bool array_is_rectangle(const struct array *array);
 
 /* Both touch only the elements that the array owns. Others may belong to another thread. */

@@ -179,8 +179,8 @@ static blasd_status check_sizes(const struct task *task, const struct blasd *b, 
         if (task->items[i].bytes > b->max_alloc)
             return FAIL(err, BLASD_OUT_OF_MEMORY,
                         "operand %s needs %lld bytes, more than the %lld that %s allocates at once",
-                        param_names[P_A + i], (long long)task->items[i].bytes,
-                        (long long)b->max_alloc, b->name);
+                        routine_param_name(&routines[task->call->op], P_A + i),
+                        (long long)task->items[i].bytes, (long long)b->max_alloc, b->name);
     return BLASD_OK;
 }
 

@@ -15,6 +15,8 @@ static enum dim dim_to_halve(const struct call *call, enum dim runs)
     const enum dim other = runs == DIM_M ? DIM_N : DIM_M;
     const enum dim longer = call_dim(call, other) > call_dim(call, runs) ? other : runs;
 
+    if (call->precision == PREC_H && call_dim(call, longer) > 1)
+        return longer; /* cutting k would round the sums to halves on their way */
     return call->k > call_dim(call, longer) ? DIM_K : longer;
 }
 

@@ -24,7 +24,8 @@ bool script_is_direct(const struct array *array, enum motion motion)
 {
     const struct footprint *f = &array->shape;
 
-    return array->at.residence == IN_SHARED && (motion == MOTION_UP || array_is_rectangle(array)) &&
+    return array->at.residence == IN_SHARED && !f->items &&
+           (motion == MOTION_UP || array_is_rectangle(array)) &&
            (f->rows * f->element >= MIN_DIRECT_RUN_BYTES || f->cols == 1);
 }
 

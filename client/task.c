@@ -26,6 +26,7 @@ static blasd_status locate(struct item *item, const struct blasd *b, struct erro
     if (array->at.residence == IN_ORDINARY ||
         (array->at.residence == IN_SHARED && !(b->zero_copy && aligned))) {
         item->staging = STAGE_WHOLE;
+        item->joined = array_join_items(array);
         item->bytes = block_bytes(array, array_whole(array));
     }
     return BLASD_OK;
@@ -44,7 +45,8 @@ static bool same_elements(const struct array *a, const struct array *b)
 static void find_twin(struct task *task, enum operand operand)
 {
     const struct call *call = task->call;
-    const bool elementwise = routines[call->op].level == 1 && call->incx == call->incy;
+    const bool elementwise = routines[call->op].level == 1 && call->incx == call->incy &&
+                             !(routines[call->op].flags & BATCHED);
     struct item *item = &task->items[operand];
 
     for (enum operand i = 0; i < operand && item->staging == STAGE_WHOLE; i++) {
@@ -200,6 +202,12 @@ static void restride(struct call *call, enum operand operand, int64_t rows)
         call->integer[P_LDA + operand] = clamp64(call->integer[P_LDA + operand], -1, 1);
     else if (storage == STORAGE_FULL || storage == STORAGE_BAND)
         call->integer[P_LDA + operand] = rows;
+    if (routines[call->op].flags & LISTED) {
+        call->lists[P_A_OFFSETS + operand - P_ALPHAS] = NULL;
+        call->furthest[operand] = 0;
+    } else if (call->op == OP_GEMM_STRIDED_BATCHED) {
+        call->integer[P_STRIDE_A + operand] = rows * call_stored_matrix(call, operand).cols;
+    }
 }
 
 void task_panel(const struct task *task, int index, struct panel *panel)
@@ -225,7 +233,8 @@ void task_panel(const struct task *task, int index, struct panel *panel)
         } else {
             *place = item->staging == STAGE_TWIN ? task->items[item->twin].home : item->home;
             place->offset += block_offset(array, panel->blocks[i], array->shape.rows);
-            restride(&panel->call, i, array->shape.rows);
+            if (!item->joined)
+                restride(&panel->call, i, array->shape.rows);
         }
     }
 }

@@ -21,6 +21,7 @@ struct item {
     struct array array;
     enum staging staging;
     enum operand twin;
+    bool joined;       /* a batch that is copied as it lies, and so keeps its strides */
     struct place home; /* of its packed copy */
     int64_t bytes;     /* of that copy, or of its largest block */
 };

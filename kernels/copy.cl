@@ -1,6 +1,6 @@
 /*
  * The element-wise steps before and after a GEMM core. A group of DIMX x DIMY items covers a block
- * of the result, each item WPTX x WPTY elements of it.
+ * of the result, each item WPTX x WPTY elements of it. Each matrix of a batch has `blocks` groups.
  */
 #include "kernels/gemm_common.cl"
 
@@ -8,16 +8,17 @@
 #define BLOCK_COLS (DIMY * WPTY)
 
 /* This item's first row and column. */
-INLINE long2 item_origin(const struct shape *result)
+INLINE long2 item_origin(const struct shape *result, uint blocks)
 {
-    const long down = (result->rows + BLOCK_ROWS - 1) / BLOCK_ROWS, group = get_group_id(0);
+    const uint down = (result->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    const uint group = (uint)get_group_id(0) % blocks;
 
-    return (long2)(group % down * BLOCK_ROWS + get_local_id(0),
-                   group / down * BLOCK_COLS + get_local_id(1));
+    return (long2)((long)(group % down) * BLOCK_ROWS + get_local_id(0),
+                   (long)(group / down) * BLOCK_COLS + get_local_id(1));
 }
 
 /* The value that (i, j) stands for, whether or not it is stored. */
-INLINE scalar value_at(global const scalar *data, const struct shape *s, long i, long j)
+INLINE scalar value_at(global const datum *data, const struct shape *s, long i, long j)
 {
     const bool stored = shape_stores(s, i, j), hermitian = s->mirror == MIRROR_HERMITIAN;
 
@@ -26,35 +27,56 @@ INLINE scalar value_at(global const scalar *data, const struct shape *s, long i,
     if (!stored && s->mirror == MIRROR_NONE)
         return from_real(0);
 
-    const scalar x = data[shape_index(s, stored ? i : j, stored ? j : i)];
+    const scalar x = FETCH(data + shape_index(s, stored ? i : j, stored ? j : i));
 
     if (i == j && hermitian)
         return from_real(real_part(x));
     return (s->conj != 0) != (hermitian && !stored) ? conjugate(x) : x;
 }
 
-/* Writes out any matrix as a dense, column-major one. */
-kernel GROUP_SIZE(DIMX, DIMY) void copy(global const scalar *restrict from, struct shape from_shape,
-                                        global scalar *restrict to, struct shape to_shape)
-{
-    const long2 origin = item_origin(&to_shape);
+/* A kernel that writes out alpha times any matrix as a dense, column-major one of some type. */
+#define COPY_KERNEL(name, type, store)                                                             \
+    kernel GROUP_SIZE(DIMX, DIMY) void name(scalar alpha, global const datum *from,                \
+                                            struct shape from_batch, global type *to,              \
+                                            struct shape to_batch, TABLE, uint blocks)             \
+    {                                                                                              \
+        struct shape from_shape = from_batch, to_shape = to_batch;                                 \
+        const long2 origin = item_origin(&to_shape, blocks);                                       \
+                                                                                                   \
+        select_item(&from_shape, table, item_number(blocks));                                      \
+        select_item(&to_shape, table, item_number(blocks));                                        \
+        for (int y = 0; y < WPTY; y++)                                                             \
+            for (int x = 0; x < WPTX; x++) {                                                       \
+                const long i = origin.x + x * DIMX, j = origin.y + y * DIMY;                       \
+                                                                                                   \
+                if (i < to_shape.rows && j < to_shape.cols)                                        \
+                    store(to + to_shape.offset + i + j * to_shape.col_step,                        \
+                          scaled(alpha, value_at(from, &from_shape, i, j)));                       \
+            }                                                                                      \
+    }
 
-    for (int y = 0; y < WPTY; y++)
-        for (int x = 0; x < WPTX; x++) {
-            const long i = origin.x + x * DIMX, j = origin.y + y * DIMY;
+COPY_KERNEL(copy, datum, STORE)
 
-            if (i < to_shape.rows && j < to_shape.cols)
-                to[to_shape.offset + i + j * to_shape.col_step] = value_at(from, &from_shape, i, j);
-        }
-}
+#if IS_HALF
+#define STORE_FLOAT(p, value) (*(p) = (value))
+COPY_KERNEL(widen, float, STORE_FLOAT)
+#endif
 
 /* C = alpha (the sum of the slices, which lie side by side) + beta C, at any strides. */
 kernel GROUP_SIZE(DIMX, DIMY) void add_slices(scalar alpha, global const scalar *slices,
-                                              struct shape slices_shape, int count, scalar beta,
-                                              global scalar *c, struct shape c_shape)
+                                              struct shape slices_batch, int count, scalar beta,
+                                              global datum *c, struct shape c_batch, TABLE,
+                                              uint blocks)
 {
-    const long2 origin = item_origin(&c_shape);
+    struct shape slices_shape = slices_batch, c_shape = c_batch;
+    const long2 origin = item_origin(&c_shape, blocks);
+    const uint item = item_number(blocks);
 
+    if (item_skips_inputs(&c_shape, table, item))
+        count = 0;
+    select_item(&slices_shape, table, item);
+    select_item(&c_shape, table, item);
+    select_scalars(&c_shape, table, item, &alpha, &beta);
     for (int y = 0; y < WPTY; y++)
         for (int x = 0; x < WPTX; x++) {
             const long i = origin.x + x * DIMX, j = origin.y + y * DIMY;
@@ -69,6 +91,6 @@ kernel GROUP_SIZE(DIMX, DIMY) void add_slices(scalar alpha, global const scalar 
             for (int s = 0; s < count; s++)
                 sum += slices[slices_shape.offset + i +
                               (j + s * c_shape.cols) * slices_shape.col_step];
-            tile_update(&element, 0, 0, alpha, sum, beta);
+            tile_update(&element, 0, 0, count ? alpha : from_real(0), sum, beta);
         }
 }

@@ -4,18 +4,41 @@
  * A core computes C = alpha A B' + beta C. B arrives transposed, so that both operands have one row
  * for each row or column of C and one column for each step of depth, and the same code reads both.
  * C is column-major. The grid's second dimension cuts the depth into slices, each with its own C.
+ * Its first counts tiles of C, those of one item of a batch after those of another.
  */
 #ifndef KERNELS_GEMM_COMMON_CL
 #define KERNELS_GEMM_COMMON_CL
 
-#include "kernels/prelude.cl"
+#include "kernels/batch.cl"
 
 /* Loops that index a private array must unroll, or the array does not stay in registers. */
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 
 #define GEMM_ARGUMENTS                                                                             \
-    scalar alpha, global const scalar *a, struct shape a_shape, global const scalar *b,            \
-        struct shape b_shape, scalar beta, global scalar *c, struct shape c_shape, int slice_depth
+    scalar alpha, global const datum *a, struct shape a_batch, global const datum *b,              \
+        struct shape b_batch, scalar beta, global datum *c, struct shape c_batch, int slice_depth, \
+        TABLE, uint tiles
+
+INLINE uint item_number(uint tiles)
+{
+    return (uint)get_group_id(0) / tiles;
+}
+
+/*
+ * Moves the shapes to this group's item, and returns the number of its tile there. An item that
+ * skips its inputs gets no depth. Its scalars can wait until the sums no longer need the registers.
+ */
+INLINE uint enter_item(struct shape *a, struct shape *b, struct shape *c, TABLE, uint tiles)
+{
+    const uint item = item_number(tiles);
+
+    select_item(a, table, item);
+    select_item(b, table, item);
+    select_item(c, table, item);
+    if (item_skips_inputs(c, table, item))
+        a->cols = b->cols = 0;
+    return (uint)get_group_id(0) - item * tiles;
+}
 
 /* The first step of depth in this group's slice, and their number. */
 INLINE long slice_start(int slice_depth)
@@ -30,7 +53,7 @@ INLINE int slice_length(const struct shape *operand, int slice_depth)
 
 /* A block of C, in its own coordinates, which are small enough for 32 bits. */
 struct tile {
-    global scalar *at;
+    global datum *at;
     long step;
     int rows, cols;
     int below, above, diagonal; /* values of i - j, as in struct shape */
@@ -43,7 +66,7 @@ INLINE int saturate(long x)
 }
 
 /* The block at (i, j) of this slice's C, as far as it is within C. */
-INLINE struct tile tile_at(global scalar *c, const struct shape *s, long i, long j, int rows,
+INLINE struct tile tile_at(global datum *c, const struct shape *s, long i, long j, int rows,
                            int cols)
 {
     struct tile t;
@@ -75,14 +98,14 @@ INLINE bool tile_has(const struct tile *t, int i, int j)
     return (i < t->rows) & (j < t->cols) & (i - j <= t->below) & (j - i <= t->above);
 }
 
-INLINE global scalar *tile_element(const struct tile *t, int i, int j)
+INLINE global datum *tile_element(const struct tile *t, int i, int j)
 {
     return t->at + j * t->step + i;
 }
 
 INLINE scalar tile_load(const struct tile *t, int i, int j)
 {
-    return tile_has(t, i, j) ? *tile_element(t, i, j) : from_real(0);
+    return tile_has(t, i, j) ? FETCH(tile_element(t, i, j)) : from_real(0);
 }
 
 INLINE void tile_store(const struct tile *t, int i, int j, scalar value)
@@ -90,7 +113,7 @@ INLINE void tile_store(const struct tile *t, int i, int j, scalar value)
     if (t->hermitian && i - j == t->diagonal)
         value = from_real(real_part(value));
     if (tile_has(t, i, j))
-        *tile_element(t, i, j) = value;
+        STORE(tile_element(t, i, j), value);
 }
 
 /*

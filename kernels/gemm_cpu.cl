@@ -210,16 +210,19 @@ kernel GROUP_SIZE(1, 1) void gemm(GEMM_ARGUMENTS, int group_rows, long group_col
 {
     local vector block[MC / LANES * KC];
     vector strip[NR][STRIP_PITCH];
+    struct shape a_shape = a_batch, b_shape = b_batch, c_shape = c_batch;
+    const uint number = enter_item(&a_shape, &b_shape, &c_shape, table, tiles);
     /* Rows are taken from the top and the bottom in turn, which evens out a triangle's work. */
-    const long down = (c_shape.rows + group_rows - 1) / group_rows, turn = get_group_id(0) % down;
+    const long down = (c_shape.rows + group_rows - 1) / group_rows, turn = number % down;
     const long top = (turn % 2 ? down - 1 - turn / 2 : turn / 2) * group_rows;
     const int rows = (int)min(c_shape.rows - top, (long)group_rows);
-    const long left = get_group_id(0) / down * group_cols;
+    const long left = number / down * group_cols;
     const long first_col = max(left, top - c_shape.below);
     const long end_col = min(min(left + group_cols, c_shape.cols), top + rows + c_shape.above);
     const long start = slice_start(slice_depth), end = start + slice_length(&a_shape, slice_depth);
 
-    for (long k = start; k < end && first_col < end_col; k += KC) {
+    select_scalars(&c_shape, table, item_number(tiles), &alpha, &beta);
+    for (long k = start; (k < end || k == start) && first_col < end_col; k += KC) {
         const int depth = (int)min(end - k, (long)KC);
 
         pack(block, a + shape_index(&a_shape, top, k), &a_shape, rows, depth);

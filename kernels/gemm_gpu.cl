@@ -10,11 +10,11 @@
  * The first row and column of this group's tile. Groups walk across C in bands of a few tiles'
  * height, so that those that run together share most of their operands in the L2 cache.
  */
-INLINE long2 tile_origin(const struct shape *c, int tile_rows, int tile_cols)
+INLINE long2 tile_origin(const struct shape *c, uint group, int tile_rows, int tile_cols)
 {
     const uint down = (uint)((c->rows + tile_rows - 1) / tile_rows);
     const uint across = (uint)((c->cols + tile_cols - 1) / tile_cols);
-    const uint group = (uint)get_group_id(0), in_band = group % (BAND * across);
+    const uint in_band = group % (BAND * across);
     const uint top = group / (BAND * across) * BAND, height = min(down - top, (uint)BAND);
 
     return (long2)((long)(top + in_band % height) * tile_rows,
@@ -26,13 +26,13 @@ INLINE long2 tile_origin(const struct shape *c, int tile_rows, int tile_cols)
  * its columns. A cursor points into them, and counts what is left of the group's part.
  */
 struct cursor {
-    global const scalar *at;
+    global const datum *at;
     long step;           /* between lines */
     int elements, lines; /* 0 or less once past the end */
 };
 
 /* A cursor over `rows` rows from `row` on, in this group's slice. */
-INLINE struct cursor cursor_at(global const scalar *data, const struct shape *s, bool by_depth,
+INLINE struct cursor cursor_at(global const datum *data, const struct shape *s, bool by_depth,
                                long row, int rows, int slice_depth)
 {
     const int depth = slice_length(s, slice_depth);

@@ -209,7 +209,9 @@ INLINE void write_sums(const struct tile *t, bool plain, int row, int col, scala
 kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
 {
     local scalar ring[STAGES * STAGE_SIZE] __attribute__((aligned(128)));
-    const long2 origin = tile_origin(&c_shape, TILE_M, TILE_N);
+    struct shape a_shape = a_batch, b_shape = b_batch, c_shape = c_batch;
+    const uint number = enter_item(&a_shape, &b_shape, &c_shape, table, tiles);
+    const long2 origin = tile_origin(&c_shape, number, TILE_M, TILE_N);
     const struct tile tile = tile_at(c, &c_shape, origin.x, origin.y, TILE_M, TILE_N);
 
     if (tile_is_empty(&tile))
@@ -270,6 +272,7 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
 
     const int row = warp_row + lane / 4, col = warp_col + lane % 4 * 2;
 
+    select_scalars(&c_shape, table, item_number(tiles), &alpha, &beta);
     if (tile_is_plain(&tile, TILE_M, TILE_N))
         write_sums(&tile, true, row, col, alpha, sums, beta);
     else

@@ -261,7 +261,9 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
 {
     local scalar a_stages[SA ? BUFFERS * KWG * A_PITCH : 1] ALIGNED_AS(m_run);
     local scalar b_stages[SB ? BUFFERS * KWG * B_PITCH : 1] ALIGNED_AS(n_run);
-    const long2 origin = tile_origin(&c_shape, MWG, NWG);
+    struct shape a_shape = a_batch, b_shape = b_batch, c_shape = c_batch;
+    const uint number = enter_item(&a_shape, &b_shape, &c_shape, table, tiles);
+    const long2 origin = tile_origin(&c_shape, number, MWG, NWG);
     const struct tile tile = tile_at(c, &c_shape, origin.x, origin.y, MWG, NWG);
 
     if (tile_is_empty(&tile))
@@ -307,6 +309,7 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
         buffer ^= BUFFERS - 1;
     }
 
+    select_scalars(&c_shape, table, item_number(tiles), &alpha, &beta);
     UNROLLED(j, OWN_COLS)
         UNROLLED(i, OWN_ROWS)
             sums[j][i] = times(alpha, sums[j][i]);

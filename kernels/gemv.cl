@@ -4,11 +4,12 @@
  *
  * The grid's second dimension cuts A into slices of `span` columns, in whole steps of the kernel.
  * Slice s gives column s of y, which for more than one is scratch space that gemv_merge adds up.
+ * Only gemv_merge can write halves.
  */
 #include "kernels/strip.cl"
 
 struct product {
-    global const scalar *a;
+    global const datum *a;
     struct shape shape;
     struct run x;
     bool skip_zeros; /* a zero in x hides its column, even an Inf or a NaN */
@@ -46,7 +47,7 @@ INLINE scalar edge_sum(const struct product *p, long i, long left, long right)
         if (i == j && a->unit_diag) {
             sum += x;
         } else if (!p->skip_zeros || !equals_real(x, 0)) {
-            const scalar stored = p->a[shape_index(a, i, j)];
+            const scalar stored = FETCH(p->a + shape_index(a, i, j));
 
             if (i == j && a->mirror == MIRROR_HERMITIAN)
                 sum += real_part(stored) * x;
@@ -57,9 +58,12 @@ INLINE scalar edge_sum(const struct product *p, long i, long left, long right)
     return sum;
 }
 
+#define UPDATED(alpha, sum, beta, old)                                                             \
+    (equals_real(beta, 0) ? scaled(alpha, sum) : scaled(alpha, sum) + scaled(beta, old))
+
 INLINE void update_y(global scalar *y, scalar alpha, scalar sum, scalar beta)
 {
-    *y = equals_real(beta, 0) ? scaled(alpha, sum) : scaled(alpha, sum) + scaled(beta, *y);
+    *y = UPDATED(alpha, sum, beta, *y);
 }
 
 /* Adds COLS1 plain columns from j, times their elements of x, to the strip of sums at row i. */
@@ -103,8 +107,8 @@ INLINE strip add_edge(const struct product *p, strip sums, long i, long left, lo
 
 /* For contiguous columns. Each item keeps the sums of WPT1 strips of rows. */
 kernel GROUP_SIZE(WGS1, 1) void gemv_down(scalar alpha, scalar beta, long span,
-                                          global const scalar *a_data, struct shape a,
-                                          global scalar *x_data, struct shape x_shape,
+                                          global const datum *a_data, struct shape a,
+                                          global datum *x_data, struct shape x_shape,
                                           global scalar *y_data, struct shape y, int skip_zeros)
 {
     const struct run x = vector_run(x_data, &x_shape);
@@ -208,8 +212,8 @@ INLINE void sum_rows(const struct product *p, long top, long span, int team, int
 
 /* For contiguous rows. Teams of `team` items, a power of two up to WGS3, share ROWS3 rows. */
 kernel GROUP_SIZE(WGS3, 1) void gemv_along(scalar alpha, scalar beta, long span,
-                                           global const scalar *a_data, struct shape a,
-                                           global scalar *x_data, struct shape x_shape,
+                                           global const datum *a_data, struct shape a,
+                                           global datum *x_data, struct shape x_shape,
                                            global scalar *y_data, struct shape y, int team)
 {
     local scalar shared[ROWS3][WGS3];
@@ -244,18 +248,19 @@ kernel GROUP_SIZE(WGS3, 1) void gemv_along(scalar alpha, scalar beta, long span,
 /* y = alpha (the sum of the columns of `slices`, if any) + beta y. A group takes `height` rows. */
 kernel GROUP_SIZE(WGS1, 1) void gemv_merge(scalar alpha, scalar beta, long height,
                                            global scalar *slice_data, struct shape slices,
-                                           global scalar *y_data, struct shape y)
+                                           global datum *y_data, struct shape y)
 {
     const long top = get_group_id(0) * height;
     const long bottom = min(top + height, y.rows);
 
     for (long i = top + LOCAL_ID(0, WGS1); i < bottom; i += WGS1) {
         global const scalar *row = slice_data + slices.offset + i;
+        global datum *to = y_data + y.offset + i * y.row_step;
         scalar sum = 0;
 
 #pragma unroll 16
         for (int s = 0; s < (int)slices.cols; s++)
             sum += row[s * slices.col_step];
-        update_y(y_data + y.offset + i * y.row_step, alpha, sum, beta);
+        STORE(to, UPDATED(alpha, sum, beta, FETCH(to)));
     }
 }

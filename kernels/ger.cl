@@ -35,14 +35,14 @@ INLINE void update_column(struct update up, struct run column, long j, long top,
             write_strip(column, i, sum);
         }
         if (up.hermitian && i <= j && j < i + VW)
-            *run_at(column, j) = from_real(real_part(*run_at(column, j)));
+            STORE(run_at(column, j), from_real(real_part(read_element(column, j))));
     }
 }
 
 /* Groups are numbered down the columns of tiles, since only the first dimension may be huge. */
-kernel GROUP_SIZE(WGS1, WGS2) void ger(scalar alpha, int two_sided, global scalar *u_data,
-                                       struct shape u, global scalar *v_data, struct shape v,
-                                       global scalar *a_data, struct shape a)
+kernel GROUP_SIZE(WGS1, WGS2) void ger(scalar alpha, int two_sided, global datum *u_data,
+                                       struct shape u, global datum *v_data, struct shape v,
+                                       global datum *a_data, struct shape a)
 {
     const struct update up = { alpha, vector_run(u_data, &u), vector_run(v_data, &v),
                                two_sided != 0, IS_COMPLEX && a.mirror == MIRROR_HERMITIAN };

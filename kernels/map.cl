@@ -1,4 +1,5 @@
 /* The level 1 routines that work element by element. */
+#include "kernels/batch.cl"
 #include "kernels/operations.h"
 #include "kernels/strip.cl"
 
@@ -7,12 +8,14 @@
 struct mapping {
     int operation;
     scalar alpha, beta, gamma, delta;
+    bool weighted; /* x[i] stands for x[i] w[i] */
 };
 
-/* Both strips are read before either is written, and y is written last: x and y may be one. */
-INLINE void map_strip(struct mapping m, struct run x, struct run y, long i)
+/* All strips are read before any is written, and y is written last: the vectors may be one. */
+INLINE void map_strip(struct mapping m, struct run x, struct run y, struct run w, long i)
 {
-    const strip old_x = m.operation == MAP_ZERO ? (strip)0 : read_strip(x, i);
+    const strip plain_x = m.operation == MAP_ZERO ? (strip)0 : read_strip(x, i);
+    const strip old_x = m.weighted ? strip_times(plain_x, read_strip(w, i)) : plain_x;
     const strip old_y = m.operation < MAP_AXPBY ? (strip)0 : read_strip(y, i);
     strip new_x = old_y, new_y = old_x;
 
@@ -38,29 +41,39 @@ INLINE void map_strip(struct mapping m, struct run x, struct run y, long i)
 }
 
 /*
- * Groups take tiles in turn. With `in_order`, for an output whose elements all share one address,
- * one item does everything an element at a time.
+ * Each item of a batch has `groups` groups, which take its tiles in turn. With `in_order`, for an
+ * output whose elements all share one address, one work-item does everything an element at a time.
  */
 kernel GROUP_SIZE(WGS, 1) void map(int operation, int in_order, scalar alpha, scalar beta,
-                                   scalar gamma, scalar delta, global scalar *x_data,
-                                   struct shape x_shape, global scalar *y_data,
-                                   struct shape y_shape)
+                                   scalar gamma, scalar delta, global datum *x_data,
+                                   struct shape x_batch, global datum *y_data, struct shape y_batch,
+                                   global datum *w_data, struct shape w_shape, TABLE, uint groups)
 {
-    const struct mapping m = { operation, alpha, beta, gamma, delta };
+    const uint item = (uint)get_group_id(0) / groups, group = (uint)get_group_id(0) % groups;
+    struct shape x_shape = x_batch, y_shape = y_batch;
+    struct mapping m = { operation, alpha, beta, gamma, delta, w_shape.rows > 0 };
     const long n = y_shape.rows;
+
+    if (item_skips_inputs(&y_shape, table, item))
+        return;
+    select_item(&x_shape, table, item);
+    select_item(&y_shape, table, item);
+    select_scalars(&y_shape, table, item, &m.alpha, &m.beta);
+
     struct run x = vector_run(x_data, &x_shape), y = vector_run(y_data, &y_shape);
+    const struct run w = vector_run(w_data, &w_shape);
 
     if (in_order) {
-        for (long i = 0; i < n && get_global_id(0) == 0; i++) {
+        for (long i = 0; i < n && get_local_id(0) == 0; i++) {
             x.end = y.end = i + 1;
-            map_strip(m, x, y, i);
+            map_strip(m, x, y, w, i);
         }
         return;
     }
-    for (long tile = get_group_id(0) * TILE; tile < n; tile += get_num_groups(0) * TILE) {
+    for (long tile = group * TILE; tile < n; tile += groups * TILE) {
         const long end = min(tile + TILE, n);
 
         for (long i = tile + LOCAL_ID(0, WGS) * VW; i < end; i += WGS * VW)
-            map_strip(m, x, y, i);
+            map_strip(m, x, y, w, i);
     }
 }

@@ -19,10 +19,15 @@ enum reduction {
     REDUCE_DOT,
     REDUCE_NRM2,
     REDUCE_ASUM,
-    REDUCE_IAMAX,
+    REDUCE_SUM,
     /* For the real double program: the dot product of floats, with a double or a float result. */
     REDUCE_DSDOT,
     REDUCE_SDSDOT,
+    /* The rest find an index. */
+    REDUCE_IAMAX,
+    REDUCE_IAMIN,
+    REDUCE_IMAX,
+    REDUCE_IMIN,
 };
 
 /* Room in scratch space for one group's share of a reduction, in any precision. */

@@ -1,4 +1,4 @@
-/* The element type and its arithmetic. The host defines IS_DOUBLE and IS_COMPLEX as 0 or 1. */
+/* The element type and its arithmetic. The host sets IS_HALF, IS_DOUBLE, IS_COMPLEX to 0 or 1. */
 #ifndef KERNELS_PRELUDE_CL
 #define KERNELS_PRELUDE_CL
 
@@ -101,6 +101,26 @@ INLINE bool equals_real(scalar a, real x)
     return a == x;
 }
 
+#endif
+
+/* A complex product with 1 would turn an infinity into a NaN. */
+INLINE scalar scaled(scalar factor, scalar a)
+{
+    return equals_real(factor, 1) ? a : times(factor, a);
+}
+
+/*
+ * What an operand holds. Without cl_khr_fp16 a half can only be pointed to, loaded and stored, so
+ * kernels that take halves reach their operands through these two alone.
+ */
+#if IS_HALF
+#define datum half
+#define FETCH(p) vload_half(0, p)
+#define STORE(p, value) vstore_half(value, 0, p)
+#else
+#define datum scalar
+#define FETCH(p) (*(p))
+#define STORE(p, value) (*(p) = (value))
 #endif
 
 #endif

@@ -1,4 +1,4 @@
-/* Dot products, norms and iamax. Each group reduces one span; a second launch merges the spans. */
+/* Sums, norms and searches. Each group reduces one span; a second launch merges the spans. */
 #include "kernels/operations.h"
 #include "kernels/strip.cl"
 
@@ -19,13 +19,13 @@
 /* The reduction of some of the elements. */
 struct partial {
     real value[IS_DOUBLE ? 3 : 4]; /* three are used; a fourth leaves no padding */
-    long index;                    /* where iamax found its magnitude; -1 if nowhere */
+    long index;                    /* where a search found its key; -1 if nowhere */
 };
 
-/* What the values are: for the dots and asum, for nrm2, and for iamax. */
+/* What the values are: for the sums, for nrm2, and for the searches. */
 enum { RE, IM };
 enum { SMALL, MEDIUM, BIG };
-enum { MAGNITUDE };
+enum { KEY };
 
 INLINE struct partial empty_partial(void)
 {
@@ -41,21 +41,23 @@ INLINE real sum_of_parts(strip a)
     return real_part(sum) + imaginary_part(sum);
 }
 
+INLINE struct partial partial_sum(strip sum)
+{
+    const scalar total = strip_sum(sum);
+    const struct partial p = { { real_part(total), imaginary_part(total) }, -1 };
+
+    return p;
+}
+
 /* Each scan covers one item's strips: from `first` to the end of x, STRIDE apart. */
 
 INLINE struct partial scan_dot(struct run x, struct run y, long first)
 {
-    struct partial p = empty_partial();
     strip sum = 0;
 
     for (long i = first; i < x.end; i += STRIDE)
         sum += strip_times(read_strip(x, i), read_strip(y, i));
-
-    const scalar total = strip_sum(sum);
-
-    p.value[RE] = real_part(total);
-    p.value[IM] = imaginary_part(total);
-    return p;
+    return partial_sum(sum);
 }
 
 /* Here the runs' offsets and steps count floats. */
@@ -105,27 +107,45 @@ INLINE struct partial scan_asum(struct run x, long first)
     return p;
 }
 
+INLINE struct partial scan_sum(struct run x, long first)
+{
+    strip sum = 0;
+
+    for (long i = first; i < x.end; i += STRIDE)
+        sum += read_strip(x, i);
+    return partial_sum(sum);
+}
+
+/* Every search is for the greatest of some key, which is in each lane's real part. */
+INLINE strip search_keys(int reduction, strip a)
+{
+    const strip keys = reduction <= REDUCE_IAMIN ? strip_magnitude(a) : a;
+
+    return reduction == REDUCE_IAMIN || reduction == REDUCE_IMIN ? -keys : keys;
+}
+
 /*
- * As in the reference, element 0 stands until a greater one comes. So a NaN there beats
- * everything, and a NaN elsewhere nothing; nor do the zeros that pad the last strip.
+ * As in the reference's iamax, element 0 stands until a greater one comes. So a NaN there beats
+ * everything, and a NaN elsewhere nothing.
  */
-INLINE struct partial scan_iamax(struct run x, long first)
+INLINE struct partial scan_search(int reduction, struct run x, long first)
 {
     struct partial p = empty_partial();
 
+    p.value[KEY] = -INFINITY;
     if (first == 0 && x.end > 0) {
-        const union lanes head = { strip_magnitude(read_strip(x, 0)) };
+        const union lanes head = { search_keys(reduction, read_strip(x, 0)) };
 
-        p.value[MAGNITUDE] = fmin(real_part(head.lane[0]), (real)INFINITY);
+        p.value[KEY] = fmin(real_part(head.lane[0]), (real)INFINITY);
         p.index = 0;
     }
     for (long i = first; i < x.end; i += STRIDE) {
-        const union lanes magnitudes = { strip_magnitude(read_strip(x, i)) };
+        const union lanes keys = { search_keys(reduction, read_strip(x, i)) };
 
         GPU_UNROLL
         for (int l = 0; l < VW; l++) {
-            if (real_part(magnitudes.lane[l]) > p.value[MAGNITUDE]) {
-                p.value[MAGNITUDE] = real_part(magnitudes.lane[l]);
+            if (real_part(keys.lane[l]) > p.value[KEY] && i + l < x.end) {
+                p.value[KEY] = real_part(keys.lane[l]);
                 p.index = i + l;
             }
         }
@@ -142,22 +162,25 @@ INLINE struct partial scan(int reduction, struct run x, struct run y, long first
         return scan_nrm2(x, first);
     case REDUCE_ASUM:
         return scan_asum(x, first);
-    case REDUCE_IAMAX:
-        return scan_iamax(x, first);
-    default:
+    case REDUCE_SUM:
+        return scan_sum(x, first);
+    case REDUCE_DSDOT:
+    case REDUCE_SDSDOT:
         return scan_float_dot(x, y, first);
+    default:
+        return scan_search(reduction, x, first);
     }
 }
 
 INLINE struct partial merge(int reduction, struct partial a, struct partial b)
 {
-    if (reduction != REDUCE_IAMAX) {
+    if (reduction < REDUCE_IAMAX) {
         for (int v = 0; v < 3; v++)
             a.value[v] += b.value[v];
         return a;
     }
-    if (a.value[MAGNITUDE] != b.value[MAGNITUDE])
-        return a.value[MAGNITUDE] > b.value[MAGNITUDE] ? a : b;
+    if (a.index >= 0 && b.index >= 0 && a.value[KEY] != b.value[KEY])
+        return a.value[KEY] > b.value[KEY] ? a : b;
     return (ulong)a.index < (ulong)b.index ? a : b; /* -1 comes last */
 }
 
@@ -198,6 +221,9 @@ INLINE void write_result(int reduction, struct partial p, real addend, global vo
         ((global real *)result)[at] = p.value[RE];
         break;
     case REDUCE_IAMAX:
+    case REDUCE_IAMIN:
+    case REDUCE_IMAX:
+    case REDUCE_IMIN:
         ((global long *)result)[at] = p.index;
         break;
     case REDUCE_SDSDOT:
@@ -211,8 +237,8 @@ INLINE void write_result(int reduction, struct partial p, real addend, global vo
 /* A lone group writes the result, and several write partials. `span` is a multiple of VW. */
 kernel GROUP_SIZE(WGS1, 1) void reduce_spans(int reduction, real addend, global void *result,
                                              long result_at, global char *scratch, long partials_at,
-                                             long span, global scalar *x_data, struct shape x_shape,
-                                             global scalar *y_data, struct shape y_shape)
+                                             long span, global datum *x_data, struct shape x_shape,
+                                             global datum *y_data, struct shape y_shape)
 {
     local struct partial shared[WGS1];
     const long begin = get_group_id(0) * span;

@@ -25,6 +25,12 @@ struct shape {
     shape_int mirror;                     /* enum mirror; a Hermitian diagonal counts as real */
     shape_int unit_diag;                  /* the diagonal counts as 1 and is never read */
     shape_int conj;                       /* stored values count as their conjugates */
+
+    /*
+     * In a batch, item t lies t * item_step further on. If item_list is not 0, it is instead at
+     * offsets[item_list - 1] of the batch's table, all of which item_step divides.
+     */
+    shape_int item_step, item_list;
 };
 
 static inline shape_int shape_index(const struct shape *s, shape_int i, shape_int j)

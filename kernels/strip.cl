@@ -165,12 +165,6 @@ INLINE scalar strip_sum(strip a)
     return sum;
 }
 
-/* A complex product with 1 would turn an infinity into a NaN. */
-INLINE scalar scaled(scalar factor, scalar a)
-{
-    return equals_real(factor, 1) ? a : times(factor, a);
-}
-
 /* Memory. Buffers start on a boundary that suits any strip. */
 
 #if IS_CPU
@@ -179,46 +173,61 @@ typedef strip __attribute__((aligned(sizeof(real)))) stored_strip;
 typedef strip stored_strip;
 #endif
 
+/* Where can_move_whole. */
+#if !IS_HALF
+#define FETCH_STRIP(p) (*(global const stored_strip *)(p))
+#define STORE_STRIP(p, value) (*(global stored_strip *)(p) = (value))
+#elif VW == 1
+#define FETCH_STRIP FETCH
+#define STORE_STRIP STORE
+#elif IS_CPU
+#define FETCH_STRIP(p) JOIN(vload_half, VW)(0, p)
+#define STORE_STRIP(p, value) JOIN(vstore_half, VW)(value, 0, p)
+#else
+#define FETCH_STRIP(p) JOIN(vloada_half, VW)(0, p)
+#define STORE_STRIP(p, value) JOIN(vstorea_half, VW)(value, 0, p)
+#endif
+
 INLINE bool can_move_whole(long index)
 {
     return IS_CPU || (index & (VW - 1)) == 0;
 }
 
 /* The VW adjacent elements from data[index]. */
-INLINE strip load_strip(global const scalar *data, long index)
+INLINE strip load_strip(global const datum *data, long index)
 {
     union lanes lanes;
 
     if (can_move_whole(index))
-        return *(global const stored_strip *)(data + index);
+        return FETCH_STRIP(data + index);
     GPU_UNROLL
     for (int l = 0; l < VW; l++)
-        lanes.lane[l] = data[index + l];
+        lanes.lane[l] = FETCH(data + index + l);
     return lanes.whole;
 }
 
 /* Element i is data[offset + i * step], and exists if begin <= i < end. */
 struct run {
-    global scalar *data;
+    global datum *data;
     long offset, step, begin, end;
     bool conj; /* applies to reads only */
 };
 
-INLINE struct run vector_run(global scalar *data, const struct shape *s)
+INLINE struct run vector_run(global datum *data, const struct shape *s)
 {
     const struct run run = { data, s->offset, s->row_step, 0, s->rows, s->conj != 0 };
 
     return run;
 }
 
-INLINE global scalar *run_at(struct run run, long i)
+INLINE global datum *run_at(struct run run, long i)
 {
     return run.data + run.offset + i * run.step;
 }
 
 INLINE scalar read_element(struct run run, long i)
 {
-    const scalar value = *run_at(run, i);
+    const scalar value = FETCH(run_at(run, i));
 
     return run.conj ? conjugate(value) : value;
 }
@@ -234,7 +243,7 @@ INLINE bool is_whole_strip(struct run run, long i)
 }
 
 /* With only a run or two to follow, a CPU's own prefetcher does not keep the memory busy. */
-INLINE void prefetch_after(global const scalar *at)
+INLINE void prefetch_after(global const datum *at)
 {
     enum { CACHE_LINE = 64, DISTANCE = 1024 };
 
@@ -248,7 +257,7 @@ INLINE strip read_strip(struct run run, long i)
     union lanes lanes;
 
     if (is_whole_strip(run, i)) {
-        const strip whole = *(global const stored_strip *)(run.data + run.offset + i);
+        const strip whole = FETCH_STRIP(run.data + run.offset + i);
 
         prefetch_after(run.data + run.offset + i);
         return run.conj ? strip_conjugate(whole) : whole;
@@ -262,7 +271,7 @@ INLINE strip read_strip(struct run run, long i)
 INLINE void write_strip(struct run run, long i, strip value)
 {
     if (is_whole_strip(run, i)) {
-        *(global stored_strip *)(run.data + run.offset + i) = value;
+        STORE_STRIP(run.data + run.offset + i, value);
         return;
     }
     const union lanes lanes = { value };
@@ -270,7 +279,7 @@ INLINE void write_strip(struct run run, long i, strip value)
     GPU_UNROLL
     for (int l = 0; l < VW; l++) {
         if (run_has(run, i + l))
-            *run_at(run, i + l) = lanes.lane[l];
+            STORE(run_at(run, i + l), lanes.lane[l]);
     }
 }
 

@@ -9,15 +9,43 @@ static bool takes(const struct call *call, enum param param)
     return routine_position(&routines[call->op], param) != 0;
 }
 
+/* A negative offset counts as the largest of all, and so fails the checks. */
+static void load_list(struct call *call, enum param list, const void *address)
+{
+    const struct footprint listed = { .offsets = address };
+    uint64_t furthest = 0;
+
+    call->lists[list - P_ALPHAS] = address;
+    if (list < P_A_OFFSETS || call->batch_count > MAX_BATCH)
+        return;
+    for (int64_t i = 0; address && i < call->batch_count; i++) {
+        const uint64_t offset = (uint64_t)footprint_item(&listed, i);
+
+        furthest = offset > furthest ? offset : furthest;
+    }
+    call->furthest[list - P_A_OFFSETS] = furthest;
+}
+
 void call_load(struct call *call, enum param param, const void *address)
 {
     const bool pair = routine_scalar_is_complex(&routines[call->op], call->precision, param);
     const enum precision precision = pair ? call->precision : precision_real(call->precision);
 
-    if (param != P_ROTATION)
+    if (param_is_list(param))
+        load_list(call, param, address);
+    else if (param != P_ROTATION)
         call->scalar[param - P_ALPHA] = scalar_load(precision, address, 0);
     for (size_t i = 0; param == P_ROTATION && i < COUNT(call->rotation); i++)
         call->rotation[i] = scalar_load(precision, address, (int64_t)i).re;
+}
+
+int64_t call_positions(const struct call *call, enum param axis)
+{
+    const int64_t *along = call->integer + (axis - P_HEIGHT); /* so that each _H finds its _W */
+    const int64_t span = along[P_DILATION_H] * (along[P_KERNEL_H] - 1) + 1;
+    const int64_t room = along[P_HEIGHT] + 2 * along[P_PAD_H] - span;
+
+    return room < 0 ? 0 : room / along[P_STRIDE_H] + 1;
 }
 
 int64_t call_dim(const struct call *call, enum dim dim)
@@ -35,6 +63,16 @@ int64_t call_dim(const struct call *call, enum dim dim)
         return call->trans == BLASD_NO_TRANS ? call->m : call->n;
     case DIM_OP_IN:
         return call->trans == BLASD_NO_TRANS ? call->n : call->m;
+    case DIM_CHANNELS:
+        return call->channels;
+    case DIM_KERNELS:
+        return call->kernel_count;
+    case DIM_PIXELS:
+        return call->height * call->width;
+    case DIM_PATCHES:
+        return call_positions(call, P_HEIGHT) * call_positions(call, P_WIDTH);
+    case DIM_TAPS:
+        return saturated_product(call->kernel_h * call->kernel_w, call->channels);
     case DIM_ONE:
         break;
     }
@@ -62,6 +100,8 @@ static bool is_empty(const struct call *call, const struct operand_spec *spec)
     if (spec->storage == STORAGE_VECTOR && routines[call->op].flags & FORWARD_ONLY &&
         call->incx <= 0)
         return true;
+    if (routines[call->op].flags & BATCHED && call->batch_count == 0)
+        return true;
     return call_dim(call, spec->rows) == 0 || call_dim(call, spec->cols) == 0;
 }
 
@@ -80,6 +120,8 @@ bool call_is_noop(const struct call *call)
     if (is_empty(call, &r->operands[output]) ||
         (r->level == 2 && is_empty(call, &r->operands[OPERAND_A])))
         return true;
+    if (r->flags & LISTED || call->op == OP_OMATCOPY)
+        return false;
     if (call->op == OP_ROTM)
         return call->rotation[0] == -2;
     if (call->op == OP_SCAL || call->op == OP_RSCAL)
@@ -131,18 +173,18 @@ int64_t call_element_offset(const struct call *call, enum operand operand, int64
     return (turned ? row * ld + col : col * ld + row) * precision_size(call->precision);
 }
 
-static int64_t element_size(const struct call *call, enum element element)
+enum precision call_operand_precision(const struct call *call, enum operand operand)
 {
-    switch (element) {
+    switch (routines[call->op].operands[operand].element) {
     case ELEMENT_SAME:
-        return precision_size(call->precision);
+        return operand == OPERAND_RESULT ? precision_widened(call->precision) : call->precision;
     case ELEMENT_REAL:
-        return precision_size(precision_real(call->precision));
+        return precision_real(call->precision);
     case ELEMENT_DOUBLE:
     case ELEMENT_INDEX:
         break;
     }
-    return 8;
+    return PREC_D;
 }
 
 static struct footprint whole_runs(int64_t rows, int64_t cols, int64_t pitch)
@@ -169,6 +211,8 @@ static struct footprint matrix_runs(const struct call *call, enum operand operan
         /* The cap keeps the product from overflowing, and is still too large to pass the check. */
         f.rows = min64(s.rows, INT32_MAX);
         return vector_runs(f.rows * (f.rows + 1) / 2, 1);
+    case STORAGE_TIGHT:
+        return vector_runs(saturated_product(s.rows, s.cols), 1);
     case STORAGE_BAND:
         f.rows = s.below + s.above + 1;
         f.first = s.above;
@@ -184,6 +228,23 @@ static struct footprint matrix_runs(const struct call *call, enum operand operan
     return f;
 }
 
+static void add_items(struct footprint *f, const struct call *call, enum operand operand)
+{
+    const struct routine *r = &routines[call->op];
+
+    f->items = call->batch_count;
+    f->offsets = r->flags & LISTED ? call->lists[P_A_OFFSETS + operand - P_ALPHAS] : NULL;
+    if (f->offsets) {
+        f->furthest = (int64_t)call->furthest[operand];
+        return;
+    }
+    if (call->op == OP_GEMM_STRIDED_BATCHED)
+        f->item_step = f->items > 1 ? call->integer[P_STRIDE_A + operand] : 0;
+    else if (!r->operands[operand].common)
+        f->item_step = saturated_product(f->cols, f->pitch);
+    f->furthest = saturated_product(f->items - 1, f->item_step);
+}
+
 struct footprint call_footprint(const struct call *call, enum operand operand)
 {
     const struct operand_spec *spec = &routines[call->op].operands[operand];
@@ -196,7 +257,9 @@ struct footprint call_footprint(const struct call *call, enum operand operand)
     else
         f = matrix_runs(call, operand);
     f.access = access_of(call, spec);
-    f.element = element_size(call, spec->element);
+    f.element = precision_size(call_operand_precision(call, operand));
+    if (f.access && routines[call->op].flags & BATCHED)
+        add_items(&f, call, operand);
     return f;
 }
 
@@ -208,6 +271,7 @@ int64_t footprint_extent(const struct footprint *f)
         return 0;
     if (__builtin_mul_overflow(f->cols - 1, f->pitch, &bytes) ||
         __builtin_add_overflow(bytes, f->rows, &bytes) ||
+        __builtin_add_overflow(bytes, f->furthest, &bytes) ||
         __builtin_mul_overflow(bytes, f->element, &bytes))
         return INT64_MAX;
     return bytes;
@@ -222,8 +286,9 @@ void footprint_owned(const struct footprint *f, int64_t j, int64_t *begin, int64
 static double owned_elements(const struct footprint *f)
 {
     const bool triangle = f->first_step != f->last_step;
+    const double items = f->furthest > 0 ? (double)f->items : 1;
 
-    return f->access ? (double)f->rows * (double)f->cols * (triangle ? 0.5 : 1) : 0;
+    return f->access ? items * (double)f->rows * (double)f->cols * (triangle ? 0.5 : 1) : 0;
 }
 
 double call_flops(const struct call *call)
@@ -231,6 +296,7 @@ double call_flops(const struct call *call)
     const struct routine *r = &routines[call->op];
     const struct operand_spec *out = &r->operands[call_output(call)];
     const struct footprint a = call_footprint(call, OPERAND_A);
+    const enum dim depth = call->op == OP_CONVGEMM ? DIM_TAPS : r->operands[OPERAND_A].cols;
     double space = 0;
 
     if (r->level == 1)
@@ -239,7 +305,9 @@ double call_flops(const struct call *call)
         space = owned_elements(&a);
     else if (a.access)
         space = (double)call_dim(call, out->rows) * (double)call_dim(call, out->cols) *
-                (double)call_dim(call, r->operands[OPERAND_A].cols);
+                (double)call_dim(call, depth);
+    if (r->flags & BATCHED)
+        space *= (double)call->batch_count;
     return r->flops * space * (precision_is_complex(call->precision) ? 4 : 1);
 }
 
@@ -263,7 +331,7 @@ void call_describe(const struct call *call, char *text, size_t size)
     routine_name(call->op, call->precision, name);
     used = (size_t)snprintf(text, size, "%s", name);
     for (const enum param *p = routines[call->op].params; *p && used < size; p++)
-        if (*p >= P_M && *p <= P_KU)
+        if ((*p >= P_M && *p < P_PAD_H) || *p == P_KERNEL_COUNT || *p == P_BATCH_COUNT)
             used += (size_t)snprintf(text + used, size - used, " %s=%lld", param_names[*p],
                                      (long long)call->integer[*p]);
 }

@@ -11,6 +11,12 @@
 /* No operand spans more bytes than this, so sums of a few extents cannot overflow. */
 #define MAX_EXTENT ((int64_t)1 << 56)
 
+/* Nor does an argument that describes an image, so that coordinates fit in 32 bits. */
+#define MAX_IMAGE_SIZE ((int64_t)1 << 29)
+
+/* The most items in a batch; and in one request, if each has its own offsets. */
+enum { MAX_BATCH = INT32_MAX, MAX_LISTED_ITEMS = 1 << 18 };
+
 /* Everything but the operands' addresses. Arguments that the routine does not take are 0. */
 struct call {
     enum op op;
@@ -18,9 +24,11 @@ struct call {
     union {
         int64_t integer[P_ALPHA]; /* by enum param */
         struct {
-            int64_t unused, layout, side, uplo, trans, transa, transb, diag;
+            int64_t unused, layout, side, uplo, trans, transa, transb, diag, mode;
             int64_t m, n, k, kl, ku;
-            int64_t lda, ldb, ldc, incx, incy;
+            int64_t channels, height, width, kernel_h, kernel_w, pad_h, pad_w;
+            int64_t stride_h, stride_w, dilation_h, dilation_w, kernel_count, batch_count;
+            int64_t lda, ldb, ldc, incx, incy, incz, stride_a, stride_b, stride_c;
         };
     };
     union {
@@ -30,6 +38,11 @@ struct call {
         };
     };
     double rotation[5]; /* rotm's flag, h11, h21, h12, h22 */
+
+    /* By enum param, from P_ALPHAS. Borrowed, and perhaps misaligned. Items with no list of
+     * offsets lie side by side. */
+    const void *lists[P_A - P_ALPHAS];
+    uint64_t furthest[P_A - P_A_OFFSETS]; /* the largest in each list of offsets */
 };
 
 /* Where an operand lies in the daemon: a connection's memory handle, and a byte offset. */
@@ -49,16 +62,25 @@ struct stored_matrix {
 /*
  * An operand's storage, as `cols` runs of `rows` elements that start `pitch` elements apart,
  * whatever the layout. Of run j, the operand owns the elements from first + j * first_step to
- * just before last + j * last_step, as far as they are within the run.
+ * just before last + j * last_step, as far as they are within the run. In a batch, all
+ * that describes one item.
  */
 struct footprint {
     enum access access; /* for this call: a zero alpha, beta or size may lessen it */
     int64_t element;    /* bytes */
     int64_t rows, cols, pitch;
     int64_t first, first_step, last, last_step;
+
+    /* Zeros outside a batch. These count in elements. */
+    int64_t items, item_step;
+    const void *offsets; /* if not NULL, a list that takes the place of item_step */
+    int64_t furthest;    /* where the item that lies last begins */
 };
 
-/* Sets a scalar, or rotm's parameters, from memory that holds them in the call's precision. */
+/*
+ * Sets a scalar, or rotm's parameters, from memory that holds them in the call's precision. A list
+ * is kept by its address, and needs batch_count set.
+ */
 void call_load(struct call *call, enum param param, const void *address);
 
 /* The reference BLAS's checks alone. Returns the first wrong argument, or P_END. */
@@ -71,6 +93,20 @@ blasd_status call_blame(const struct call *call, enum param param, struct error 
 blasd_status call_check(const struct call *call, struct error *err);
 
 int64_t call_dim(const struct call *call, enum dim dim);
+
+/* How many positions a kernel takes along P_HEIGHT or P_WIDTH. */
+int64_t call_positions(const struct call *call, enum param axis);
+
+/* The type of an operand's elements, unless they are indices. */
+enum precision call_operand_precision(const struct call *call, enum operand operand);
+
+/* The bytes of each of a list's values. */
+int64_t call_list_element(const struct call *call, enum param list);
+
+/* For a batch with lists: one item's P_ALPHAS or P_BETAS; and some items as a batch of their own.
+ */
+struct scalar call_item_scalar(const struct call *call, enum param list, int64_t item);
+struct call call_some_items(const struct call *call, int64_t first, int64_t count);
 
 /* Whether the argument that transposes this operand does so. */
 bool call_transposes(const struct call *call, enum operand operand);
@@ -101,6 +137,9 @@ void call_describe(const struct call *call, char *text, size_t size);
 
 /* Bytes from the operand's address to the end of its last element; 0 if it is not accessed. */
 int64_t footprint_extent(const struct footprint *f);
+
+/* Elements from the operand's address to the start of an item. */
+int64_t footprint_item(const struct footprint *f, int64_t item);
 
 /* Sets the part of run j that the operand owns; *begin >= *end if none. */
 void footprint_owned(const struct footprint *f, int64_t j, int64_t *begin, int64_t *end);

@@ -41,14 +41,27 @@ static const char *simple_rule(const struct call *call, enum param param)
         return either(value, BLASD_UPPER, BLASD_LOWER) ? NULL : "BLASD_UPPER or BLASD_LOWER";
     case P_DIAG:
         return either(value, BLASD_NON_UNIT, BLASD_UNIT) ? NULL : "BLASD_NON_UNIT or BLASD_UNIT";
+    case P_MODE:
+        return either(value, BLASD_CROSS_CORRELATION, BLASD_CONVOLUTION)
+                   ? NULL
+                   : "BLASD_CROSS_CORRELATION or BLASD_CONVOLUTION";
     case P_TRANS:
     case P_TRANSA:
     case P_TRANSB:
         return transpose_rule(call, value);
     case P_INCX:
     case P_INCY:
+    case P_INCZ:
         return value != 0 || level1 ? NULL : "other than 0";
+    case P_PAD_H:
+    case P_PAD_W:
+    case P_KERNEL_COUNT:
+        return value >= 0 && value <= MAX_IMAGE_SIZE ? NULL : "from 0 to 2^29";
+    case P_BATCH_COUNT:
+        return value >= 0 && value <= MAX_BATCH ? NULL : "from 0 to 2^31 - 1";
     default:
+        if (param >= P_CHANNELS && param <= P_DILATION_W)
+            return value >= 1 && value <= MAX_IMAGE_SIZE ? NULL : "from 1 to 2^29";
         if (value > MAX_SIZE)
             return "at most 2^40";
         return value >= 0 || level1 ? NULL : "at least 0";
@@ -83,12 +96,13 @@ static blasd_status check_integer(const struct call *call, enum param param, str
 
 blasd_status call_blame(const struct call *call, enum param param, struct error *err)
 {
+    const struct routine *r = &routines[call->op];
     const struct error cause = *err;
     char name[ROUTINE_NAME_SIZE];
 
     routine_name(call->op, call->precision, name);
-    return FAIL(err, BLASD_INVALID_ARGUMENT, "%s: %s (argument %d) %s", name, param_names[param],
-                routine_position(&routines[call->op], param), cause.text);
+    return FAIL(err, BLASD_INVALID_ARGUMENT, "%s: %s (argument %d) %s", name,
+                routine_param_name(r, param), routine_position(r, param), cause.text);
 }
 
 enum param call_check_arguments(const struct call *call, struct error *err)
@@ -101,10 +115,72 @@ enum param call_check_arguments(const struct call *call, struct error *err)
     return P_END;
 }
 
+static blasd_status check_kernel_fits(const struct call *call, enum param axis, struct error *err)
+{
+    const enum param kernel = P_KERNEL_H + (axis - P_HEIGHT);
+    const enum param dilation = P_DILATION_H + (axis - P_HEIGHT), pad = P_PAD_H + (axis - P_HEIGHT);
+    const long long taps = call->integer[kernel], gap = call->integer[dilation];
+
+    if (call_positions(call, axis) > 0)
+        return BLASD_OK;
+    error_set(err, BLASD_INVALID_ARGUMENT,
+              "is %lld, which with %s %lld spans %lld pixels, but %s + 2 %s is only %lld", taps,
+              param_names[dilation], gap, gap * (taps - 1) + 1, param_names[axis], param_names[pad],
+              (long long)(call->integer[axis] + 2 * call->integer[pad]));
+    return call_blame(call, kernel, err);
+}
+
+static blasd_status check_offsets(const struct call *call, enum param list, struct error *err)
+{
+    const struct footprint listed = { .offsets = call->lists[list - P_ALPHAS] };
+    const uint64_t furthest = call->furthest[list - P_A_OFFSETS];
+    long long item = 0;
+
+    if (furthest <= MAX_EXTENT)
+        return BLASD_OK;
+    while ((uint64_t)footprint_item(&listed, item) != furthest)
+        item++;
+    error_set(err, BLASD_INVALID_ARGUMENT, "has %lld for item %lld; it must be from 0 to 2^56",
+              (long long)furthest, item);
+    return call_blame(call, list, err);
+}
+
+/* The results of a strided batch follow one another, or else their runs take turns. */
+static blasd_status check_results_apart(const struct call *call, struct error *err)
+{
+    const struct footprint c = call_footprint(call, OPERAND_C);
+    const long long span = (c.cols - 1) * c.pitch + c.rows;
+
+    if (c.items <= 1 || c.item_step >= span ||
+        (c.item_step >= c.rows && c.furthest + c.rows <= c.pitch))
+        return BLASD_OK;
+    error_set(err, BLASD_INVALID_ARGUMENT, "is %lld, but each item of c spans %lld elements",
+              (long long)c.item_step, span);
+    return call_blame(call, P_STRIDE_C, err);
+}
+
+/* Finding every overlap would take a sort. This finds offsets that are all 0, or far too close. */
+static blasd_status check_results_fit(const struct call *call, struct error *err)
+{
+    const enum operand output = call_output(call);
+    const struct footprint f = call_footprint(call, output);
+
+    if (!f.access || f.rows * f.cols <= footprint_extent(&f) / f.element / f.items)
+        return BLASD_OK;
+    error_set(err, BLASD_INVALID_ARGUMENT, "makes the results overlap");
+    return call_blame(call, P_A_OFFSETS + output, err);
+}
+
 blasd_status call_check(const struct call *call, struct error *err)
 {
     if (call_check_arguments(call, err))
         return BLASD_INVALID_ARGUMENT;
+    if (call->mode &&
+        (check_kernel_fits(call, P_HEIGHT, err) || check_kernel_fits(call, P_WIDTH, err)))
+        return err->status;
+    for (enum param list = P_A_OFFSETS; list < P_A; list++)
+        if (check_offsets(call, list, err))
+            return err->status;
     for (enum operand i = 0; i < OPERAND_COUNT; i++) {
         const struct footprint f = call_footprint(call, i);
 
@@ -113,5 +189,7 @@ blasd_status call_check(const struct call *call, struct error *err)
             return call_blame(call, P_A + i, err);
         }
     }
-    return BLASD_OK;
+    if (routines[call->op].flags & LISTED)
+        return check_results_fit(call, err);
+    return call->op == OP_GEMM_STRIDED_BATCHED ? check_results_apart(call, err) : BLASD_OK;
 }

@@ -29,4 +29,10 @@ typedef enum blasd_uplo { BLASD_UPPER = 121, BLASD_LOWER = 122 } blasd_uplo;
 typedef enum blasd_diag { BLASD_NON_UNIT = 131, BLASD_UNIT = 132 } blasd_diag;
 typedef enum blasd_side { BLASD_LEFT = 141, BLASD_RIGHT = 142 } blasd_side;
 
+/* A convolution turns its kernel by half a circle; a cross-correlation does not. */
+typedef enum blasd_kernel_mode {
+    BLASD_CROSS_CORRELATION = 151,
+    BLASD_CONVOLUTION = 152
+} blasd_kernel_mode;
+
 #endif

@@ -36,6 +36,13 @@ static void put_scalar(struct outbox *out, const struct call *call, enum param p
         put_real(out, param_names[p], s.re);
 }
 
+static void put_list(struct outbox *out, const struct call *call, enum param p)
+{
+    if (call->lists[p - P_ALPHAS])
+        msgpack_pack_bin_with_body(put_key(out, param_names[p]), call->lists[p - P_ALPHAS],
+                                   (size_t)(call->batch_count * call_list_element(call, p)));
+}
+
 void put_call(struct outbox *out, const struct call *call, const struct place *places)
 {
     put_text(out, "routine", routines[call->op].name);
@@ -45,10 +52,12 @@ void put_call(struct outbox *out, const struct call *call, const struct place *p
             put_int(out, param_names[*p], call->integer[*p]);
         else if (*p == P_ROTATION)
             put_reals(out, param_names[*p], call->rotation, COUNT(call->rotation));
+        else if (param_is_list(*p))
+            put_list(out, call, *p);
         else if (!param_is_operand(*p))
             put_scalar(out, call, *p);
         else if (places && places[*p - P_A].memory)
-            put_place(out, param_names[*p], places[*p - P_A]);
+            put_place(out, routine_param_name(&routines[call->op], *p), places[*p - P_A]);
     }
 }
 
@@ -119,7 +128,28 @@ static bool as_param(const msgpack_object *value, struct call *call, enum param 
         return !value || as_place(value, &places[p - P_A]);
     if (p == P_ROTATION)
         return as_reals(value, call->rotation, COUNT(call->rotation));
-    return as_scalar(value, call, p);
+    return param_is_list(p) || as_scalar(value, call, p);
+}
+
+/* Comes after the other fields, which give a list its length. */
+static blasd_status get_lists(const msgpack_object *map, struct call *call, struct error *err)
+{
+    if (call_check_arguments(call, err))
+        return err->status;
+    if (call->batch_count > MAX_LISTED_ITEMS)
+        return FAIL(err, BLASD_LIMIT, "one request may list at most %d items", MAX_LISTED_ITEMS);
+    for (const enum param *p = routines[call->op].params; *p && call->batch_count > 0; p++) {
+        const msgpack_object *value = param_is_list(*p) ? get_field(map, param_names[*p]) : NULL;
+        const long long bytes = call->batch_count * call_list_element(call, *p);
+
+        if (value && value->type == MSGPACK_OBJECT_BIN && value->via.bin.size == bytes) {
+            call_load(call, *p, value->via.bin.ptr);
+        } else if (value || *p == P_ALPHAS || *p == P_BETAS) {
+            error_set(err, BLASD_INVALID_ARGUMENT, "must be a bin of %lld bytes", bytes);
+            return call_blame(call, *p, err);
+        }
+    }
+    return BLASD_OK;
 }
 
 blasd_status get_call(const msgpack_object *map, struct call *call,
@@ -143,10 +173,13 @@ blasd_status get_call(const msgpack_object *map, struct call *call,
                     name, letter);
     }
     for (const enum param *p = routines[call->op].params; *p; p++)
-        if (!as_param(get_field(map, param_names[*p]), call, *p, places)) {
+        if (!as_param(get_field(map, routine_param_name(&routines[call->op], *p)), call, *p,
+                      places)) {
             error_set(err, BLASD_INVALID_ARGUMENT, "is missing, or of the wrong type");
             return call_blame(call, *p, err);
         }
+    if (routines[call->op].flags & LISTED && get_lists(map, call, err))
+        return err->status;
     return call_check(call, err);
 }
 

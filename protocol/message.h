@@ -38,7 +38,8 @@ void put_copy(struct outbox *out, const struct copy *copy);
 /* `err` is NULL, or has BLASD_OK, for success. */
 void put_outcome(struct outbox *out, const struct error *err);
 
-/* These check types and ranges; get_call also runs call_check. Handles are not looked up. */
+/* These check types and ranges; get_call also runs call_check. Handles are not looked up. A
+ * call's lists point into the frame. */
 blasd_status get_call(const msgpack_object *map, struct call *call,
                       struct place places[OPERAND_COUNT], struct error *err);
 blasd_status get_copy(const msgpack_object *map, struct copy *copy, struct error *err);

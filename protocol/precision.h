@@ -5,14 +5,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum precision { PREC_S, PREC_D, PREC_C, PREC_Z, PREC_COUNT };
+#include "protocol/half.h"
+
+enum precision { PREC_S, PREC_D, PREC_C, PREC_Z, PREC_H, PREC_COUNT };
 
 /* Sets of precisions. */
 enum {
     PRECS_REAL = 1 << PREC_S | 1 << PREC_D,
     PRECS_COMPLEX = 1 << PREC_C | 1 << PREC_Z,
     PRECS_DOUBLE = 1 << PREC_D | 1 << PREC_Z,
-    PRECS_ALL = PRECS_REAL | PRECS_COMPLEX,
+    PRECS_STANDARD = PRECS_REAL | PRECS_COMPLEX,
+    PRECS_REAL_OR_HALF = PRECS_REAL | 1 << PREC_H,
+    PRECS_ALL = PRECS_STANDARD | 1 << PREC_H,
 };
 
 struct scalar {
@@ -34,7 +38,13 @@ static inline bool precision_is_double(enum precision p)
     return precision_in(p, PRECS_DOUBLE);
 }
 
-/* The type of a real or imaginary part. */
+/* The type of scalars and of sums: halves are only ever stored. */
+static inline enum precision precision_widened(enum precision p)
+{
+    return p == PREC_H ? PREC_S : p;
+}
+
+/* The type of a scalar's real or imaginary part. */
 static inline enum precision precision_real(enum precision p)
 {
     return precision_is_double(p) ? PREC_D : PREC_S;
@@ -43,13 +53,15 @@ static inline enum precision precision_real(enum precision p)
 /* Bytes per element. */
 static inline int64_t precision_size(enum precision p)
 {
+    if (p == PREC_H)
+        return 2;
     return (precision_is_double(p) ? 8 : 4) * (precision_is_complex(p) ? 2 : 1);
 }
 
-/* "s", "d", "c" or "z". */
+/* "s", "d", "c", "z" or "h". */
 static inline const char *precision_name(enum precision p)
 {
-    static const char *const names[PREC_COUNT] = { "s", "d", "c", "z" };
+    static const char *const names[PREC_COUNT] = { "s", "d", "c", "z", "h" };
 
     return names[p];
 }
@@ -67,6 +79,8 @@ static inline struct scalar scalar_load(enum precision p, const void *array, int
     const double *wide = array;
     const float *narrow = array;
 
+    if (p == PREC_H)
+        return (struct scalar){ blasd_half_to_float(((const uint16_t *)array)[at]), 0 };
     if (precision_is_double(p))
         return (struct scalar){ wide[at], pair ? wide[at + 1] : 0 };
     return (struct scalar){ narrow[at], pair ? narrow[at + 1] : 0 };
@@ -79,6 +93,8 @@ static inline void scalar_store(enum precision p, void *array, int64_t index, st
     for (int i = 0; i < parts; i++) {
         if (precision_is_double(p))
             ((double *)array)[parts * index + i] = i ? s.im : s.re;
+        else if (p == PREC_H)
+            ((uint16_t *)array)[index] = blasd_half_from_float((float)s.re);
         else
             ((float *)array)[parts * index + i] = (float)(i ? s.im : s.re);
     }

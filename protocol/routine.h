@@ -27,6 +27,12 @@ enum op {
     OP_NRM2,
     OP_ASUM,
     OP_IAMAX,
+    OP_IAMIN,
+    OP_IMAX,
+    OP_IMIN,
+    OP_SUM,
+    OP_HAD,
+    OP_AXPY_BATCHED,
 
     OP_GEMV,
     OP_GBMV,
@@ -53,6 +59,9 @@ enum op {
     OP_HPR,
     OP_HER2,
     OP_HPR2,
+    OP_OMATCOPY,
+    OP_IM2COL,
+    OP_COL2IM,
 
     OP_GEMM,
     OP_GEMMT,
@@ -64,6 +73,9 @@ enum op {
     OP_HER2K,
     OP_TRMM,
     OP_TRSM,
+    OP_GEMM_BATCHED,
+    OP_GEMM_STRIDED_BATCHED,
+    OP_CONVGEMM,
     OP_COUNT
 };
 
@@ -73,6 +85,7 @@ enum operand {
     OPERAND_C,
     OPERAND_X,
     OPERAND_Y,
+    OPERAND_Z,
     OPERAND_RESULT,
     OPERAND_COUNT
 };
@@ -87,35 +100,64 @@ enum param {
     P_TRANSA,
     P_TRANSB,
     P_DIAG,
+    P_MODE,
     /* Sizes */
     P_M,
     P_N,
     P_K,
     P_KL,
     P_KU,
+    /* An image's sizes, and how a kernel moves over it. Each _H comes just before its _W. */
+    P_CHANNELS,
+    P_HEIGHT,
+    P_WIDTH,
+    P_KERNEL_H,
+    P_KERNEL_W,
+    P_PAD_H,
+    P_PAD_W,
+    P_STRIDE_H,
+    P_STRIDE_W,
+    P_DILATION_H,
+    P_DILATION_W,
+    P_KERNEL_COUNT,
+    P_BATCH_COUNT,
     /* Strides, in the order of enum operand */
     P_LDA,
     P_LDB,
     P_LDC,
     P_INCX,
     P_INCY,
+    P_INCZ,
+    /* From one item of a batch to the next, likewise */
+    P_STRIDE_A,
+    P_STRIDE_B,
+    P_STRIDE_C,
     /* Scalars */
     P_ALPHA,
     P_BETA,
     P_COS,
     P_SIN,
     P_ROTATION,
+    /* Lists, with a value for each item of a batch. Offsets are in the order of enum operand. */
+    P_ALPHAS,
+    P_BETAS,
+    P_A_OFFSETS,
+    P_B_OFFSETS,
+    P_C_OFFSETS,
+    P_X_OFFSETS,
+    P_Y_OFFSETS,
     /* Operands, in the order of enum operand */
     P_A,
     P_B,
     P_C,
     P_X,
     P_Y,
+    P_Z,
     P_RESULT,
     P_COUNT
 };
 
-enum { MAX_PARAMS = 14 };
+enum { MAX_PARAMS = 18 };
 
 enum access {
     ACCESS_NONE = 0,
@@ -132,9 +174,21 @@ enum dim {
     DIM_SIDE,   /* m on the left, n on the right */
     DIM_OP_OUT, /* m, or n if transposed: the length of op(A) x */
     DIM_OP_IN,  /* n, or m if transposed */
+    DIM_CHANNELS,
+    DIM_KERNELS,
+    DIM_PIXELS,  /* of one channel */
+    DIM_PATCHES, /* the positions that a kernel takes in an image */
+    DIM_TAPS,    /* the elements of a kernel, in all channels */
 };
 
-enum storage { STORAGE_FULL, STORAGE_BAND, STORAGE_PACKED, STORAGE_VECTOR, STORAGE_VALUE };
+enum storage {
+    STORAGE_FULL,
+    STORAGE_BAND,
+    STORAGE_PACKED,
+    STORAGE_VECTOR,
+    STORAGE_VALUE,
+    STORAGE_TIGHT, /* column-major with no gaps, and so with no leading dimension */
+};
 
 /* All but GENERAL store the one triangle that `uplo` names. */
 enum form { FORM_GENERAL, FORM_SYMMETRIC, FORM_HERMITIAN, FORM_TRIANGULAR };
@@ -148,6 +202,8 @@ struct operand_spec {
     enum form form;
     enum param op; /* the argument that transposes it */
     enum element element;
+    const char *name; /* if not its letter */
+    bool common;      /* to all the items of a batch */
 };
 
 enum routine_flag {
@@ -156,6 +212,9 @@ enum routine_flag {
     ALPHA_SKIPS = 1 << 2,    /* alpha = 0 leaves the inputs unread */
     FORWARD_ONLY = 1 << 3,   /* incx <= 0 makes the vector empty */
     COUPLED_OUTPUT = 1 << 4, /* an output element depends on other elements' old values */
+    EXTENSION = 1 << 5,      /* not in the standard, and so not in the drop-in libraries */
+    BATCHED = 1 << 6,        /* it does the same for each of batch_count items */
+    LISTED = 1 << 7,         /* each item has its own offsets and scalars */
 };
 
 struct routine {
@@ -173,26 +232,42 @@ struct routine {
 extern const struct routine routines[OP_COUNT];
 extern const char *const param_names[P_COUNT];
 
-enum { ROUTINE_NAME_SIZE = 16 };
+enum { ROUTINE_NAME_SIZE = 24 };
 
 /* The BLAS name, such as "dgemm" or "icamax". */
 void routine_name(enum op op, enum precision precision, char name[ROUTINE_NAME_SIZE]);
 
+/* Whether the standard BLAS has the routine in this precision. */
+bool routine_is_standard(const struct routine *routine, enum precision precision);
+
+/* As in param_names, unless the routine has its own name for an operand. */
+const char *routine_param_name(const struct routine *routine, enum param param);
+
 /* The argument's position in CBLAS order, from 1; 0 if the routine does not take it. */
 int routine_position(const struct routine *routine, enum param param);
 
-/* Whether a scalar argument has an imaginary part. */
+/* Whether a scalar argument, or each in a list of them, has an imaginary part. */
 bool routine_scalar_is_complex(const struct routine *routine, enum precision precision,
                                enum param param);
 
+static inline bool routine_finds_index(const struct routine *routine)
+{
+    return routine->operands[OPERAND_RESULT].element == ELEMENT_INDEX;
+}
+
 static inline bool param_is_choice(enum param p)
 {
-    return p >= P_LAYOUT && p <= P_DIAG;
+    return p >= P_LAYOUT && p <= P_MODE;
 }
 
 static inline bool param_is_integer(enum param p)
 {
     return p >= P_LAYOUT && p < P_ALPHA;
+}
+
+static inline bool param_is_list(enum param p)
+{
+    return p >= P_ALPHAS && p < P_A;
 }
 
 static inline bool param_is_operand(enum param p)

@@ -27,6 +27,14 @@ static inline int64_t clamp64(int64_t value, int64_t low, int64_t high)
     return max64(low, min64(value, high));
 }
 
+/* Of factors that are not negative. */
+static inline int64_t saturated_product(int64_t a, int64_t b)
+{
+    int64_t product;
+
+    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
 static inline int64_t ceil_div(int64_t a, int64_t b)
 {
     return a / b + (a % b != 0);

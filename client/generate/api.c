@@ -1,5 +1,6 @@
 /* blasd.h, and the functions that it declares for the routines. */
 #include <err.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,31 +27,30 @@ static void print_prototypes(void)
     }
 }
 
-static FILE *open_or_exit(const char *path)
+/* Copies a file, in which a line "@ROUTINES@" or "@PATH@" stands for more. */
+static void expand(const char *top, const char *name)
 {
-    FILE *file = fopen(path, "r");
+    char line[256], path[PATH_MAX], inner[64];
+    FILE *file;
 
+    snprintf(path, sizeof path, "%s/%s", top, name);
+    file = fopen(path, "r");
     if (!file)
         err(EXIT_FAILURE, "%s", path);
-    return file;
+    while (fgets(line, sizeof line, file)) {
+        if (sscanf(line, "@%63[^@]", inner) != 1)
+            fputs(line, stdout);
+        else if (strcmp(inner, "ROUTINES") == 0)
+            print_prototypes();
+        else
+            expand(top, inner);
+    }
+    fclose(file);
 }
 
-void generate_header(const char *template_path, const char *constants_path)
+void generate_header(const char *top)
 {
-    FILE *template = open_or_exit(template_path), *constants = open_or_exit(constants_path);
-    char line[256];
-
-    while (fgets(line, sizeof line, template)) {
-        if (strcmp(line, "@ROUTINES@\n") == 0)
-            print_prototypes();
-        else if (strcmp(line, "@CONSTANTS@\n") != 0)
-            fputs(line, stdout);
-        else
-            while (fgets(line, sizeof line, constants))
-                fputs(line, stdout);
-    }
-    fclose(constants);
-    fclose(template);
+    expand(top, "client/blasd.h.in");
 }
 
 void generate_api(void)

@@ -25,11 +25,6 @@ static const struct naming {
 /* The first few cover every convention and width. */
 enum { SYSTEM_NAMINGS = 2, DISTINCT_NAMINGS = 4 };
 
-static bool returns_index(const struct signature *s)
-{
-    return s->routine->operands[OPERAND_RESULT].element == ELEMENT_INDEX;
-}
-
 static bool returns_value(const struct signature *s)
 {
     return signature_result(s) && !signature_has(s, P_RESULT);
@@ -37,7 +32,7 @@ static bool returns_value(const struct signature *s)
 
 static const char *return_type(const struct signature *s)
 {
-    if (returns_index(s))
+    if (routine_finds_index(s->routine))
         return s->convention == CBLAS ? "size_t" : s->integer;
     return returns_value(s) ? signature_result(s) : "void";
 }
@@ -130,7 +125,7 @@ static void print_visitor(const struct signature *s)
     printf("    if (visit_begin(&visit)) {\n        %s", returns_value(s) ? "result = " : "");
     print_host_call(s, "entry->", true);
     printf(";\n        visit_end(&visit);\n    }");
-    if (returns_index(s))
+    if (routine_finds_index(s->routine))
         printf(" else {\n        result += %s;\n    }",
                s->convention == CBLAS ? "result < 0" : "1");
     printf("\n%s}\n", returns_value(s) ? "    return result;\n" : "");

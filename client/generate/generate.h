@@ -18,7 +18,7 @@ struct signature {
     char name[ROUTINE_NAME_SIZE];
 };
 
-/* Steps through every routine and precision. Before the first step, `routine` must be NULL. */
+/* Steps through all that the convention has. Before the first step, `routine` must be NULL. */
 bool signature_next(struct signature *s);
 
 /* Whether the function has this one of the routine's parameters. */
@@ -39,7 +39,7 @@ void print_integer(const struct signature *s, enum param p);
 void print_call(const struct signature *s);
 void print_operands(const struct signature *s);
 
-void generate_header(const char *template_path, const char *constants_path);
+void generate_header(const char *top);
 void generate_api(void);
 
 /* For libblas.so.3, or else for the preload library. */

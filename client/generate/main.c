@@ -8,14 +8,14 @@ int main(int argc, char **argv)
 {
     const char *what = argc > 1 ? argv[1] : "";
 
-    if (strcmp(what, "header") == 0 && argc == 4)
-        generate_header(argv[2], argv[3]);
+    if (strcmp(what, "header") == 0 && argc == 3)
+        generate_header(argv[2]);
     else if (strcmp(what, "api") == 0)
         generate_api();
     else if (strcmp(what, "blas") == 0 || strcmp(what, "preload") == 0)
         generate_dropin(strcmp(what, "blas") == 0);
     else
-        errx(2, "usage: generate header TEMPLATE CONSTANTS | api | blas | preload");
+        errx(2, "usage: generate header SRCDIR | api | blas | preload");
     if (fclose(stdout) != 0)
         err(EXIT_FAILURE, "writing");
     return EXIT_SUCCESS;

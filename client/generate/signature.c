@@ -9,7 +9,8 @@ bool signature_next(struct signature *s)
         s->op = next / PREC_COUNT;
         s->precision = next % PREC_COUNT;
         s->routine = &routines[s->op];
-        if (precision_in(s->precision, s->routine->precisions)) {
+        if (s->convention == C_API ? precision_in(s->precision, s->routine->precisions)
+                                   : routine_is_standard(s->routine, s->precision)) {
             routine_name(s->op, s->precision, s->name);
             return true;
         }
@@ -53,28 +54,29 @@ bool signature_has(const struct signature *s, enum param p)
 
 bool signature_by_address(const struct signature *s, enum param p)
 {
-    return s->convention == FORTRAN || param_is_operand(p) || p == P_ROTATION ||
+    return s->convention == FORTRAN || param_is_operand(p) || param_is_list(p) || p == P_ROTATION ||
            routine_scalar_is_complex(s->routine, s->precision, p);
 }
 
 /* The C API's types are "blasd_" and these. */
 static const char *const choice_kinds[P_COUNT] = {
-    [P_LAYOUT] = "layout",   [P_SIDE] = "side",        [P_UPLO] = "uplo",        [P_DIAG] = "diag",
-    [P_TRANS] = "transpose", [P_TRANSA] = "transpose", [P_TRANSB] = "transpose",
+    [P_LAYOUT] = "layout",    [P_SIDE] = "side",        [P_UPLO] = "uplo",
+    [P_DIAG] = "diag",        [P_TRANS] = "transpose",  [P_TRANSA] = "transpose",
+    [P_TRANSB] = "transpose", [P_MODE] = "kernel_mode",
 };
 
 static const char *element_type(const struct signature *s, enum param p)
 {
     if (param_is_choice(p))
         return s->convention == FORTRAN ? "char" : "int";
-    if (param_is_integer(p))
+    if (param_is_integer(p) || (param_is_list(p) && p >= P_A_OFFSETS))
         return s->integer;
     if (p == P_RESULT)
         return has_complex_result(s) ? "void" : signature_result(s);
     if (param_is_operand(p) ? precision_is_complex(s->precision)
                             : routine_scalar_is_complex(s->routine, s->precision, p))
         return "void";
-    return real_type(s);
+    return param_is_operand(p) && s->precision == PREC_H ? "uint16_t" : real_type(s);
 }
 
 static void print_list(const struct signature *s, bool typed)
@@ -94,7 +96,7 @@ static void print_list(const struct signature *s, bool typed)
             printf("%s%s *", written ? "" : "const ", element_type(s, *p));
         else if (typed)
             printf("%s ", element_type(s, *p));
-        printf("%s", param_names[*p]);
+        printf("%s", routine_param_name(s->routine, *p));
         comma = ", ";
     }
 }
@@ -141,7 +143,7 @@ void print_operands(const struct signature *s)
     FOR_EACH_IN(p, s) {
         if (param_is_operand(*p))
             printf("[%d] = (void *)%s%s, ", *p - P_A, signature_has(s, *p) ? "" : "&",
-                   param_names[*p]);
+                   routine_param_name(s->routine, *p));
     }
     printf("}");
 }

@@ -24,6 +24,17 @@ struct call sample_call(enum op op, enum precision precision, int64_t n)
         [P_LDC] = n,
         [P_INCX] = 1,
         [P_INCY] = 1,
+        [P_MODE] = BLASD_CROSS_CORRELATION,
+        [P_CHANNELS] = 1,
+        [P_HEIGHT] = n,
+        [P_WIDTH] = n,
+        [P_KERNEL_H] = 1,
+        [P_KERNEL_W] = 1,
+        [P_STRIDE_H] = 1,
+        [P_STRIDE_W] = 1,
+        [P_DILATION_H] = 1,
+        [P_DILATION_W] = 1,
+        [P_INCZ] = 1,
     };
     struct call call = { .op = op, .precision = precision };
 
@@ -94,12 +105,13 @@ void take_census(const struct device_info *device, const struct params *params, 
 {
     /* Each size class, with aligned columns and without, and a problem within one tile. */
     static const int64_t sizes[] = { 2048, 1024, 512, 2049, 1025, 513, 4, 3 };
-    static const enum precision precisions[PREC_COUNT] = { PREC_D, PREC_S, PREC_Z, PREC_C };
+    static const enum precision precisions[PREC_COUNT] = { PREC_D, PREC_S, PREC_Z, PREC_C, PREC_H };
 
     out->count = 0;
     for (size_t s = 0; s < COUNT(sizes); s++)
         for (size_t p = 0; p < COUNT(precisions); p++)
             for (int op = OP_COUNT - 1; op >= 0 && routines[op].level >= lowest_level; op--)
-                if (precision_in(precisions[p], routines[op].precisions))
+                if (precision_in(precisions[p], routines[op].precisions) &&
+                    !(routines[op].flags & BATCHED)) /* these mostly use the same programs */
                     survey(device, params, sample_call(op, precisions[p], sizes[s]), out);
 }

@@ -18,7 +18,8 @@ void take_census(const struct device_info *device, const struct params *params, 
 /* Adds the plan's programs, where they are not listed yet. */
 void census_add(struct census *census, const struct plan *plan);
 
-/* A valid column-major call with every size n, no transposes and no special scalars. */
+/* A valid column-major call with every size n, no transposes and no special scalars. A batch is
+ * empty. */
 struct call sample_call(enum op op, enum precision precision, int64_t n);
 
 #endif

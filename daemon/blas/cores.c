@@ -1,5 +1,6 @@
 #include "daemon/blas/cores.h"
 
+#include "daemon/blas/batch.h"
 #include "daemon/blas/pack.h"
 #include "daemon/blas/schedule.h"
 #include "daemon/params/gemm_families.h"
@@ -29,7 +30,7 @@ static bool is_aligned(struct view x, int64_t width)
 {
     const int64_t step = is_by_depth(x) ? x.shape.row_step : x.shape.col_step;
 
-    return x.shape.offset % width == 0 && step % width == 0;
+    return x.shape.offset % width == 0 && step % width == 0 && x.shape.item_step % width == 0;
 }
 
 /* Whether each line divides into aligned runs of `width` elements, with none left over. */
@@ -82,6 +83,20 @@ static void prepare_mma(struct plan *plan, struct core_launch *core)
     core->recipe.variant |= orientation_variant(core);
 }
 
+static void prepare_wgmma(struct plan *plan, struct core_launch *core)
+{
+    const int64_t width = 16 / precision_size(PREC_H);
+
+    if (!has_dense_lines(core->a) || !is_aligned(core->a, width))
+        core->a = pack(plan, core->a);
+    if (!has_dense_lines(core->b) || !is_aligned(core->b, width))
+        core->b = pack(plan, core->b);
+    core->tile_rows = core->recipe.tuning.value[WGMMA_TILE_M];
+    core->tile_cols = core->recipe.tuning.value[WGMMA_TILE_N];
+    core->group_size = 2 * core->tile_cols;
+    core->recipe.variant = orientation_variant(core);
+}
+
 /* Gives each thread `rounds` tiles or a multiple, in the shape that should finish soonest. */
 static void choose_cpu_tiles(const struct plan *plan, struct core_launch *core, int64_t threads,
                              int64_t rounds)
@@ -108,7 +123,7 @@ static void choose_cpu_tiles(const struct plan *plan, struct core_launch *core, 
 
 static void prepare_cpu(struct plan *plan, struct core_launch *core, struct view c)
 {
-    const int64_t threads = plan->device->compute_units;
+    const int64_t threads = ceil_div(plan->device->compute_units, c.items);
     const bool many_passes = c.shape.rows > CPU_GATHER_PASSES * core->recipe.tuning.value[CPU_MC];
 
     if (!view_is_dense(core->a))
@@ -122,9 +137,22 @@ static void prepare_cpu(struct plan *plan, struct core_launch *core, struct view
     choose_cpu_tiles(plan, core, threads / core->slices, shape_is_cut(&c.shape) ? 2 : 1);
 }
 
+static struct core_launch prepare_widened(struct plan *plan, struct view a, struct view b,
+                                          struct view c)
+{
+    struct core_launch core;
+
+    a = widen(plan, a);
+    b = widen(plan, b);
+    plan->precision = PREC_S;
+    core = prepare_core(plan, a, b, c);
+    plan->precision = PREC_H;
+    return core;
+}
+
 struct core_launch prepare_core(struct plan *plan, struct view a, struct view b, struct view c)
 {
-    const struct schedule schedule = schedule_product(plan, &c.shape, a.shape.cols);
+    const struct schedule schedule = schedule_product(plan, &c, a.shape.cols);
     struct core_launch core = {
         .recipe = schedule.recipe,
         .a = a,
@@ -132,7 +160,12 @@ struct core_launch prepare_core(struct plan *plan, struct view a, struct view b,
         .slices = schedule.slices,
     };
 
-    if (core.recipe.family == FAMILY_GEMM_MMA)
+    if (plan->precision == PREC_H &&
+        !(has_wgmma(plan->device) && core.recipe.tuning.value[WGMMA_USE]))
+        return prepare_widened(plan, a, b, c);
+    if (core.recipe.family == FAMILY_GEMM_WGMMA)
+        prepare_wgmma(plan, &core);
+    else if (core.recipe.family == FAMILY_GEMM_MMA)
         prepare_mma(plan, &core);
     else if (core.recipe.family == FAMILY_GEMM_CPU)
         prepare_cpu(plan, &core, c);
@@ -147,7 +180,7 @@ void launch_core(struct plan *plan, const struct core_launch *core, int slice_de
     const int64_t tiles =
         ceil_div(c.shape.rows, core->tile_rows) * ceil_div(c.shape.cols, core->tile_cols);
     const struct grid grid = {
-        .groups = { tiles, ceil_div(core->a.shape.cols, slice_depth) },
+        .groups = { tiles * c.items, ceil_div(core->a.shape.cols, slice_depth) },
         .group_size = { core->group_size, 1 },
     };
 
@@ -158,6 +191,9 @@ void launch_core(struct plan *plan, const struct core_launch *core, int slice_de
     pass_scalar(plan, beta);
     pass_view(plan, c);
     pass_int(plan, slice_depth);
+    pass_batch(plan, tiles);
+    if (core->recipe.family == FAMILY_GEMM_WGMMA)
+        pass_int(plan, c.buffer == BUFFER_SCRATCH);
     if (core->recipe.family == FAMILY_GEMM_CPU) {
         pass_int(plan, (int)core->tile_rows);
         pass_long(plan, core->tile_cols);

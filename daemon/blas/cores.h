@@ -13,12 +13,13 @@ struct core_launch {
     int64_t slices; /* of the depth, that would keep the device busy */
 };
 
-/* For C = A B', where A and B have the same depth, of at least 1. May plan packing. */
+/* For C = A B', where A and B have the same depth, of at least 1. May plan packing.
+ * Halves may be widened for a core of single precision, whose C must then hold floats. */
 struct core_launch prepare_core(struct plan *plan, struct view a, struct view b, struct view c);
 
 /*
  * Cuts the depth into slices of `slice_depth`, and for each updates its own C, the next one lying
- * to the right of the last. C is column-major.
+ * to the right of the last. C is column-major. In scratch space it never holds halves.
  */
 void launch_core(struct plan *plan, const struct core_launch *core, int slice_depth,
                  struct scalar alpha, struct scalar beta, struct view c);

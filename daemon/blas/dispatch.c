@@ -1,4 +1,5 @@
 /* Binds the routine table's rows to their handlers. */
+#include "daemon/blas/batch.h"
 #include "daemon/blas/handlers.h"
 
 /* clang-format off */
@@ -19,6 +20,12 @@ static handler *const handlers[OP_COUNT] = {
     [OP_NRM2] = plan_reduce,
     [OP_ASUM] = plan_reduce,
     [OP_IAMAX] = plan_reduce,
+    [OP_IAMIN] = plan_reduce,
+    [OP_IMAX] = plan_reduce,
+    [OP_IMIN] = plan_reduce,
+    [OP_SUM] = plan_reduce,
+    [OP_HAD] = plan_map,
+    [OP_AXPY_BATCHED] = plan_map,
 
     [OP_GEMV] = plan_matvec,
     [OP_GBMV] = plan_matvec,
@@ -45,6 +52,9 @@ static handler *const handlers[OP_COUNT] = {
     [OP_HPR] = plan_rank_update,
     [OP_HER2] = plan_rank_update,
     [OP_HPR2] = plan_rank_update,
+    [OP_OMATCOPY] = plan_omatcopy,
+    [OP_IM2COL] = plan_im2col,
+    [OP_COL2IM] = plan_col2im,
 
     [OP_GEMM] = plan_gemm,
     [OP_GEMMT] = plan_gemm,
@@ -56,17 +66,24 @@ static handler *const handlers[OP_COUNT] = {
     [OP_HER2K] = plan_rank_k,
     [OP_TRMM] = plan_trmm,
     [OP_TRSM] = plan_trsm,
+    [OP_GEMM_BATCHED] = plan_gemm,
+    [OP_GEMM_STRIDED_BATCHED] = plan_gemm,
+    [OP_CONVGEMM] = plan_convgemm,
 };
 /* clang-format on */
 
 static struct problem problem_of(const struct call *call, const int64_t offsets[OPERAND_COUNT])
 {
     struct problem p = { .call = call };
-    struct view *const views[OPERAND_COUNT] = { &p.a, &p.b, &p.c, &p.x, &p.y, &p.result };
+    struct view *const views[OPERAND_COUNT] = { &p.a, &p.b, &p.c, &p.x, &p.y, &p.z, &p.result };
 
-    for (enum operand i = 0; i < OPERAND_COUNT; i++)
-        if (routines[call->op].operands[i].access)
-            *views[i] = view_of_operand(call, i, offsets[i] / call_footprint(call, i).element);
+    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+        if (!routines[call->op].operands[i].access)
+            continue;
+        *views[i] = view_of_operand(call, i, offsets[i] / call_footprint(call, i).element);
+        if (routines[call->op].flags & BATCHED)
+            *views[i] = view_of_batch(*views[i], call, i);
+    }
     return p;
 }
 
@@ -80,6 +97,8 @@ blasd_status plan_call(struct plan *plan, const struct call *call,
     if (!call_is_noop(call)) {
         const struct problem problem = problem_of(call, offsets);
 
+        if (routines[call->op].flags & LISTED)
+            plan_table(plan, call);
         handlers[call->op](plan, &problem);
     }
     for (int i = 0; i < plan->recipe_count; i++)

@@ -7,26 +7,30 @@
 /* A checked call that is not a no-op, with a view of each operand that its routine takes. */
 struct problem {
     const struct call *call;
-    struct view a, b, c, x, y, result;
+    struct view a, b, c, x, y, z, result;
 };
 
 typedef void handler(struct plan *plan, const struct problem *p);
 
 /* Level 1 */
-handler plan_map;    /* swap, scal, rscal, copy, axpy, axpby, rot, rotm */
-handler plan_reduce; /* the dots, nrm2, asum, iamax; also on empty vectors */
+handler plan_map;    /* swap, scal, rscal, copy, axpy, axpby, rot, rotm, had; a batch of axpy */
+handler plan_reduce; /* the dots, nrm2, the sums and searches; also on empty vectors */
 
 /* Level 2 */
 handler plan_matvec;            /* gemv, gbmv, symv, hemv and their banded and packed kin */
 handler plan_triangular_matvec; /* trmv, tbmv, tpmv */
 handler plan_triangular_solve;  /* trsv, tbsv, tpsv */
 handler plan_rank_update;       /* ger, syr, her, syr2, her2 and their kin */
+handler plan_omatcopy;
+handler plan_im2col;
+handler plan_col2im;
 
 /* Level 3 */
-handler plan_gemm;   /* gemm, gemmt */
+handler plan_gemm;   /* gemm, gemmt; a batch of gemm */
 handler plan_symm;   /* symm, hemm */
 handler plan_rank_k; /* syrk, herk, syr2k, her2k */
 handler plan_trmm;
 handler plan_trsm;
+handler plan_convgemm;
 
 #endif

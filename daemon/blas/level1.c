@@ -1,4 +1,5 @@
 /* Level 1: vectors mapped element by element, or reduced to one value. */
+#include "daemon/blas/batch.h"
 #include "daemon/blas/handlers.h"
 #include "daemon/params/vector_families.h"
 #include "kernels/operations.h"
@@ -9,6 +10,7 @@ struct mapping {
     enum map_operation operation;
     struct view x, y;
     struct scalar alpha, beta, gamma, delta;
+    struct view w; /* if it has any rows, x[i] stands for x[i] w[i] */
 };
 
 static struct scalar real_scalar(double value)
@@ -29,12 +31,21 @@ static struct mapping axpby_mapping(const struct problem *p)
                              .alpha = alpha, .beta = beta };
 }
 
+static struct mapping had_mapping(const struct problem *p)
+{
+    struct mapping m = axpby_mapping(&(struct problem){ .call = p->call, .x = p->x, .y = p->z });
+
+    if (!scalar_is(p->call->alpha, 0))
+        m.w = p->y;
+    return m;
+}
+
 /* The vectors change places because the reference stores x last, which shows if they are one. */
 static struct mapping rot_mapping(const struct problem *p)
 {
     const struct scalar c = p->call->cos, s = p->call->sin;
 
-    return (struct mapping){ MAP_ROTATE, p->y, p->x, s, c, c, real_scalar(-s.re) };
+    return (struct mapping){ MAP_ROTATE, p->y, p->x, s, c, c, .delta = real_scalar(-s.re) };
 }
 
 /* The flag says which entries of H are given; the others are 1 or -1. */
@@ -68,10 +79,13 @@ static struct mapping mapping_of(const struct problem *p)
     case OP_RSCAL:
         return (struct mapping){ MAP_SCALE_PARTS, .x = p->x, .y = p->x, .alpha = alpha };
     case OP_AXPY:
+    case OP_AXPY_BATCHED:
         return (struct mapping){ MAP_AXPBY, .x = p->x, .y = p->y, .alpha = alpha,
                                  .beta = real_scalar(1) };
     case OP_AXPBY:
         return axpby_mapping(p);
+    case OP_HAD:
+        return had_mapping(p);
     case OP_ROT:
         return rot_mapping(p);
     default:
@@ -90,7 +104,8 @@ void plan_map(struct plan *plan, const struct problem *p)
     const int64_t tiles = ceil_div(n, (int64_t)v[MAP_WGS] * v[MAP_WPT] * v[MAP_VW]);
     const int64_t groups = in_order ? 1 : min64(tiles, v[MAP_GROUPS] ? v[MAP_GROUPS] : INT32_MAX);
 
-    plan_launch(plan, &recipe, "map", (struct grid){ { groups, 1 }, { v[MAP_WGS], 1 } });
+    plan_launch(plan, &recipe, "map",
+                (struct grid){ { saturated_product(groups, m.y.items), 1 }, { v[MAP_WGS], 1 } });
     pass_int(plan, m.operation);
     pass_int(plan, in_order);
     pass_scalar(plan, m.alpha);
@@ -99,6 +114,8 @@ void plan_map(struct plan *plan, const struct problem *p)
     pass_scalar(plan, m.delta);
     pass_view(plan, m.x);
     pass_view(plan, m.y);
+    pass_view(plan, m.w);
+    pass_batch(plan, groups);
 }
 
 static enum reduction reduction_of(enum op op)
@@ -110,6 +127,14 @@ static enum reduction reduction_of(enum op op)
         return REDUCE_ASUM;
     case OP_IAMAX:
         return REDUCE_IAMAX;
+    case OP_IAMIN:
+        return REDUCE_IAMIN;
+    case OP_IMAX:
+        return REDUCE_IMAX;
+    case OP_IMIN:
+        return REDUCE_IMIN;
+    case OP_SUM:
+        return REDUCE_SUM;
     case OP_DSDOT:
         return REDUCE_DSDOT;
     case OP_SDSDOT:

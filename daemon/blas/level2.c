@@ -1,6 +1,7 @@
-/* Level 2: matrix-vector products and rank updates. The solvers are in triangular.c. */
+/* Level 2: matrix-vector products, rank updates and copies. The solvers are in triangular.c. */
 #include "daemon/blas/handlers.h"
 #include "daemon/blas/matvec.h"
+#include "daemon/blas/pack.h"
 #include "daemon/params/vector_families.h"
 #include "protocol/util.h"
 
@@ -81,13 +82,18 @@ static void launch_merge(struct plan *plan, const struct recipe *recipe, struct 
     pass_view(plan, y);
 }
 
+static struct view scratch_sums(struct plan *plan, int64_t rows, int64_t slices)
+{
+    return plan_scratch_items(plan, precision_widened(plan->precision), rows, slices, 1);
+}
+
 /* All of x is read before any of y is written, so here they may be one. */
 static void walk_through_scratch(struct plan *plan, const struct walk *walk, struct scalar alpha,
                                  struct view a, struct view x, struct scalar beta, struct view y,
                                  bool skip_zeros)
 {
     const int64_t mark = plan->scratch_used;
-    const struct view slices = plan_scratch(plan, a.shape.rows, walk->grid.groups[1]);
+    const struct view slices = scratch_sums(plan, a.shape.rows, walk->grid.groups[1]);
 
     launch_walk(plan, walk, one, a, x, zero, slices, skip_zeros);
     launch_merge(plan, &walk->recipe, alpha, slices, beta, y);
@@ -99,7 +105,7 @@ void matvec(struct plan *plan, struct scalar alpha, struct view a, struct view x
 {
     const struct walk walk = choose_walk(plan, &a.shape);
 
-    if (walk.grid.groups[1] == 1)
+    if (walk.grid.groups[1] == 1 && plan->precision != PREC_H)
         launch_walk(plan, &walk, alpha, a, x, beta, y, skip_zeros);
     else
         walk_through_scratch(plan, &walk, alpha, a, x, beta, y, skip_zeros);
@@ -130,6 +136,22 @@ static struct view mirror_image(struct view a)
     return image;
 }
 
+/* Both triangles' sums are merged together, so that y is rounded only once. */
+static void mirrored_matvec(struct plan *plan, const struct problem *p)
+{
+    const struct view image = mirror_image(p->a);
+    const struct walk first = choose_walk(plan, &p->a.shape),
+                      second = choose_walk(plan, &image.shape);
+    const int64_t rows = p->y.shape.rows, before = first.grid.groups[1],
+                  after = second.grid.groups[1];
+    const struct view slices = scratch_sums(plan, rows, before + after);
+
+    launch_walk(plan, &first, one, p->a, p->x, zero, slices, false);
+    launch_walk(plan, &second, one, image, p->x, zero, view_block(slices, 0, before, rows, after),
+                false);
+    launch_merge(plan, &first.recipe, p->call->alpha, slices, p->call->beta, p->y);
+}
+
 void plan_matvec(struct plan *plan, const struct problem *p)
 {
     const struct scalar alpha = p->call->alpha, beta = p->call->beta;
@@ -139,11 +161,11 @@ void plan_matvec(struct plan *plan, const struct problem *p)
         const struct recipe recipe = plan_recipe(plan, FAMILY_GEMV, size_class_of(rows), 0);
 
         launch_merge(plan, &recipe, one, view_block(p->y, 0, 0, rows, 0), beta, p->y);
-        return;
+    } else if (p->a.shape.mirror != MIRROR_NONE) {
+        mirrored_matvec(plan, p);
+    } else {
+        matvec(plan, alpha, p->a, p->x, beta, p->y, false);
     }
-    matvec(plan, alpha, p->a, p->x, beta, p->y, false);
-    if (p->a.shape.mirror != MIRROR_NONE)
-        matvec(plan, alpha, mirror_image(p->a), p->x, one, p->y, false);
 }
 
 void plan_triangular_matvec(struct plan *plan, const struct problem *p)
@@ -177,4 +199,16 @@ void plan_rank_update(struct plan *plan, const struct problem *p)
     pass_view(plan, transpose ? right : p->x);
     pass_view(plan, transpose ? p->x : right);
     pass_view(plan, a);
+}
+
+void plan_omatcopy(struct plan *plan, const struct problem *p)
+{
+    const bool transpose = p->call->layout == BLASD_ROW_MAJOR;
+    const struct view a = transpose ? view_transposed(p->a) : p->a;
+    const struct view b = transpose ? view_transposed(p->b) : p->b;
+
+    if (scalar_is(p->call->alpha, 0))
+        add_slices(plan, zero, view_block(b, 0, 0, 0, 0), zero, b);
+    else
+        copy_scaled(plan, p->call->alpha, a, b);
 }

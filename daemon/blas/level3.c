@@ -1,6 +1,7 @@
 /* Level 3: products of suitable views. The triangular routines are in triangular.c. */
 #include "daemon/blas/handlers.h"
 #include "daemon/blas/multiply.h"
+#include "daemon/blas/pack.h"
 
 void plan_gemm(struct plan *plan, const struct problem *p)
 {
@@ -22,6 +23,19 @@ static struct view adjoint(struct view v, bool hermitian)
     return view_transposed(hermitian ? view_conjugated(v) : v);
 }
 
+/* A B' + B A' = [A B] [B A]', which is one product, and so rounds C only once. */
+static void plan_rank_2k_at_once(struct plan *plan, const struct problem *p)
+{
+    const int64_t n = p->call->n, k = p->call->k;
+    const struct view aba = plan_scratch(plan, n, 3 * k);
+
+    for (int i = 0; i < 3; i++)
+        copy_scaled(plan, (struct scalar){ 1, 0 }, i == 1 ? p->b : p->a,
+                    view_block(aba, 0, i * k, n, k));
+    multiply(plan, p->call->alpha, view_block(aba, 0, 0, n, 2 * k),
+             view_transposed(view_block(aba, 0, k, n, 2 * k)), p->call->beta, p->c);
+}
+
 void plan_rank_k(struct plan *plan, const struct problem *p)
 {
     const struct call *call = p->call;
@@ -29,6 +43,10 @@ void plan_rank_k(struct plan *plan, const struct problem *p)
     const bool two_sided = call->op == OP_SYR2K || call->op == OP_HER2K;
     const struct view b = two_sided ? p->b : p->a;
 
+    if (two_sided && plan->precision == PREC_H && !scalar_is(call->alpha, 0)) {
+        plan_rank_2k_at_once(plan, p);
+        return;
+    }
     multiply(plan, call->alpha, p->a, adjoint(b, hermitian), call->beta, p->c);
     if (two_sided && call->k > 0 && !scalar_is(call->alpha, 0)) {
         const struct scalar alpha = { call->alpha.re,

@@ -12,7 +12,8 @@ static void multiply_by_slices(struct plan *plan, const struct core_launch *core
                                struct scalar alpha, struct scalar beta, struct view c)
 {
     const int64_t count = ceil_div(core->a.shape.cols, slice_depth);
-    const struct view slices = plan_scratch(plan, c.shape.rows, count * c.shape.cols);
+    const struct view slices = plan_scratch_items(plan, precision_widened(plan->precision),
+                                                  c.shape.rows, count * c.shape.cols, c.items);
     struct view first = view_block(slices, 0, 0, c.shape.rows, c.shape.cols);
 
     first.shape.below = c.shape.below;
@@ -27,7 +28,7 @@ static void multiply_rows(struct plan *plan, struct scalar alpha, struct view a,
 {
     const int64_t depth = a.shape.cols;
 
-    if (depth == 0 || scalar_is(alpha, 0)) {
+    if (depth == 0 || (scalar_is(alpha, 0) && !c.shape.item_list)) {
         add_slices(plan, (struct scalar){ 0, 0 }, view_block(c, 0, 0, 0, 0), beta, c);
         return;
     }
@@ -36,7 +37,7 @@ static void multiply_rows(struct plan *plan, struct scalar alpha, struct view a,
     const int slice_depth =
         (int)min64(round_up(ceil_div(depth, core.slices), SLICE_GRAIN), MAX_SLICE_DEPTH);
 
-    if (depth <= slice_depth && c.shape.row_step == 1)
+    if (depth <= slice_depth && c.shape.row_step == 1 && core.recipe.precision == plan->precision)
         launch_core(plan, &core, slice_depth, alpha, beta, c);
     else
         multiply_by_slices(plan, &core, slice_depth, alpha, beta, c);

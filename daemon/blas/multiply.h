@@ -11,6 +11,8 @@
  * size is 0. C is not read if beta is 0. Only C's stored diagonals are touched, and if C is
  * Hermitian its diagonal counts as real, and is left so. C may share a buffer with A or B, but no
  * element. The sums are formed in an order that depends only on the sizes and the parameters.
+ *
+ * A batch takes as many launches as one product. If C's items are listed, so are alpha and beta.
  */
 void multiply(struct plan *plan, struct scalar alpha, struct view a, struct view b,
               struct scalar beta, struct view c);

@@ -1,5 +1,6 @@
 #include "daemon/blas/pack.h"
 
+#include "daemon/blas/batch.h"
 #include "daemon/params/gemm_families.h"
 #include "protocol/util.h"
 
@@ -9,55 +10,101 @@ static struct recipe recipe_for(const struct plan *plan, enum family_id family, 
 }
 
 /* The blocks are numbered along one dimension, since devices limit the others more tightly. */
-static struct grid grid_over(struct shape result, int x, int y, int rows_each, int cols_each)
+static struct grid grid_over(struct view result, int x, int y, int rows_each, int cols_each)
 {
     const int64_t blocks =
-        ceil_div(result.rows, x * rows_each) * ceil_div(result.cols, y * cols_each);
+        ceil_div(result.shape.rows, x * rows_each) * ceil_div(result.shape.cols, y * cols_each);
 
-    return (struct grid){ { blocks, 1 }, { x, y } };
+    return (struct grid){ { saturated_product(blocks, result.items), 1 }, { x, y } };
 }
 
-static void launch_copy(struct plan *plan, const char *kernel, struct shape result)
+/* Returns the number of groups for each item. */
+static int64_t launch_copy(struct plan *plan, const char *kernel, struct view result)
 {
-    const struct recipe recipe = recipe_for(plan, FAMILY_COPY, result);
+    const struct recipe recipe = recipe_for(plan, FAMILY_COPY, result.shape);
     const int *v = recipe.tuning.value;
+    const struct grid grid =
+        grid_over(result, v[COPY_DIMX], v[COPY_DIMY], v[COPY_WPTX], v[COPY_WPTY]);
 
-    plan_launch(plan, &recipe, kernel,
-                grid_over(result, v[COPY_DIMX], v[COPY_DIMY], v[COPY_WPTX], v[COPY_WPTY]));
+    plan_launch(plan, &recipe, kernel, grid);
+    return grid.groups[0] / result.items;
 }
 
-static void launch_transpose(struct plan *plan, struct shape result)
+static void launch_transpose(struct plan *plan, struct view result)
 {
-    const struct recipe recipe = recipe_for(plan, FAMILY_TRANSPOSE, result);
+    const struct recipe recipe = recipe_for(plan, FAMILY_TRANSPOSE, result.shape);
     const int tile = recipe.tuning.value[TRANSPOSE_TILE], each = recipe.tuning.value[TRANSPOSE_WPT];
 
     plan_launch(plan, &recipe, "transpose", grid_over(result, tile, tile, each, each));
 }
 
-struct view pack(struct plan *plan, struct view from)
+static void pass_copy(struct plan *plan, struct scalar alpha, struct view from, struct view to)
 {
-    const int64_t rows = from.shape.rows, cols = from.shape.cols;
-    const int64_t line = BUFFER_ALIGNMENT / precision_size(plan->precision);
-    /* With an odd number of lines in each, neighbouring columns fall in different cache sets. */
-    const int64_t pitch = (ceil_div(rows, line) | 1) * line;
-    const struct view to = view_block(plan_scratch(plan, pitch, cols), 0, 0, rows, cols);
-
-    if (view_is_dense(from) && from.shape.col_step == 1 && from.shape.row_step != 1)
-        launch_transpose(plan, to.shape);
-    else
-        launch_copy(plan, "copy", to.shape);
+    pass_scalar(plan, alpha);
     pass_view(plan, from);
     pass_view(plan, to);
+}
+
+static void copy_with(struct plan *plan, const char *kernel, struct scalar alpha, struct view from,
+                      struct view to)
+{
+    const int64_t blocks = launch_copy(plan, kernel, to);
+
+    pass_copy(plan, alpha, from, to);
+    pass_batch(plan, blocks);
+}
+
+void copy_scaled(struct plan *plan, struct scalar alpha, struct view from, struct view to)
+{
+    const bool is_batch = from.items > 1 || from.shape.item_list;
+
+    if (view_is_dense(from) && from.shape.col_step == 1 && from.shape.row_step != 1 && !is_batch) {
+        launch_transpose(plan, to);
+        pass_copy(plan, alpha, from, to);
+    } else {
+        copy_with(plan, "copy", alpha, from, to);
+    }
+}
+
+static struct view room_for(struct plan *plan, enum precision precision, struct view from)
+{
+    const int64_t rows = from.shape.rows, cols = from.shape.cols;
+    const int64_t line = BUFFER_ALIGNMENT / precision_size(precision);
+    /* With an odd number of lines in each, neighbouring columns fall in different cache sets. */
+    const int64_t pitch = from.items > 1 ? rows : (ceil_div(rows, line) | 1) * line;
+
+    return view_block(plan_scratch_items(plan, precision, pitch, cols, from.items), 0, 0, rows,
+                      cols);
+}
+
+struct view pack(struct plan *plan, struct view from)
+{
+    const struct view to = room_for(plan, plan->precision, from);
+
+    copy_scaled(plan, (struct scalar){ 1, 0 }, from, to);
+    return to;
+}
+
+struct view widen(struct plan *plan, struct view from)
+{
+    struct view to;
+
+    if (from.shape.row_step != 1 && from.shape.col_step == 1)
+        return view_transposed(widen(plan, view_transposed(from)));
+    to = room_for(plan, PREC_S, from);
+    copy_with(plan, "widen", (struct scalar){ 1, 0 }, from, to);
     return to;
 }
 
 void add_slices(struct plan *plan, struct scalar alpha, struct view slices, struct scalar beta,
                 struct view c)
 {
-    launch_copy(plan, "add_slices", c.shape);
+    const int64_t blocks = launch_copy(plan, "add_slices", c);
+
     pass_scalar(plan, alpha);
     pass_view(plan, slices);
     pass_int(plan, (int)(slices.shape.cols / c.shape.cols));
     pass_scalar(plan, beta);
     pass_view(plan, c);
+    pass_batch(plan, blocks);
 }

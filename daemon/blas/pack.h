@@ -10,7 +10,16 @@
  */
 struct view pack(struct plan *plan, struct view from);
 
-/* C = alpha (the sum of the slices) + beta C. Any number of slices of C's size lie side by side. */
+/* Likewise from halves to floats, in whichever orientation is cheaper. */
+struct view widen(struct plan *plan, struct view from);
+
+/* Sets `to`, which is dense and column-major, to alpha times what `from` stands for. */
+void copy_scaled(struct plan *plan, struct scalar alpha, struct view from, struct view to);
+
+/*
+ * C = alpha (the sum of the slices) + beta C. Any number of slices of C's size lie side by side.
+ * If C holds halves, they hold floats.
+ */
 void add_slices(struct plan *plan, struct scalar alpha, struct view slices, struct scalar beta,
                 struct view c);
 

@@ -12,6 +12,7 @@ struct argument_header {
 
 void plan_release(struct plan *plan)
 {
+    free(plan->table);
     free(plan->launches);
     free(plan->arguments);
     *plan = (struct plan){ 0 };
@@ -37,12 +38,12 @@ int64_t plan_scratch_bytes(struct plan *plan, int64_t bytes)
     return offset;
 }
 
-struct view plan_scratch(struct plan *plan, int64_t rows, int64_t cols)
+struct view plan_scratch_items(struct plan *plan, enum precision precision, int64_t rows,
+                               int64_t cols, int64_t items)
 {
-    const int64_t element = precision_size(plan->precision);
-    const int64_t pitch = round_up(rows, 16 / element);
-    const int64_t bytes =
-        cols > 0 && pitch > MAX_EXTENT / cols ? INT64_MAX : pitch * cols * element;
+    const int64_t element = precision_size(precision);
+    const int64_t pitch = round_up(rows, 16 / element), each = saturated_product(pitch, cols);
+    const int64_t bytes = saturated_product(each, items * element);
 
     return (struct view){ BUFFER_SCRATCH,
                           { .rows = rows,
@@ -51,7 +52,14 @@ struct view plan_scratch(struct plan *plan, int64_t rows, int64_t cols)
                             .row_step = 1,
                             .col_step = pitch,
                             .below = ALL_DIAGONALS,
-                            .above = ALL_DIAGONALS } };
+                            .above = ALL_DIAGONALS,
+                            .item_step = items > 1 ? each : 0 },
+                          items };
+}
+
+struct view plan_scratch(struct plan *plan, int64_t rows, int64_t cols)
+{
+    return plan_scratch_items(plan, plan->precision, rows, cols, 1);
 }
 
 /* Returns the array with room for `needed` items, or unchanged with the plan marked as failed. */
@@ -80,7 +88,8 @@ void plan_launch(struct plan *plan, const struct recipe *recipe, const char *ker
         return;
     while (index < plan->recipe_count && memcmp(&plan->recipes[index], recipe, sizeof *recipe) != 0)
         index++;
-    if (index == MAX_PLAN_RECIPES || plan->launch_count == MAX_PLAN_LAUNCHES)
+    if (index == MAX_PLAN_RECIPES || plan->launch_count == MAX_PLAN_LAUNCHES ||
+        grid.groups[0] > INT32_MAX)
         plan->status = BLASD_LIMIT;
     plan->launches = reserve(plan, plan->launches, &plan->launch_capacity, plan->launch_count + 1,
                              sizeof *plan->launches);
@@ -123,6 +132,11 @@ struct argument plan_argument(const struct plan *plan, size_t *position)
     return (struct argument){ header.buffer, (size_t)header.size, at + sizeof header };
 }
 
+void pass_bytes(struct plan *plan, const void *value, size_t size)
+{
+    pass(plan, -1, value, size);
+}
+
 void pass_int(struct plan *plan, int value)
 {
     pass(plan, -1, &value, sizeof value);
@@ -145,8 +159,7 @@ static void pass_number(struct plan *plan, struct scalar value, bool real)
     if (!plan->recording)
         return;
     precision = plan->recipes[plan->launches[plan->launch_count - 1].recipe].precision;
-    if (real)
-        precision = precision_real(precision);
+    precision = real ? precision_real(precision) : precision_widened(precision);
     scalar_store(precision, &bytes, 0, value);
     pass(plan, -1, &bytes, (size_t)precision_size(precision));
 }

@@ -34,6 +34,8 @@ struct plan {
     int64_t scratch_used;
 
     int64_t scratch_bytes; /* the most that was ever used */
+    int64_t *table;        /* of a batch with lists; it goes to the start of scratch space */
+    int64_t table_bytes;
     struct recipe recipes[MAX_PLAN_RECIPES];
     int recipe_count;
     struct launch *launches;
@@ -64,10 +66,15 @@ int64_t plan_scratch_bytes(struct plan *plan, int64_t bytes);
 /* Likewise a dense column-major matrix, whose columns are aligned to 16 bytes or better. */
 struct view plan_scratch(struct plan *plan, int64_t rows, int64_t cols);
 
+/* Likewise one for each item of a batch, in any precision. */
+struct view plan_scratch_items(struct plan *plan, enum precision precision, int64_t rows,
+                               int64_t cols, int64_t items);
+
 /* Adds a launch, to which the pass_ functions then add arguments. An empty grid is skipped. */
 void plan_launch(struct plan *plan, const struct recipe *recipe, const char *kernel,
                  struct grid grid);
 
+void pass_bytes(struct plan *plan, const void *value, size_t size);
 void pass_int(struct plan *plan, int value);
 void pass_long(struct plan *plan, int64_t value);
 void pass_real(struct plan *plan, double value);

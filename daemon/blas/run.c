@@ -1,5 +1,7 @@
 #include "daemon/blas/run.h"
 
+#include <stdlib.h>
+
 static cl_int set_arguments(const struct plan *plan, const struct launch *launch, cl_kernel kernel,
                             const cl_mem buffers[BUFFER_COUNT])
 {
@@ -15,10 +17,46 @@ static cl_int set_arguments(const struct plan *plan, const struct launch *launch
     return rc;
 }
 
+static void CL_CALLBACK free_copy(cl_event event, cl_int status, void *copy)
+{
+    (void)event, (void)status;
+    free(copy);
+}
+
+/* Sends a copy, since the plan may be gone before the device gets to it. */
+static cl_int upload_table(const struct plan *plan, cl_command_queue queue, cl_mem scratch)
+{
+    const size_t bytes = (size_t)plan->table_bytes;
+    void *copy = malloc(bytes);
+    cl_event sent;
+    cl_int rc;
+
+    if (!copy)
+        return CL_OUT_OF_HOST_MEMORY;
+    rc = clEnqueueWriteBuffer(queue, scratch, CL_FALSE, 0, bytes, memcpy(copy, plan->table, bytes),
+                              0, NULL, &sent);
+    if (rc != CL_SUCCESS) {
+        free(copy);
+        return rc;
+    }
+    if (clSetEventCallback(sent, CL_COMPLETE, free_copy, copy) != CL_SUCCESS) {
+        rc = clWaitForEvents(1, &sent);
+        free(copy);
+    }
+    clReleaseEvent(sent);
+    return rc;
+}
+
 blasd_status plan_enqueue(const struct plan *plan, const struct device *device,
                           const struct program *const programs[],
                           const cl_mem buffers[BUFFER_COUNT], cl_event *done, struct error *err)
 {
+    const cl_int upload =
+        plan->table ? upload_table(plan, device->queues[QUEUE_COMPUTE], buffers[BUFFER_SCRATCH])
+                    : CL_SUCCESS;
+
+    if (upload != CL_SUCCESS)
+        return error_from_cl(err, upload, "sending a batch's lists");
     for (size_t i = 0; i < plan->launch_count; i++) {
         const struct launch *launch = &plan->launches[i];
         const struct grid *grid = &launch->grid;

@@ -20,6 +20,13 @@ static const struct class_costs {
     [SIZE_LARGE] = { 1, 96, 1 },
 };
 
+/* With halves the tensor cores are so fast that small tiles wait for the L2 cache. */
+static const struct class_costs wgmma_costs[SIZE_CLASS_COUNT] = {
+    [SIZE_SMALL] = { 0.3, 200, 1.25 },
+    [SIZE_MEDIUM] = { 0.2, 250, 1.25 },
+    [SIZE_LARGE] = { 0.1, 400, 1 },
+};
+
 /* Adding up the slices costs a launch, and so much for each real number in them. */
 enum { MERGE_LAUNCH_COST = 1200000, MERGE_COST = 140 };
 
@@ -28,28 +35,50 @@ enum { MAX_ROUNDS = 8, LEAST_SLICE_DEPTH = 128 };
 
 struct tiling {
     const struct class_costs *costs;
-    int64_t tiles, tile_elements;
+    int64_t tiles, tile_elements; /* the tiles of all the items of a batch */
+    int64_t items;
 };
 
 static struct recipe core_recipe(const struct plan *plan, enum size_class size)
 {
     const enum core kind = plan_recipe(plan, FAMILY_GEMM, size, 0).tuning.value[GEMM_CORE];
 
-    return plan_recipe(plan, FAMILY_GEMM_TILED + kind, size, 0);
+    return plan_recipe(
+        plan, plan->precision == PREC_H ? FAMILY_GEMM_WGMMA : FAMILY_GEMM_TILED + kind, size, 0);
+}
+
+/* Small items gain from tiles no larger than they are, since a unit then holds more of them. */
+static struct recipe fitted_to_items(const struct plan *plan, struct recipe recipe,
+                                     const struct view *c)
+{
+    const int64_t sides[] = { [MMA_TILE_M] = c->shape.rows, [MMA_TILE_N] = c->shape.cols };
+    struct error ignored;
+
+    for (size_t i = 0; i < COUNT(sides) && c->items > 1 && recipe.family == FAMILY_GEMM_MMA; i++) {
+        struct tuning halved = recipe.tuning;
+
+        halved.value[i] /= 2;
+        if (sides[i] <= halved.value[i] && halved.value[i] >= halved.value[MMA_WARP_M + i] &&
+            !families[recipe.family]->check(&halved, recipe.precision, plan->device, &ignored))
+            recipe.tuning = halved;
+    }
+    return recipe;
 }
 
 static struct tiling tiling_of(const struct recipe *recipe, enum size_class size,
-                               const struct shape *c)
+                               const struct shape *c, int64_t items)
 {
-    const bool mma = recipe->family == FAMILY_GEMM_MMA;
+    const bool mma = recipe->family != FAMILY_GEMM_TILED; /* wgmma's tile comes first too */
     const int64_t rows = recipe->tuning.value[mma ? (int)MMA_TILE_M : TILED_MWG];
     const int64_t cols = recipe->tuning.value[mma ? (int)MMA_TILE_N : TILED_NWG];
     const int64_t down = ceil_div(c->rows, rows), across = ceil_div(c->cols, cols);
 
     return (struct tiling){
-        .costs = &class_costs[size],
-        .tiles = shape_is_cut(c) ? (down * across + max64(down, across)) / 2 : down * across,
+        .costs = &(recipe->family == FAMILY_GEMM_WGMMA ? wgmma_costs : class_costs)[size],
+        .tiles =
+            shape_is_cut(c) ? (down * across + max64(down, across)) / 2 : down * across * items,
         .tile_elements = rows * cols,
+        .items = items,
     };
 }
 
@@ -58,7 +87,7 @@ static double estimate(const struct plan *plan, struct tiling t, const struct sh
 {
     const int64_t units = plan->device->compute_units;
     const double parts = precision_is_complex(plan->precision) ? 2 : 1;
-    const double reals = parts * (double)(c->rows * c->cols) / (shape_is_cut(c) ? 2 : 1);
+    const double reals = parts * (double)(c->rows * c->cols * t.items) / (shape_is_cut(c) ? 2 : 1);
     const double rounds = fmax((double)ceil_div(t.tiles * slices, units), t.costs->least_rounds);
     const double group = parts * parts * (double)t.tile_elements * t.costs->product *
                          ((double)depth / (double)slices + t.costs->extra_depth);
@@ -68,15 +97,15 @@ static double estimate(const struct plan *plan, struct tiling t, const struct sh
 }
 
 /* A deep product ranks with the cube of the same work, whose tiles it can fill by slices. */
-static enum size_class largest_class(const struct shape *c, int64_t depth)
+static enum size_class largest_class(const struct view *c, int64_t depth)
 {
-    const double elements = (double)c->rows * (double)c->cols;
+    const double elements = (double)c->shape.rows * (double)c->shape.cols * (double)c->items;
     const double side = round(cbrt(elements * (double)depth));
 
     return size_class_of(fmax(elements, side * side));
 }
 
-struct schedule schedule_product(const struct plan *plan, const struct shape *c, int64_t depth)
+struct schedule schedule_product(const struct plan *plan, const struct view *c, int64_t depth)
 {
     const enum size_class largest = largest_class(c, depth);
     struct schedule best = { core_recipe(plan, largest), 1 };
@@ -88,12 +117,12 @@ struct schedule schedule_product(const struct plan *plan, const struct shape *c,
         if (recipe.family == FAMILY_GEMM_CPU)
             break;
 
-        const struct tiling tiling = tiling_of(&recipe, size, c);
+        const struct tiling tiling = tiling_of(&recipe, size, &c->shape, c->items);
 
         for (int rounds = 0; rounds <= MAX_ROUNDS; rounds++) {
             const int64_t filling = rounds * plan->device->compute_units / tiling.tiles;
             const int64_t slices = max64(min64(filling, depth / LEAST_SLICE_DEPTH), 1);
-            const double time = estimate(plan, tiling, c, depth, slices);
+            const double time = estimate(plan, tiling, &c->shape, depth, slices);
 
             if (time < best_time) {
                 best_time = time;
@@ -101,5 +130,6 @@ struct schedule schedule_product(const struct plan *plan, const struct shape *c,
             }
         }
     }
+    best.recipe = fitted_to_items(plan, best.recipe, c);
     return best;
 }

@@ -10,6 +10,6 @@ struct schedule {
 };
 
 /* For a C of at least one element. Depends only on the sizes, the device and the parameters. */
-struct schedule schedule_product(const struct plan *plan, const struct shape *c, int64_t depth);
+struct schedule schedule_product(const struct plan *plan, const struct view *c, int64_t depth);
 
 #endif

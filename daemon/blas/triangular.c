@@ -5,6 +5,7 @@
 #include "daemon/blas/handlers.h"
 #include "daemon/blas/matvec.h"
 #include "daemon/blas/multiply.h"
+#include "daemon/blas/pack.h"
 #include "daemon/params/vector_families.h"
 #include "protocol/util.h"
 
@@ -176,6 +177,8 @@ static void sweep_matrix(struct plan *plan, const struct problem *p, recursion *
     if (scalar_is(p->call->alpha, 0)) /* an empty product clears B without reading it */
         multiply(plan, zero, view_block(b, 0, 0, b.shape.rows, 0),
                  view_block(b, 0, 0, 0, b.shape.cols), zero, b);
+    else if (plan->precision == PREC_H) /* in one product, so that B is rounded only once */
+        multiply(plan, p->call->alpha, a, pack(plan, b), zero, b);
     else
         run(&s, p->call->alpha, a, b);
 }

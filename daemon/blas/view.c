@@ -24,7 +24,8 @@ static struct shape stored_shape(const struct call *call, enum operand operand)
         .cols = m.cols,
         .row_step = 1,
         /* With one column the leading dimension is unbounded, and of no use. */
-        .col_step = m.cols > 1 ? call->integer[P_LDA + operand] : m.rows,
+        .col_step =
+            m.cols > 1 && spec->storage != STORAGE_TIGHT ? call->integer[P_LDA + operand] : m.rows,
         .below = m.below,
         .above = m.above,
         .mirror = spec->form == FORM_SYMMETRIC   ? MIRROR_SYMMETRIC
@@ -46,7 +47,7 @@ static struct shape stored_shape(const struct call *call, enum operand operand)
 struct view view_of_operand(const struct call *call, enum operand operand, int64_t offset)
 {
     const struct operand_spec *spec = &routines[call->op].operands[operand];
-    struct view v = { .buffer = operand };
+    struct view v = { .buffer = operand, .items = 1 };
 
     if (spec->storage == STORAGE_VALUE) {
         v.shape = vector_shape(1, 1);

@@ -14,6 +14,7 @@ enum { BUFFER_ALIGNMENT = 128 };
 struct view {
     int buffer;
     struct shape shape;
+    int64_t items; /* of a batch; 1 outside one, or if they all use this same matrix */
 };
 
 /*

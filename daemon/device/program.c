@@ -1,5 +1,6 @@
 #include "daemon/device/program.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,14 +99,40 @@ blasd_status program_build_log(const struct device *device, const struct recipe 
     return *log ? BLASD_OK : FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for the build log");
 }
 
+/*
+ * NVIDIA's binary is assembly text for sm_90, but wgmma needs sm_90a. So the kernel emits those
+ * instructions as marked comments. Returns the text with the marks removed, or NULL.
+ */
+static char *retarget_for_wgmma(const struct binary *binary)
+{
+    static const char target[] = ".target sm_90", mark[] = "//90a";
+    const char *text = (const char *)binary->bytes;
+    const char *found = memmem(text, binary->size, target, strlen(target));
+    const int head = found ? (int)(found - text + (ptrdiff_t)strlen(target)) : 0;
+    char *changed;
+
+    if (!found ||
+        asprintf(&changed, "%.*sa%.*s", head, text, (int)binary->size - head, text + head) < 0)
+        return NULL;
+    for (char *at = changed; (at = strstr(at, mark));)
+        memset(at, ' ', strlen(mark));
+    return changed;
+}
+
 blasd_status program_load(const struct device *device, const struct recipe *recipe,
                           const struct binary *binary, struct program *out, struct error *err)
 {
-    const unsigned char *bytes = binary->bytes;
+    const bool retargets = recipe->family == FAMILY_GEMM_WGMMA;
+    char *text = retargets ? retarget_for_wgmma(binary) : NULL;
+    const unsigned char *bytes = text ? (const unsigned char *)text : binary->bytes;
+    const size_t size = text ? strlen(text) + 1 : binary->size;
+    cl_program handle;
     cl_int rc;
-    cl_program handle = clCreateProgramWithBinary(device->context, 1, &device->id, &binary->size,
-                                                  &bytes, NULL, &rc);
 
+    if (retargets && !text)
+        return FAIL(err, BLASD_DEVICE_ERROR, "the driver's binary is not assembly for sm_90");
+    handle = clCreateProgramWithBinary(device->context, 1, &device->id, &size, &bytes, NULL, &rc);
+    free(text);
     if (!handle)
         return error_from_cl(err, rc, "loading a binary");
     return build(device, recipe, handle, out, err);

@@ -39,6 +39,7 @@ void recipe_options(const struct recipe *recipe, const struct device_info *devic
     /* -w: some drivers print their count of warnings to our standard error. */
     snprintf(options, RECIPE_TEXT_SIZE, "-cl-std=CL1.2 -w%s",
              device->exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+    append(options, "-D", "IS_HALF", recipe->precision == PREC_H);
     append(options, "-D", "IS_DOUBLE", precision_is_double(recipe->precision));
     append(options, "-D", "IS_COMPLEX", precision_is_complex(recipe->precision));
     append(options, "-D", "IS_CPU", device->is_cpu);

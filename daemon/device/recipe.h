@@ -20,7 +20,7 @@ enum { RECIPE_TEXT_SIZE = 512 };
 blasd_status recipe_text(const struct recipe *recipe, const struct device_info *device, char **out,
                          struct error *err);
 
-/* IS_DOUBLE, IS_COMPLEX, IS_CPU, NVIDIA_SM, the parameters and the variants, as -D options. */
+/* The precision, IS_CPU, NVIDIA_SM, the parameters and the variants, as -D options. */
 void recipe_options(const struct recipe *recipe, const struct device_info *device,
                     char options[RECIPE_TEXT_SIZE]);
 

@@ -20,7 +20,8 @@ bool cell_exists(struct cell cell, const struct device_info *device)
     struct error ignored;
 
     if (!precision_in(cell.precision, families[cell.family]->precisions) ||
-        (precision_is_double(cell.precision) && !device->has_double))
+        (precision_is_double(cell.precision) && !device->has_double) ||
+        (cell.family == FAMILY_GEMM_WGMMA && !has_wgmma(device)))
         return false;
     return !is_core(cell.family) ||
            families[FAMILY_GEMM]->check(&choice, cell.precision, device, &ignored) == BLASD_OK;

@@ -42,8 +42,7 @@ static const struct counterpart counterparts[] = {
 };
 /* clang-format on */
 
-enum { CLBLAST_HALF = 16 };
-static const int64_t precision_codes[PREC_COUNT] = { 32, 64, 3232, 6464 };
+static const int64_t precision_codes[PREC_COUNT] = { 32, 64, 3232, 6464, 16 };
 
 static const struct counterpart *find_counterpart(const char *tuner)
 {
@@ -232,8 +231,9 @@ blasd_status clblast_read(struct param_file *file, json_t *root, struct error *e
     }
     if (whole_number(json_object_get(root, "precision"), &precision, err))
         return error_prefix(err, "precision");
-    if (precision == CLBLAST_HALF) {
-        file_leave_out(file, "blasd has no half precision");
+    if (precision == precision_codes[PREC_H] &&
+        !precision_in(PREC_H, families[counterpart->family]->precisions)) {
+        file_leave_out(file, "in half precision, blasd uses single precision's values for this");
         return BLASD_OK;
     }
     for (int p = 0; p < PREC_COUNT; p++)

@@ -3,16 +3,23 @@
 #include <string.h>
 
 extern const struct family gemm_family, gemm_tiled_family, gemm_cpu_family, gemm_mma_family;
-extern const struct family copy_family, transpose_family;
+extern const struct family gemm_wgmma_family, copy_family, transpose_family, image_family;
 extern const struct family map_family, reduce_family, gemv_family, ger_family, triangle_family;
 
 const struct family *const families[FAMILY_COUNT] = {
-    [FAMILY_GEMM] = &gemm_family,         [FAMILY_GEMM_TILED] = &gemm_tiled_family,
-    [FAMILY_GEMM_CPU] = &gemm_cpu_family, [FAMILY_GEMM_MMA] = &gemm_mma_family,
-    [FAMILY_COPY] = &copy_family,         [FAMILY_TRANSPOSE] = &transpose_family,
-    [FAMILY_MAP] = &map_family,           [FAMILY_REDUCE] = &reduce_family,
-    [FAMILY_GEMV] = &gemv_family,         [FAMILY_GER] = &ger_family,
+    [FAMILY_GEMM] = &gemm_family,
+    [FAMILY_GEMM_TILED] = &gemm_tiled_family,
+    [FAMILY_GEMM_CPU] = &gemm_cpu_family,
+    [FAMILY_GEMM_MMA] = &gemm_mma_family,
+    [FAMILY_COPY] = &copy_family,
+    [FAMILY_TRANSPOSE] = &transpose_family,
+    [FAMILY_MAP] = &map_family,
+    [FAMILY_REDUCE] = &reduce_family,
+    [FAMILY_GEMV] = &gemv_family,
+    [FAMILY_GER] = &ger_family,
     [FAMILY_TRIANGLE] = &triangle_family,
+    [FAMILY_IMAGE] = &image_family,
+    [FAMILY_GEMM_WGMMA] = &gemm_wgmma_family,
 };
 
 int family_preprocess_index(const struct family *family)

@@ -18,11 +18,19 @@ enum family_id {
     FAMILY_GEMV,
     FAMILY_GER,
     FAMILY_TRIANGLE,
+    FAMILY_IMAGE,
+    FAMILY_GEMM_WGMMA, /* for halves; without it they are widened for single precision's core */
     FAMILY_COUNT
 };
 
 /* The values of CORE, in the order of their families. */
 enum core { CORE_TILED, CORE_CPU, CORE_MMA };
+
+/* Whether it is a core that checks itself when built, and gives way to another if it fails. */
+static inline bool family_is_specialised(enum family_id family)
+{
+    return family == FAMILY_GEMM_CPU || family == FAMILY_GEMM_MMA || family == FAMILY_GEMM_WGMMA;
+}
 
 /* A family has fewer parameters than this, as the tuner borrows the last value. */
 enum { MAX_PARAMETERS = 20, MAX_VARIANTS = 6 };

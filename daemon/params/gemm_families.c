@@ -34,7 +34,7 @@ static const char *const core_names[] = { "tiled", "cpu", "mma", NULL };
 
 const struct family gemm_family = {
     .name = "gemm",
-    .precisions = PRECS_ALL,
+    .precisions = PRECS_STANDARD,
     .parameters = { [GEMM_CORE] = { "CORE", CORE_TILED, CORE_MMA, .words = core_names } },
     .check = check_gemm,
 };
@@ -139,7 +139,7 @@ static struct anatomy tiled_anatomy(const struct tuning *tuning, enum precision 
 const struct family gemm_tiled_family = {
     .name = "gemm_tiled",
     .source = "kernels/gemm_tiled.cl",
-    .precisions = PRECS_ALL,
+    .precisions = PRECS_STANDARD,
     .parameters = {
         [TILED_MWG] = { "MWG", 1, 512 },
         [TILED_NWG] = { "NWG", 1, 512 },
@@ -195,7 +195,7 @@ static struct anatomy cpu_anatomy(const struct tuning *tuning, enum precision pr
 const struct family gemm_cpu_family = {
     .name = "gemm_cpu",
     .source = "kernels/gemm_cpu.cl",
-    .precisions = PRECS_ALL,
+    .precisions = PRECS_STANDARD,
     .parameters = {
         [CPU_VW] = { "VW", 2, 16, .power_of_two = true },
         [CPU_MV] = { "MV", 1, 8 },
@@ -258,7 +258,7 @@ static struct anatomy mma_anatomy(const struct tuning *tuning, enum precision pr
 const struct family gemm_mma_family = {
     .name = "gemm_mma",
     .source = "kernels/gemm_mma.cl",
-    .precisions = PRECS_ALL,
+    .precisions = PRECS_STANDARD,
     .parameters = {
         [MMA_TILE_M] = { "TILE_M", 16, 256, .power_of_two = true },
         [MMA_TILE_N] = { "TILE_N", 16, 256, .power_of_two = true },
@@ -270,6 +270,34 @@ const struct family gemm_mma_family = {
     .variants = { "A_BY_DEPTH", "B_BY_DEPTH", "MISALIGNED" },
     .check = check_mma,
     .anatomy = mma_anatomy,
+};
+
+static blasd_status check_wgmma(const struct tuning *tuning, enum precision precision,
+                                const struct device_info *device, struct error *err)
+{
+    const int *v = tuning->value;
+    const int64_t ring = v[WGMMA_STAGES] * (v[WGMMA_TILE_M] + v[WGMMA_TILE_N]) * 128;
+    const int64_t sums = (v[WGMMA_TILE_M] + 8) * v[WGMMA_TILE_N] * 4;
+
+    (void)precision;
+    if (require_at_most("TILE_M*TILE_N", v[WGMMA_TILE_M] * v[WGMMA_TILE_N], 256 * 128, err))
+        return err->status; /* the sums would not fit in a unit's registers */
+    return has_wgmma(device) ? require_local_memory(max64(ring, sums) + KIB, device, err)
+                             : BLASD_OK;
+}
+
+const struct family gemm_wgmma_family = {
+    .name = "gemm_wgmma",
+    .source = "kernels/gemm_wgmma.cl",
+    .precisions = 1 << PREC_H,
+    .parameters = {
+        [WGMMA_TILE_M] = { "TILE_M", 64, 256, .power_of_two = true },
+        [WGMMA_TILE_N] = { "TILE_N", 64, 256, .power_of_two = true },
+        [WGMMA_STAGES] = { "STAGES", 3, 8 },
+        [WGMMA_USE] = { "USE", 0, 1 },
+    },
+    .variants = { "A_BY_DEPTH", "B_BY_DEPTH" },
+    .check = check_wgmma,
 };
 
 static blasd_status check_copy(const struct tuning *tuning, enum precision precision,

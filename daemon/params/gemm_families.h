@@ -27,6 +27,7 @@ enum {
 
 enum { CPU_VW, CPU_MV, CPU_NR, CPU_MC, CPU_KC };
 enum { MMA_TILE_M, MMA_TILE_N, MMA_WARP_M, MMA_WARP_N, MMA_DEPTH, MMA_STAGES };
+enum { WGMMA_TILE_M, WGMMA_TILE_N, WGMMA_STAGES, WGMMA_USE };
 enum { COPY_DIMX, COPY_DIMY, COPY_WPTX, COPY_WPTY };
 enum { TRANSPOSE_TILE, TRANSPOSE_WPT, TRANSPOSE_PAD };
 
@@ -48,6 +49,12 @@ static inline int cpu_panel_rows(const struct tuning *tuning, enum precision pre
 {
     return tuning->value[CPU_MV] * tuning->value[CPU_VW] /
            (precision_is_complex(precision) ? 2 : 1);
+}
+
+/* Neither earlier nor later GPUs have the instruction. */
+static inline bool has_wgmma(const struct device_info *device)
+{
+    return device->nvidia_sm == 90;
 }
 
 static inline int mma_group_size(const struct tuning *tuning)

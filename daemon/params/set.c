@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-const char *const precision_names[PREC_COUNT + 1] = { "s", "d", "c", "z" };
+const char *const precision_names[PREC_COUNT + 1] = { "s", "d", "c", "z", "h" };
 const char *const size_names[SIZE_CLASS_COUNT + 1] = { "small", "medium", "large" };
 
 blasd_status find_word(const char *what, const char *word, const char *const words[], int *index,

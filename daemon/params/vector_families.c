@@ -84,6 +84,13 @@ static blasd_status check_triangle(const struct tuning *tuning, enum precision p
     return require_local_memory(elements * precision_size(precision), device, err);
 }
 
+static blasd_status check_image(const struct tuning *tuning, enum precision precision,
+                                const struct device_info *device, struct error *err)
+{
+    (void)precision;
+    return require_group(tuning->value[IMAGE_WGS], 1, device, err);
+}
+
 const struct family map_family = {
     .name = "map",
     .source = "kernels/map.cl",
@@ -148,7 +155,7 @@ const struct family ger_family = {
 const struct family triangle_family = {
     .name = "triangle",
     .source = "kernels/triangle.cl",
-    .precisions = PRECS_ALL,
+    .precisions = PRECS_STANDARD,
     .parameters = {
         [TRIANGLE_BLOCK] = { "BLOCK", 16, 256, true, NULL },
         [TRIANGLE_ROWS] = { "ROWS", 2, MAX_GPU_STRIPS, true, NULL },
@@ -159,4 +166,16 @@ const struct family triangle_family = {
         PREPROCESS_PARAMETER,
     },
     .check = check_triangle,
+};
+
+const struct family image_family = {
+    .name = "image",
+    .source = "kernels/image.cl",
+    .precisions = PRECS_ALL,
+    .parameters = {
+        [IMAGE_WGS] = { "WGS", 1, MAX_GROUP, false, NULL },
+        [IMAGE_WPT] = { "WPT", 1, 4096, false, NULL },
+        PREPROCESS_PARAMETER,
+    },
+    .check = check_image,
 };

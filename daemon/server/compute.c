@@ -164,6 +164,7 @@ blasd_status request_call(struct connection *c, const msgpack_object *request, s
     }
     if (station_plan(c->station, job, offsets, &ready, err))
         return err->status;
+    memset(job->call.lists, 0, sizeof job->call.lists); /* the job outlives the frame */
     if (!ready)
         connection_park(c);
     c->station->memory_hits += job->plan.recipe_count;

@@ -33,6 +33,7 @@ static void free_if_unused(struct connection *c)
 static void add_job(struct connection *c, struct job *job)
 {
     c->jobs++;
+    c->table_bytes += job->plan.table_bytes;
     c->replies_owed += job->reply;
     STAILQ_INSERT_TAIL(&c->batch, job, link);
 }
@@ -104,6 +105,7 @@ static void job_returned(struct job *job)
     struct connection *c = CONTAINER(job->session, struct connection, session);
 
     c->jobs--;
+    c->table_bytes -= job->plan.table_bytes;
     c->replies_owed -= job->reply;
     c->calls += job->counts;
     c->last_active = now();
@@ -114,7 +116,7 @@ static void job_returned(struct job *job)
     }
     if (job->reply && !c->closing)
         reply(c, NULL, &job->error);
-    if (job->reply || c->jobs == c->server->options->max_queued / 2)
+    if (job->reply || job->plan.table || c->jobs == c->server->options->max_queued / 2)
         pump(c);
 }
 
@@ -153,7 +155,7 @@ static bool queue_job(struct connection *c, job_handler *fill, const msgpack_obj
         close_because(c, &reason);
     }
     /* A client that wants no replies is only made to wait. */
-    if (c->closing || c->jobs >= limit)
+    if (c->closing || c->jobs >= limit || c->table_bytes >= MAX_FRAME_BYTES)
         return false;
     job = job_new(&c->session, JOB_NOTHING, wanted);
     if (!job) {

@@ -34,6 +34,7 @@ struct connection {
     int fds[MAX_PENDING_FDS], fd_count; /* received, and not yet claimed by a request */
     struct job_list batch;              /* made, and not yet submitted */
     int replies_owed;
+    int64_t table_bytes; /* that its jobs hold for batches */
     bool parked, held, yielded, closing, ended;
     double last_active, turn_seconds;
     struct job *last_job; /* JOB_END, set aside so that closing cannot fail */

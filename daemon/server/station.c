@@ -6,6 +6,7 @@
 #include "daemon/blas/census.h"
 #include "daemon/log.h"
 #include "daemon/params/cell.h"
+#include "daemon/params/gemm_families.h"
 #include "daemon/server/supervisor.h"
 #include "protocol/spin.h"
 
@@ -57,23 +58,26 @@ void job_free(struct job *job)
 /* If the recipe is of a specialised GEMM core, puts the portable core in its place. */
 static bool demote_core(struct station *station, const struct recipe *recipe)
 {
-    const int core = (int)recipe->family - FAMILY_GEMM_TILED;
+    const bool wgmma = recipe->family == FAMILY_GEMM_WGMMA; /* which has its own switch */
+    const enum family_id chooser = wgmma ? FAMILY_GEMM_WGMMA : FAMILY_GEMM;
+    const int core = wgmma ? 1 : (int)recipe->family - FAMILY_GEMM_TILED;
     bool demoted = false;
 
-    if (recipe->family != FAMILY_GEMM_CPU && recipe->family != FAMILY_GEMM_MMA)
+    if (!family_is_specialised(recipe->family))
         return false;
     for (int size = 0; size < SIZE_CLASS_COUNT; size++) {
-        int *chosen = &station->params.tuning[FAMILY_GEMM][recipe->precision][size].value[0];
+        int *chosen = &station->params.tuning[chooser][recipe->precision][size]
+                           .value[wgmma ? (int)WGMMA_USE : GEMM_CORE];
 
         if (*chosen == core) {
-            *chosen = CORE_TILED;
+            *chosen = wgmma ? 0 : CORE_TILED;
             demoted = true;
         }
     }
     if (demoted) {
-        log_line("device %d: %s is unusable in precision %s; the portable core takes its place",
+        log_line("device %d: %s is unusable in precision %s; the %s core takes its place",
                  station->device.info.index, families[recipe->family]->name,
-                 precision_name(recipe->precision));
+                 precision_name(recipe->precision), wgmma ? "single-precision" : "portable");
         station->rates[recipe->precision].time = 0;
     }
     return demoted;

@@ -47,6 +47,31 @@ static const struct row gemm_rows[] = {
     { 0 },
 };
 
+/* Each orientation, with a whole tile, edges, and more depth than the longest ring holds. */
+static const struct row wgmma_rows[] = {
+    { OP_GEMM, 263, 137, 587, 0 },
+    { OP_GEMM, 263, 137, 331, TRANS_A | ZERO_BETA },
+    { OP_GEMM, 263, 137, 331, TRANS_B },
+    { OP_GEMM, 263, 263, 131, TRANS_A | TRANS_B },
+    { OP_GEMM, 523, 263, 67, 0 },
+    { OP_GEMM, 131, 269, 71, TRANS_A },
+    { OP_GEMM, 269, 67, 37, TRANS_B | ZERO_BETA },
+    { OP_GEMM, 67, 71, 263, MISALIGNED | TRANS_B },
+    { OP_GEMM, 1, 1, 1, 0 },
+    { OP_GEMM, 7, 5, 40009, TRANS_A },
+    { OP_SYRK, 1, 149, 19, 0 },
+    { 0 },
+};
+
+/* m, n and k are the height, the width and the channels. */
+static const struct row image_rows[] = {
+    { OP_IM2COL, 67, 131, 3, 0 },
+    { OP_IM2COL, 3, 4211, 1, STRIDED | MISALIGNED },
+    { OP_COL2IM, 67, 131, 3, STRIDED },
+    { OP_COL2IM, 1, 1, 5, 0 },
+    { 0 },
+};
+
 static const struct row copy_rows[] = {
     { OP_GEMM, 1103, 37, 37, 0 },
     { OP_GEMM, 3, 523, 523, MISALIGNED | ZERO_BETA },
@@ -129,6 +154,8 @@ static const struct {
     [FAMILY_GEMV] = { gemv_rows, { OP_GEMV, OP_GEMV } },
     [FAMILY_GER] = { ger_rows, { OP_GER, OP_GERU } },
     [FAMILY_TRIANGLE] = { triangle_rows, { OP_TRSM, OP_TRSM } },
+    [FAMILY_IMAGE] = { image_rows, { OP_IM2COL, OP_IM2COL } },
+    [FAMILY_GEMM_WGMMA] = { wgmma_rows, { OP_GEMM } },
 };
 
 static struct call call_of(struct row row, enum precision precision)
@@ -151,6 +178,18 @@ static struct call call_of(struct row row, enum precision precision)
         .k = row.k,
         .kl = BAND_BELOW,
         .ku = BAND_ABOVE,
+        .mode = BLASD_CROSS_CORRELATION,
+        .channels = row.k,
+        .height = row.m,
+        .width = row.n,
+        .kernel_h = 3,
+        .kernel_w = 3,
+        .pad_h = 1,
+        .pad_w = 1,
+        .stride_h = row.quirks & STRIDED ? 3 : 1,
+        .stride_w = row.quirks & STRIDED ? 2 : 1,
+        .dilation_h = 1,
+        .dilation_w = 1,
         .lda = roomy,
         .ldb = roomy,
         .ldc = roomy,
@@ -214,6 +253,8 @@ struct probe probe_for_timing(enum family_id family, enum precision precision, e
 
     row.m = row.k = edge;
     row.n = level == 1 ? edge * edge : edge;
+    if (family == FAMILY_IMAGE) /* so that its columns have about edge * edge elements */
+        row = (struct row){ row.op, edge / 24, edge / 24, 64, 0 };
     row.quirks = family == FAMILY_TRANSPOSE ? TRANS_A : 0;
     probe = probe_of(row, family, precision);
     /* The operands of a timed call are tiny, and not to be divided by. */
@@ -270,8 +311,10 @@ blasd_status probe_plan(const struct probe *probe, const struct device_info *dev
         return plan_call(plan, call, probe->offsets, device, params, err);
 
     *plan = (struct plan){ .device = device, .params = params, .precision = call->precision };
-    add_slices(plan, call->alpha, pack(plan, probe_view(probe, OPERAND_A)), call->beta,
-               probe_view(probe, OPERAND_C));
+    const struct view packed = pack(plan, probe_view(probe, OPERAND_A));
+
+    add_slices(plan, call->alpha, call->precision == PREC_H ? widen(plan, packed) : packed,
+               call->beta, probe_view(probe, OPERAND_C));
     if (!plan->status)
         return BLASD_OK;
     error_set(err, plan->status, "planning a copy: %s", status_text(plan->status));

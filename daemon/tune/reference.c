@@ -106,13 +106,6 @@ static bool solves(const struct call *call)
     return call->op == OP_TRSV || call->op == OP_TPSV || call->op == OP_TRSM;
 }
 
-static enum precision precision_of(const struct call *call, enum operand operand)
-{
-    const bool real = routines[call->op].operands[operand].element == ELEMENT_REAL;
-
-    return real ? precision_real(call->precision) : call->precision;
-}
-
 static void sum_magnitudes(const struct call *call, struct matrix x, struct matrix result)
 {
     double sum = 0, largest = -1;
@@ -148,6 +141,27 @@ static void pose_system(const struct call *call, struct matrix a, struct matrix 
     apply_triangle(call, input, one, a, solution);
     if (call->op == OP_TRSM)
         product(solution, zero, identity(0), identity(0), call->alpha, solution);
+}
+
+/* For a cross-correlation with no dilation, as the probes are. */
+static void match_pixels(const struct call *call, struct matrix image, struct matrix columns)
+{
+    const int64_t across = call_positions(call, P_WIDTH), taps = call->kernel_h * call->kernel_w;
+
+    for (int64_t j = 0; j < columns.shape.cols; j++) {
+        for (int64_t i = 0; i < columns.shape.rows; i++) {
+            const int64_t y = i / across * call->stride_h + j % taps / call->kernel_w - call->pad_h;
+            const int64_t x = i % across * call->stride_w + j % call->kernel_w - call->pad_w;
+            const bool inside = y >= 0 && y < call->height && x >= 0 && x < call->width;
+            const struct scalar pixel = inside ? get(&image, y * call->width + x, j / taps) : zero;
+
+            if (call->op == OP_IM2COL)
+                put(&columns, i, j, pixel);
+            else if (inside)
+                put(&image, y * call->width + x, j / taps,
+                    multiply_add(one, get(&columns, i, j), pixel));
+        }
+    }
 }
 
 static void compute(const struct probe *probe, const struct matrix in[], const struct matrix out[])
@@ -189,6 +203,12 @@ static void compute(const struct probe *probe, const struct matrix in[], const s
     case OP_TRMM:
         apply_triangle(call, out[OPERAND_B], alpha, a, b);
         break;
+    case OP_IM2COL:
+        match_pixels(call, a, out[OPERAND_B]);
+        break;
+    case OP_COL2IM:
+        match_pixels(call, out[OPERAND_B], a);
+        break;
     case OP_SYRK:
         product(out[OPERAND_C], alpha, a, transposed(a), beta, c);
         break;
@@ -217,7 +237,7 @@ blasd_status reference_prepare(const struct probe *probe, struct reference *out,
         out->wanted[i] = malloc(bytes);
         if (!out->images[i] || !out->wanted[i])
             return error_from_errno(err, "making operands");
-        inputs[i] = (struct matrix){ probe_view(probe, i).shape, precision_of(call, i),
+        inputs[i] = (struct matrix){ probe_view(probe, i).shape, call_operand_precision(call, i),
                                      memset(out->images[i], CANARY, bytes) };
         if (call_footprint(call, i).access & ACCESS_READ)
             fill(inputs[i], i == OPERAND_A && solves(call), &seed);
@@ -233,7 +253,7 @@ static blasd_status compare_operand(const struct probe *probe, enum operand oper
 {
     const char *image = reference->images[operand], *wanted = reference->wanted[operand];
     const struct call *call = &probe->call;
-    const enum precision precision = precision_of(call, operand);
+    const enum precision precision = call_operand_precision(call, operand);
     const double epsilon = precision_is_double(precision) ? DBL_EPSILON : FLT_EPSILON;
     const double tolerance = solves(call) ? SOLVE_ROUNDINGS * epsilon : 0;
     const int64_t size = call_footprint(call, operand).element;
@@ -264,7 +284,7 @@ static blasd_status compare_operand(const struct probe *probe, enum operand oper
 double reference_l2_norm(const struct probe *probe, const struct reference *reference)
 {
     const enum operand output = call_output(&probe->call);
-    const enum precision precision = precision_of(&probe->call, output);
+    const enum precision precision = call_operand_precision(&probe->call, output);
     const int64_t count = probe_bytes(probe, output) / precision_size(precision);
     double error = 0, result = 0;
 

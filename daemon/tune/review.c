@@ -16,8 +16,9 @@ enum { TIMING_ROUNDS = 3 };
 
 /* Those that others rely on come first, so that a fault is found where it lies. */
 static const enum family_id trial_order[FAMILY_COUNT - 1] = {
-    FAMILY_COPY, FAMILY_TRANSPOSE, FAMILY_GEMM_TILED, FAMILY_GEMM_CPU, FAMILY_GEMM_MMA,
-    FAMILY_MAP,  FAMILY_REDUCE,    FAMILY_GEMV,       FAMILY_GER,      FAMILY_TRIANGLE,
+    FAMILY_COPY,     FAMILY_TRANSPOSE, FAMILY_GEMM_TILED, FAMILY_GEMM_CPU,
+    FAMILY_GEMM_MMA, FAMILY_MAP,       FAMILY_REDUCE,     FAMILY_GEMV,
+    FAMILY_GER,      FAMILY_TRIANGLE,  FAMILY_IMAGE,      FAMILY_GEMM_WGMMA,
 };
 
 static struct recipe recipe_of(struct cell cell, const struct params *params)

@@ -278,7 +278,7 @@ static blasd_status self_check(struct rig *rig, const struct recipe *recipe, str
 blasd_status rig_build(struct rig *rig, const struct recipe *recipe, struct binary *out,
                        struct error *err)
 {
-    const bool specialised = recipe->family == FAMILY_GEMM_CPU || recipe->family == FAMILY_GEMM_MMA;
+    const bool specialised = family_is_specialised(recipe->family);
     struct binary binary = { 0 };
 
     if (add_program(rig, recipe, &binary, err) || (specialised && self_check(rig, recipe, err))) {

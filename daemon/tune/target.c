@@ -122,9 +122,27 @@ static void add_natural_launches(struct launches *list, const struct agenda *age
     add_launches(list, probe, &narrow, &uniform);
 }
 
+/* A batch's lists are not kept, so it becomes the same work on items that lie side by side. */
+static struct call side_by_side(struct call call)
+{
+    memset(call.furthest, 0, sizeof call.furthest);
+    if (call.op == OP_AXPY_BATCHED) {
+        call.op = OP_AXPY;
+        call.n = saturated_product(max64(call.n, 0), call.batch_count);
+        call.batch_count = 0;
+    } else if (call.op == OP_GEMM_BATCHED || call.op == OP_GEMM_STRIDED_BATCHED) {
+        call.op = OP_GEMM_STRIDED_BATCHED;
+        for (enum operand i = OPERAND_A; i <= OPERAND_C; i++)
+            call.integer[P_STRIDE_A + i] =
+                saturated_product(call.integer[P_LDA + i], call_stored_matrix(&call, i).cols);
+    }
+    return call;
+}
+
 /* Scalars of size 1 keep the operands from growing or fading, however often it is run. */
 static struct probe problem_of(struct call call, bool pack_only)
 {
+    call = side_by_side(call);
     for (enum param p = P_ALPHA; p < P_ROTATION; p++) {
         const double value = p == P_COS ? 0.6 : p == P_SIN ? 0.8 : -1;
 
@@ -139,12 +157,17 @@ static struct probe problem_of(struct call call, bool pack_only)
 static struct probe resized(const struct probe *model, const struct tune_settings *asked,
                             enum size_class size)
 {
-    enum { BAND = 32 };
+    enum {
+        BAND = 32,
+        SHRINK = 16
+    }; /* an image, or an item of a batch, has a side this much less */
     struct call call = model->call;
     const struct routine *routine = &routines[call.op];
     /* What is bound by memory must be too large for the cache, at the largest size. */
     const bool streams = routine->level < 3 || model->pack_only;
-    const int64_t edge = streams && size == SIZE_LARGE ? 4096 : 512 << size;
+    const bool in_parts = call.mode || routine->flags & BATCHED;
+    const int64_t edge =
+        (streams && size == SIZE_LARGE ? 4096 : 512 << size) / (in_parts ? SHRINK : 1);
     const double given = asked->n ? asked->n : asked->m ? asked->m : asked->k;
     const int64_t n = given ? (int64_t)given : routine->level == 1 ? edge * edge : edge;
     const int64_t usual_k = routine->level == 3 ? n : BAND;
@@ -154,8 +177,22 @@ static struct probe resized(const struct probe *model, const struct tune_setting
         [P_K] = asked->k && !model->pack_only ? (int64_t)asked->k : usual_k,
         [P_KL] = BAND,
         [P_KU] = BAND,
+        [P_CHANNELS] = 32,
+        [P_HEIGHT] = asked->m ? (int64_t)asked->m : n,
+        [P_WIDTH] = n,
+        [P_KERNEL_H] = 3,
+        [P_KERNEL_W] = 3,
+        [P_PAD_H] = 1,
+        [P_PAD_W] = 1,
+        [P_STRIDE_H] = 1,
+        [P_STRIDE_W] = 1,
+        [P_DILATION_H] = 1,
+        [P_DILATION_W] = 1,
+        [P_KERNEL_COUNT] = SHRINK,
+        [P_BATCH_COUNT] = call.mode ? SHRINK : SHRINK * SHRINK,
         [P_INCX] = 1,
         [P_INCY] = 1,
+        [P_INCZ] = 1,
     };
 
     for (enum param p = P_M; p < P_ALPHA; p++)

@@ -213,7 +213,7 @@ static void each_clblast_family_has_its_kernel(void **state)
         { BEST("padtranspose", "1", "PADTRA_PAD=0 PADTRA_TILE=8 PADTRA_WPT=4"), FAMILY_TRANSPOSE,
           "TILE=8 WPT=4 PAD=0", "" },
         { BEST("xgemm_direct_1", "1", "WGD=32"), FAMILY_GEMM, "", "xgemm_direct_1 has no" },
-        { CLBLAST("xaxpy", "'precision': 16"), FAMILY_MAP, "", "half precision" },
+        { CLBLAST("xgemm_1", "'precision': 16"), FAMILY_GEMM_TILED, "", "half precision" },
     };
 
     for (size_t i = 0; i < COUNT(cases); i++) {

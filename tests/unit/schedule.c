@@ -55,7 +55,8 @@ static void built_in_values_keep_the_rules(void **state)
     for (int f = 0; f < FAMILY_COUNT; f++)
         for (int p = 0; p < PREC_COUNT; p++)
             for (int size = 0; size < SIZE_CLASS_COUNT; size++)
-                if (families[f]->check(&params.tuning[f][p][size], p, &h100, &err))
+                if (precision_in(p, families[f]->precisions) &&
+                    families[f]->check(&params.tuning[f][p][size], p, &h100, &err))
                     fail_msg("%s: %s", families[f]->name, err.text);
 }
 

@@ -8,17 +8,20 @@
 #include "protocol/util.h"
 
 /* How many elements the sample has, as far as that many terms allow. */
-enum { FEWEST_SAMPLES = 4, MOST_SAMPLES = 1024, SAMPLED_TERMS = 1 << 20 };
+enum { FEWEST_SAMPLES = 4, MOST_SAMPLES = 1024, SAMPLED_TERMS = 1 << 20, SAMPLED_ITEMS = 4 };
 
 /* An equation with all its terms on one side: they should add up to 0. */
 struct balance {
     double complex sum;
     double magnitude;
+    double
+        rounding; /* an epsilon of the result, if it is stored less precisely than it is summed */
 };
 
 /* Of a stored matrix. */
 struct position {
     int64_t row, col;
+    double suspicion;
 };
 
 static double size_of(double complex z)
@@ -47,7 +50,7 @@ static void add_product(struct balance *b, double complex factor, struct matrix 
 static double error_of(const struct balance *b, bool is_double)
 {
     const double unit = is_double ? DBL_EPSILON : FLT_EPSILON;
-    const double error = size_of(b->sum) / (unit * b->magnitude + DBL_MIN);
+    const double error = size_of(b->sum) / (unit * b->magnitude + b->rounding + DBL_MIN);
 
     return isnan(error) ? INFINITY : error;
 }
@@ -75,7 +78,9 @@ static double complex alpha_of(const struct call *call)
 /* The factor on the output's old value. */
 static double complex beta_of(const struct call *call)
 {
-    return call->op == OP_AXPY || call_output(call) == OPERAND_A ? 1 : complex_of(call->beta);
+    return call->op == OP_AXPY || call->op == OP_COL2IM || call_output(call) == OPERAND_A
+               ? 1
+               : complex_of(call->beta);
 }
 
 /* The weight of the old x or y in the new x or y, for the routines that change both. */
@@ -101,6 +106,10 @@ static void add_level1(struct balance *b, const struct problem *p, enum operand 
 
         add(b, mixture(&p->call, output, OPERAND_X) * matrix_at(&x, i, 0));
         add(b, mixture(&p->call, output, OPERAND_Y) * matrix_at(&y, i, 0));
+    } else if (output == OPERAND_Z) {
+        const struct matrix y = before(p, OPERAND_Y);
+
+        add(b, alpha_of(&p->call) * matrix_at(&x, i, 0) * matrix_at(&y, i, 0));
     } else {
         add(b, alpha_of(&p->call) * matrix_at(&x, i, 0));
     }
@@ -131,6 +140,65 @@ static void add_applied(struct balance *b, const struct problem *p, double compl
         add_product(b, factor, before(p, OPERAND_A), other, i, j);
 }
 
+/* The pixel of its channel that column j of the columns takes in row i; -1 in the padding. */
+static int64_t pixel_of(const struct call *c, int64_t i, int64_t j)
+{
+    const int64_t taps = c->kernel_h * c->kernel_w, across = call_positions(c, P_WIDTH);
+    const int64_t tap = c->mode == BLASD_CONVOLUTION ? taps - 1 - j % taps : j % taps;
+    const int64_t y = i / across * c->stride_h + tap / c->kernel_w * c->dilation_h - c->pad_h;
+    const int64_t x = i % across * c->stride_w + tap % c->kernel_w * c->dilation_w - c->pad_w;
+
+    return y < 0 || y >= c->height || x < 0 || x >= c->width ? -1 : y * c->width + x;
+}
+
+static double complex unfolded(const struct problem *p, int64_t i, int64_t j)
+{
+    const struct matrix image = before(p, OPERAND_A);
+    const int64_t pixel = pixel_of(&p->call, i, j);
+
+    return pixel < 0 ? 0 : matrix_at(&image, pixel, j / (p->call.kernel_h * p->call.kernel_w));
+}
+
+/* For each tap, only one position of the kernel can put it on the pixel. */
+static void add_folded(struct balance *b, const struct problem *p, int64_t pixel, int64_t channel)
+{
+    const struct call *c = &p->call;
+    const struct matrix columns = before(p, OPERAND_A);
+    const int64_t taps = c->kernel_h * c->kernel_w;
+
+    for (int64_t tap = 0; tap < taps; tap++) {
+        const int64_t y =
+            (pixel / c->width + c->pad_h - tap / c->kernel_w * c->dilation_h) / c->stride_h;
+        const int64_t x =
+            (pixel % c->width + c->pad_w - tap % c->kernel_w * c->dilation_w) / c->stride_w;
+        const int64_t i = y * call_positions(c, P_WIDTH) + x;
+        const int64_t j = channel * taps + (c->mode == BLASD_CONVOLUTION ? taps - 1 - tap : tap);
+
+        if (i >= 0 && i < columns.stored.rows && pixel_of(c, i, j) == pixel)
+            add(b, matrix_at(&columns, i, j));
+    }
+}
+
+static void add_image_terms(struct balance *b, const struct problem *p, int64_t i, int64_t j)
+{
+    const struct matrix kernels = before(p, OPERAND_B);
+
+    if (p->call.op == OP_IM2COL)
+        add(b, unfolded(p, i, j));
+    else if (p->call.op == OP_COL2IM)
+        add_folded(b, p, i, j);
+    else
+        for (int64_t k = 0; k < kernels.stored.rows; k++)
+            add(b, unfolded(p, i, k) * matrix_at(&kernels, k, j));
+}
+
+static void add_copied(struct balance *b, const struct problem *p, int64_t i, int64_t j)
+{
+    const struct matrix a = before(p, OPERAND_A);
+
+    add(b, alpha_of(&p->call) * matrix_at(&a, i, j));
+}
+
 static bool solves(enum op op)
 {
     return op == OP_TRSV || op == OP_TBSV || op == OP_TPSV || op == OP_TRSM;
@@ -152,7 +220,13 @@ static double element_error(const struct problem *p, const struct outcome *o, en
     }
     add(&b, -matrix_at(&new, i, j));
     add(&b, beta_of(call) * matrix_at(&old, i, j));
-    if (r->level == 1)
+    if (call->precision == PREC_H)
+        b.rounding = 0x1p-10 * fmax(size_of(matrix_at(&new, i, j)), 0x1p-14);
+    if (call->mode)
+        add_image_terms(&b, p, i, j);
+    else if (call->op == OP_OMATCOPY)
+        add_copied(&b, p, i, j);
+    else if (r->level == 1)
         add_level1(&b, p, output, i);
     else if (output == OPERAND_A || new.form == FORM_SYMMETRIC || new.form == FORM_HERMITIAN)
         add_outer(&b, p, output, i, j);
@@ -161,21 +235,29 @@ static double element_error(const struct problem *p, const struct outcome *o, en
     return error_of(&b, precision_is_double(call->precision));
 }
 
+/* What a search wants the largest of. */
+static double key_of(enum op op, double complex z)
+{
+    const double key = op == OP_IAMAX || op == OP_IAMIN ? size_of(z) : creal(z);
+
+    return op == OP_IAMIN || op == OP_IMIN ? -key : key;
+}
+
 /* Any element that is the largest to within rounding will do. */
 static double index_error(const struct problem *p, const char *result)
 {
     const struct matrix x = before(p, OPERAND_X);
     struct balance b = { 0 };
-    double largest = 0;
+    double largest = -INFINITY;
     int64_t index;
 
     memcpy(&index, result, sizeof index);
     if (index < 0 || index >= p->call.n)
         return INFINITY;
     for (int64_t i = 0; i < p->call.n; i++)
-        largest = fmax(largest, size_of(matrix_at(&x, i, 0)));
+        largest = fmax(largest, key_of(p->call.op, matrix_at(&x, i, 0)));
     add(&b, largest);
-    add(&b, -size_of(matrix_at(&x, index, 0)));
+    add(&b, -key_of(p->call.op, matrix_at(&x, index, 0)));
     return error_of(&b, precision_is_double(p->call.precision));
 }
 
@@ -183,9 +265,7 @@ static double sum_error(const struct problem *p, const char *result)
 {
     const struct call *call = &p->call;
     const struct matrix x = before(p, OPERAND_X);
-    const enum precision type = call->op == OP_DSDOT ? PREC_D
-                                : has(p, OPERAND_Y)  ? call->precision
-                                                     : precision_real(call->precision);
+    const enum precision type = call_operand_precision(call, OPERAND_RESULT);
     const double complex value = complex_of(scalar_load(type, result, 0));
     struct balance b = { 0 };
 
@@ -198,9 +278,11 @@ static double sum_error(const struct problem *p, const char *result)
     for (int64_t i = 0; i < call->n; i++) {
         const double complex z = matrix_at(&x, i, 0);
 
-        add(&b, call->op == OP_NRM2 ? z * conj(z) : size_of(z));
+        add(&b, call->op == OP_NRM2 ? z * conj(z) : call->op == OP_SUM ? z : size_of(z));
     }
     add(&b, call->op == OP_NRM2 ? -value * size_of(value) : -value);
+    if (call->op == OP_SUM)
+        return error_of(&b, precision_is_double(type));
     /* Nothing cancels here, so the partial sums are large and their roundings add up. */
     return error_of(&b, precision_is_double(type)) / sqrt((double)call->n);
 }
@@ -208,8 +290,7 @@ static double sum_error(const struct problem *p, const char *result)
 /* Where two results differ most. With no other, the largest element: it may be unwritten. */
 static struct position most_suspect(const struct matrix *m, const void *other)
 {
-    struct position suspect = { 0, 0 };
-    double widest = 0;
+    struct position suspect = { 0 };
 
     for (int64_t col = 0; col < m->stored.cols; col++)
         for (int64_t row = 0; row < m->stored.rows; row++) {
@@ -222,11 +303,9 @@ static struct position most_suspect(const struct matrix *m, const void *other)
             if (other)
                 gap -= complex_of(scalar_load(m->precision, other, at));
             if (isnan(size_of(gap)))
-                return (struct position){ row, col };
-            if (size_of(gap) > widest) {
-                widest = size_of(gap);
-                suspect = (struct position){ row, col };
-            }
+                return (struct position){ row, col, INFINITY };
+            if (size_of(gap) > suspect.suspicion)
+                suspect = (struct position){ row, col, size_of(gap) };
         }
     return suspect;
 }
@@ -236,6 +315,14 @@ static void check_element(const struct problem *p, struct outcome outcomes[], in
 {
     for (int i = 0; i < count; i++)
         outcomes[i].error = fmax(outcomes[i].error, element_error(p, &outcomes[i], output, at));
+}
+
+static struct position suspect_in(const struct problem *p, const struct outcome outcomes[], int i,
+                                  enum operand output)
+{
+    const struct matrix m = after(p, &outcomes[i], output);
+
+    return most_suspect(&m, i > 0 ? after(p, &outcomes[i - 1], output).data : NULL);
 }
 
 static void check_array(const struct problem *p, struct outcome outcomes[], int count,
@@ -248,19 +335,42 @@ static void check_array(const struct problem *p, struct outcome outcomes[], int 
     uint64_t random = 0;
 
     for (int64_t i = 0; i < samples; i++) {
-        struct position at;
+        struct position at = { 0 };
 
         at.row = (int64_t)(next_random(&random) % (uint64_t)s.rows);
         at.col = (int64_t)(next_random(&random) % (uint64_t)s.cols);
         if (at.row - at.col > s.below || at.col - at.row > s.above)
-            at = (struct position){ at.col, at.row };
+            at = (struct position){ .row = at.col, .col = at.row };
         check_element(p, outcomes, count, output, at);
     }
-    for (int i = 0; i < count; i++) {
-        const struct matrix m = after(p, &outcomes[i], output);
-        const void *other = i > 0 ? after(p, &outcomes[i - 1], output).data : NULL;
+    for (int i = 0; i < count; i++)
+        check_element(p, outcomes, count, output, suspect_in(p, outcomes, i, output));
+}
 
-        check_element(p, outcomes, count, output, most_suspect(&m, other));
+/* Samples some items, from the first to the last, and looks for suspects in all. */
+static void check_batch(const struct problem *p, struct outcome outcomes[], int count,
+                        enum operand output)
+{
+    for (int64_t i = 0; i < SAMPLED_ITEMS; i++) {
+        const struct problem item =
+            problem_item(p, i * (p->call.batch_count - 1) / (SAMPLED_ITEMS - 1));
+
+        check_array(&item, outcomes, count, output);
+    }
+    for (int i = 0; i < count; i++) {
+        struct problem worst = problem_item(p, 0);
+        struct position suspect = { 0 };
+
+        for (int64_t t = 0; t < p->call.batch_count; t++) {
+            const struct problem item = problem_item(p, t);
+            const struct position at = suspect_in(&item, outcomes, i, output);
+
+            if (at.suspicion > suspect.suspicion) {
+                suspect = at;
+                worst = item;
+            }
+        }
+        check_element(&worst, outcomes, count, output, suspect);
     }
 }
 
@@ -272,9 +382,10 @@ void check_outcomes(const struct problem *problem, struct outcome outcomes[], in
         outcomes[i].error = 0;
         if (has(problem, OPERAND_RESULT))
             outcomes[i].error =
-                (problem->call.op == OP_IAMAX ? index_error : sum_error)(problem, result);
+                (routine_finds_index(&routines[problem->call.op]) ? index_error
+                                                                  : sum_error)(problem, result);
     }
     for (enum operand i = 0; i < OPERAND_RESULT; i++)
         if (problem->arrays[i].access & ACCESS_WRITE)
-            check_array(problem, outcomes, count, i);
+            (problem->call.batch_count ? check_batch : check_array)(problem, outcomes, count, i);
 }

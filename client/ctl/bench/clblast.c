@@ -13,12 +13,13 @@ static void *scratch; /* for GEMM, which would else allocate it in every call */
 static struct foreign_call bound;
 
 /* `text` is like "KWG=16 KWI=8", as CLBlast's tuners print it. */
-static blasd_status override_gemm(enum precision precision, const char *text, struct error *err)
+static blasd_status override_gemm(const struct call *call, const char *text, struct error *err)
 {
     static const int codes[PREC_COUNT] = {
         [PREC_S] = 32, [PREC_D] = 64, [PREC_C] = 3232, [PREC_Z] = 6464
     };
     int (*override)(void *, const char *, int, size_t, const char **, const size_t *);
+    const char *kernel = call->op == OP_CONVGEMM ? "Xconvgemm" : "Xgemm";
     char words[MAX_OVERRIDES][32];
     const char *names[MAX_OVERRIDES];
     size_t values[MAX_OVERRIDES], count = 0;
@@ -35,9 +36,9 @@ static blasd_status override_gemm(enum precision precision, const char *text, st
     if (foreign_find(handle, (struct symbol[]){ { "CLBlastOverrideParameters", &override }, { 0 } },
                      err))
         return err->status;
-    if (override(opencl.device, "Xgemm", codes[precision], count, names, values))
-        return FAIL(err, BLASD_INVALID_ARGUMENT,
-                    "--clblast-gemm must give every parameter of Xgemm");
+    if (override(opencl.device, kernel, codes[call->precision], count, names, values))
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "--clblast-gemm must give every parameter of %s",
+                    kernel);
     return BLASD_OK;
 }
 
@@ -45,10 +46,12 @@ static blasd_status clblast_open(struct setting *setting, char about[ABOUT_SIZE]
 {
     const struct bench_options *o = setting->options;
 
+    if (o->call.precision == PREC_H)
+        return FAIL(err, BLASD_UNSUPPORTED, "it does not sum halves in single precision");
     if (foreign_load((const char *[]){ "libclblast.so.1", NULL }, &handle, err) ||
         opencl_open(handle, setting->device, err))
         return err->status;
-    if (o->clblast_gemm && override_gemm(o->call.precision, o->clblast_gemm, err)) {
+    if (o->clblast_gemm && override_gemm(&o->call, o->clblast_gemm, err)) {
         opencl_close();
         return err->status;
     }
@@ -84,7 +87,10 @@ static void add_arguments(const struct problem *problem, void *const arrays[])
 
             if (arrays)
                 foreign_add_pointer(&bound, arrays[*p - P_A]);
-            foreign_add_size(&bound, a->offset / a->element);
+            if (!(routines[call->op].flags & LISTED))
+                foreign_add_size(&bound, a->offset / a->element);
+        } else if (param_is_list(*p)) {
+            foreign_add_pointer(&bound, problem->lists[*p - P_ALPHAS]);
         } else if (arrays) {
             foreign_add_scalar(&bound, call, *p, BY_VALUE);
         }
@@ -115,6 +121,22 @@ static blasd_status allocate_scratch(const struct problem *problem, struct error
     return bytes > 0 ? opencl_allocate(MEMORY_DEVICE, (int64_t)bytes, &scratch, err) : BLASD_OK;
 }
 
+/* Dgemm, iDamax, Dzsum, DgemmStridedBatched. */
+static void spell(const struct call *call, char name[ROUTINE_NAME_SIZE])
+{
+    char ours[ROUTINE_NAME_SIZE];
+    const char *from = ours, *capital = ours + routine_finds_index(&routines[call->op]);
+
+    routine_name(call->op, call->precision, ours);
+    if (call->op == OP_SUM && precision_is_complex(call->precision))
+        snprintf(ours, sizeof ours, "%ssum", call->precision == PREC_C ? "sc" : "dz");
+    do {
+        if (*from == '_')
+            capital = ++from;
+        *name++ = (char)(from == capital ? toupper(*from) : *from);
+    } while (*from++);
+}
+
 static blasd_status clblast_bind(const struct problem *problem, void *arrays[OPERAND_COUNT],
                                  struct error *err)
 {
@@ -123,9 +145,11 @@ static blasd_status clblast_bind(const struct problem *problem, void *arrays[OPE
 
     if (op == OP_ROT || op == OP_ROTM || op == OP_TBSV || op == OP_TPSV)
         return FAIL(err, BLASD_UNSUPPORTED, "it only declares this routine");
+    for (enum operand i = 0; i < OPERAND_COUNT && routines[op].flags & LISTED; i++)
+        if (problem->arrays[i].offset)
+            return FAIL(err, BLASD_UNSUPPORTED, "it takes no offset beside those that are listed");
     drop_scratch();
-    routine_name(op, problem->call.precision, name);
-    name[op == OP_IAMAX] = (char)toupper(name[op == OP_IAMAX]); /* Dgemm, but iDamax */
+    spell(&problem->call, name);
     if ((op == OP_GEMM && allocate_scratch(problem, err)) ||
         foreign_begin(&bound, handle, err, "CLBlast%s%s", name, scratch ? "WithTempBuffer" : ""))
         return err->status;

@@ -185,7 +185,7 @@ blasd_status contestant_outcome(struct contestant *c, struct outcome *outcome, s
     if (restore(c, ACCESS_WRITE, err) || time_calls(c, 1, &seconds, err) ||
         (c->memory == MEMORY_DEVICE && download_outputs(c, err)))
         return err->status;
-    if (c->problem->call.op == OP_IAMAX)
+    if (routine_finds_index(&routines[c->problem->call.op]))
         *(int64_t *)c->host[OPERAND_RESULT] -= c->library->first_index;
     for (enum operand i = 0; i < OPERAND_COUNT; i++)
         outcome->arrays[i] = c->host[i];

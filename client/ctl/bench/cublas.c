@@ -6,6 +6,7 @@
 #include "client/ctl/bench/foreign.h"
 
 enum { POINTERS_TO_HOST = 0, POINTERS_TO_DEVICE = 1, ATOMICS_ALLOWED = 1 };
+enum { TYPE_HALF = 2, COMPUTE_IN_FLOAT = 68, DEFAULT_ALGORITHM = -1 };
 
 static struct {
     int (*create)(void **context);
@@ -82,20 +83,40 @@ static int choice_code(int64_t value)
     }
 }
 
-static blasd_status compose(const struct problem *problem, void *const arrays[], struct error *err)
+static blasd_status begin(const struct call *call, struct error *err)
 {
-    const struct call *call = &problem->call;
+    const bool strided = call->op == OP_GEMM_STRIDED_BATCHED;
     char name[ROUTINE_NAME_SIZE];
 
     routine_name(call->op, call->precision, name);
-    if (foreign_begin(&bound, handle, err, "cublas%c%s_v2", toupper(name[0]), name + 1))
+    /* Its own Hgemm sums in half precision. */
+    if (call->precision == PREC_H && (strided || call->op == OP_GEMM))
+        return foreign_begin(&bound, handle, err, "cublasGemm%sEx",
+                             strided ? "StridedBatched" : "");
+    return foreign_begin(&bound, handle, err, "cublas%c%s%s", toupper(name[0]),
+                         strided ? "gemm" : name + 1, strided ? "StridedBatched" : "_v2");
+}
+
+static blasd_status compose(const struct problem *problem, void *const arrays[], struct error *err)
+{
+    const struct call *call = &problem->call;
+
+    if (begin(call, err))
         return err->status;
     foreign_add_pointer(&bound, context);
     for (const enum param *p = routines[call->op].params; *p; p++) {
-        if (!param_is_choice(*p))
+        if (*p >= P_STRIDE_A && *p <= P_STRIDE_C)
+            foreign_add_size(&bound, call->integer[*p]);
+        else if (!param_is_choice(*p))
             foreign_add_argument(&bound, problem, arrays, *p, BY_VALUE);
         else if (*p != P_LAYOUT)
             foreign_add_int(&bound, choice_code(call->integer[*p]), BY_VALUE);
+        if (param_is_operand(*p) && call->precision == PREC_H)
+            foreign_add_int(&bound, TYPE_HALF, BY_VALUE);
+    }
+    if (call->precision == PREC_H) {
+        foreign_add_int(&bound, COMPUTE_IN_FLOAT, BY_VALUE);
+        foreign_add_int(&bound, DEFAULT_ALGORITHM, BY_VALUE);
     }
     if (call->op == OP_TRMM) {
         foreign_add_pointer(&bound, (char *)trmm.spare + problem->arrays[OPERAND_B].offset);

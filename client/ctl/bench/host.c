@@ -35,7 +35,7 @@ static blasd_status host_open(struct setting *setting, char about[ABOUT_SIZE], s
 
 static ffi_type *result_type(const struct problem *problem)
 {
-    if (problem->call.op == OP_IAMAX)
+    if (routine_finds_index(&routines[problem->call.op]))
         return &ffi_type_ulong;
     return problem->arrays[OPERAND_RESULT].element == 8 ? &ffi_type_double : &ffi_type_float;
 }
@@ -48,6 +48,8 @@ static blasd_status host_bind(const struct problem *problem, void *arrays[OPERAN
     const bool stores_result = call->op == OP_DOTU || call->op == OP_DOTC;
     char name[ROUTINE_NAME_SIZE];
 
+    if (!routine_is_standard(r, call->precision)) /* some have these names, with other meanings */
+        return FAIL(err, BLASD_UNSUPPORTED, "this is not a standard routine");
     routine_name(call->op, call->precision, name);
     if (foreign_begin(&bound, handle, err, "cblas_%s%s", name, stores_result ? "_sub" : ""))
         return err->status;

@@ -18,6 +18,8 @@ struct matrix matrix_of(const struct call *call, enum operand operand, const voi
         m.conjugated = spec->op != P_END && call->integer[spec->op] == BLASD_CONJ_TRANS;
         m.unit_diagonal = spec->form == FORM_TRIANGULAR && call->diag == BLASD_UNIT;
     }
+    if (spec->storage == STORAGE_TIGHT)
+        m.stride = m.stored.rows;
     return m;
 }
 

@@ -36,12 +36,15 @@ static blasd_status configure(int device, struct error *err)
 
 static blasd_status nvblas_open(struct setting *setting, char about[ABOUT_SIZE], struct error *err)
 {
+    const struct call *call = &setting->options->call;
     const char *file = getenv("NVBLAS_CONFIG_FILE");
     int device;
 
-    if (routines[setting->options->call.op].level != 3 ||
+    if (routines[call->op].level != 3 ||
+        !routine_is_standard(&routines[call->op], call->precision) ||
         setting->options->memory != MEMORY_ORDINARY)
-        return FAIL(err, BLASD_UNSUPPORTED, "it offers only level 3, from ordinary memory");
+        return FAIL(err, BLASD_UNSUPPORTED,
+                    "it offers only the standard level 3, from ordinary memory");
     if (cuda_open(setting->device, &device, err) || (!file && configure(device, err)))
         return err->status;
     snprintf(about, ABOUT_SIZE, "NVBLAS, %s", file ? file : "tiles of 2048, pinning");

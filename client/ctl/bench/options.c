@@ -21,7 +21,7 @@ const char bench_help[] =
     "and checks every result.\n"
     "\n"
     "The call; the first value is the default:\n"
-    "  --precision d|s|c|z        --memory ordinary|shared|device\n"
+    "  --precision d|s|c|z|h      --memory ordinary|shared|device\n"
     "  --n N                      default by level: 16777216, 4096, 1024\n"
     "  --m N, --k N               default: n\n"
     "  --kl N, --ku N             default: 32, as for the k of a band\n"
@@ -30,6 +30,12 @@ const char bench_help[] =
     "  --alpha, --beta RE[,IM]    --cosine X, --sine X      --param FLAG,H11,H21,H12,H22\n"
     "  --lda, --ldb, --ldc N      --incx, --incy N          --offa, --offb, --offc, --offx, --offy "
     "N\n"
+    "  --incz N, --offz N         for had\n"
+    "  --batch_count N            default: 10000, with n = 32, or 1024 for axpy; 32 images\n"
+    "  --stride_a, --stride_b, --stride_c N                 default: side by side\n"
+    "  --mode correlation|convolution                       --channels, --kernel_count N (64)\n"
+    "  --height, --width N (56)   --kernel_h, --kernel_w N (3)\n"
+    "  --pad_h, --stride_h, --dilation_h N (1), and likewise with _w\n"
     "\n"
     "The run:\n"
     "  --peers LIST|none          of cublas, nvblas, clblast and host; default: those present\n"
@@ -37,7 +43,7 @@ const char bench_help[] =
     "  --step N, --num-steps N    a sweep: n grows by the step (default: by n)\n"
     "  --queue N                  calls before each wait (default 1)\n"
     "  --private                  use a temporary daemon, with an empty program cache\n"
-    "  --clblast-gemm 'NAME=N ...'  parameters for CLBlast's GEMM kernel\n"
+    "  --clblast-gemm 'NAME=N ...'  parameters for CLBlast's GEMM or convgemm kernel\n"
     "\n"
     "The report:\n"
     "  --first-call               add the times of setting up and of the first call\n"
@@ -49,7 +55,7 @@ const char bench_help[] =
 static const struct choice {
     int64_t first, usual;
     const char *names[3];
-} choices[P_DIAG + 1] = {
+} choices[P_MODE + 1] = {
     [P_LAYOUT] = { BLASD_ROW_MAJOR, BLASD_COL_MAJOR, { "row", "col" } },
     [P_SIDE] = { BLASD_LEFT, BLASD_LEFT, { "left", "right" } },
     [P_UPLO] = { BLASD_UPPER, BLASD_UPPER, { "upper", "lower" } },
@@ -57,9 +63,13 @@ static const struct choice {
     [P_TRANSA] = { BLASD_NO_TRANS, BLASD_NO_TRANS, { "n", "t", "c" } },
     [P_TRANSB] = { BLASD_NO_TRANS, BLASD_NO_TRANS, { "n", "t", "c" } },
     [P_DIAG] = { BLASD_NON_UNIT, BLASD_NON_UNIT, { "nonunit", "unit" } },
+    [P_MODE] = { BLASD_CROSS_CORRELATION,
+                 BLASD_CROSS_CORRELATION,
+                 { "correlation", "convolution" } },
 };
 
-static const char *const offset_names[OPERAND_RESULT] = { "offa", "offb", "offc", "offx", "offy" };
+static const char *const offset_names[OPERAND_RESULT] = { "offa", "offb", "offc",
+                                                          "offx", "offy", "offz" };
 
 const char *choice_name(enum param param, int64_t value)
 {
@@ -138,7 +148,7 @@ static void read_argument(enum param p, struct call *call)
 
     if (param_is_choice(p)) {
         call->integer[p] = choices[p].first + read_word(name, optarg, choices[p].names, 3);
-    } else if (p == P_INCX || p == P_INCY) {
+    } else if (p >= P_INCX && p <= P_INCZ) {
         call->integer[p] = read_number(name, -MAX_SIZE, MAX_SIZE);
         if (call->integer[p] == 0)
             usage_error("--%s must not be 0", name);
@@ -231,7 +241,7 @@ static void read_options(int argc, char **argv, struct bench_options *o)
     int option;
 
     memcpy(known, fixed, sizeof fixed);
-    for (int p = P_LAYOUT; p < P_A; p++)
+    for (int p = P_LAYOUT; p < P_ALPHAS; p++)
         *next++ = (struct option){ param_names[p], required_argument, NULL, OPTION_ARGUMENT + p };
     for (int i = 0; i < OPERAND_RESULT; i++)
         *next++ = (struct option){ offset_names[i], required_argument, NULL, OPTION_OFFSET + i };
@@ -242,7 +252,7 @@ static void read_options(int argc, char **argv, struct bench_options *o)
 /* Takes "gemm" or "zgemm". The precision is PREC_COUNT until something has chosen it. */
 static void choose_routine(const char *word, struct call *call)
 {
-    static const enum precision preferred[] = { PREC_D, PREC_Z, PREC_S, PREC_C };
+    static const enum precision preferred[] = { PREC_D, PREC_Z, PREC_S, PREC_C, PREC_H };
 
     for (enum op op = 0; op < OP_COUNT; op++)
         for (size_t i = 0; i < COUNT(preferred); i++) {
@@ -271,6 +281,8 @@ static void check_options_apply(const struct bench_options *o)
     for (enum param p = P_LAYOUT; p < P_A; p++)
         if (o->given[p] && !routine_position(r, p))
             usage_error("%s takes no --%s", r->name, param_names[p]);
+    if (!routine_position(r, P_N) && (o->steps > 1 || o->step || o->plot))
+        usage_error("%s has no n to sweep or to plot against", r->name);
     for (enum param p = P_ALPHA; p < P_ROTATION; p++)
         if (o->call.scalar[p - P_ALPHA].im != 0 &&
             !routine_scalar_is_complex(r, o->call.precision, p))
@@ -289,7 +301,7 @@ static void check_call(const struct call *call)
     for (enum operand i = 0; i < OPERAND_COUNT; i++)
         if (routines[call->op].operands[i].access && !call_footprint(call, i).access)
             usage_error("with these arguments %s is unused, so there is nothing to time",
-                        param_names[P_A + i]);
+                        routine_param_name(&routines[call->op], P_A + i));
 }
 
 void bench_options_read(int argc, char **argv, struct bench_options *options)
@@ -312,10 +324,21 @@ void bench_options_read(int argc, char **argv, struct bench_options *options)
 /* Sizes come before leading dimensions in every routine, and n is already set. */
 static int64_t usual_integer(const struct call *call, enum param p)
 {
+    /* An early layer of ResNet. */
+    static const int64_t layer[P_KERNEL_COUNT + 1] = {
+        [P_CHANNELS] = 64, 56, 56, 3, 3, 1, 1, 1, 1, 1, 1, 64
+    };
     const bool band = routines[call->op].operands[OPERAND_A].storage == STORAGE_BAND;
 
     if (param_is_choice(p))
         return choices[p].usual;
+    if (p >= P_CHANNELS && p <= P_KERNEL_COUNT)
+        return layer[p];
+    if (p == P_BATCH_COUNT)
+        return call->op == OP_CONVGEMM ? 32 : 10000;
+    if (p >= P_STRIDE_A)
+        return saturated_product(call->integer[p - P_STRIDE_A + P_LDA],
+                                 call_stored_matrix(call, p - P_STRIDE_A).cols);
     if (p >= P_INCX)
         return 1;
     if (p >= P_LDA)
@@ -345,10 +368,10 @@ struct call bench_options_call(const struct bench_options *options, int64_t step
     struct call call = options->call;
 
     if (!options->given[P_N])
-        call.n = size_by_level[r->level];
+        call.n = !(r->flags & BATCHED) ? size_by_level[r->level] : r->level == 1 ? 1024 : 32;
     call.n += step * (options->step ? options->step : call.n);
     for (const enum param *p = r->params; *p; p++)
-        if (!options->given[*p] && !param_is_operand(*p))
+        if (!options->given[*p] && *p < P_ALPHAS)
             set_usual(&call, *p);
     return call;
 }

@@ -10,6 +10,7 @@
 
 /* Fills outputs that are not read. Unlike NaN, it is fair to libraries that multiply it by 0. */
 #define POISON 1e30
+#define HALF_POISON 6e4
 
 /* SplitMix64. */
 uint64_t next_random(uint64_t *state)
@@ -31,7 +32,7 @@ blasd_status allocate_ordinary(int64_t bytes, void **pointer, struct error *err)
 static void fill(const struct array *a, enum precision precision, double centre, double radius,
                  uint64_t *random)
 {
-    const enum precision part = precision_real(precision);
+    const enum precision part = precision == PREC_H ? PREC_H : precision_real(precision);
     const int64_t count = a->bytes / precision_size(part);
 
     for (int64_t i = 0; i < count; i++) {
@@ -65,11 +66,33 @@ static void fill_operand(const struct call *call, enum operand operand, const st
     if (spec->element == ELEMENT_INDEX)
         memset(a->data, 0, (size_t)a->bytes); /* some libraries write only 32 bits of it */
     else if (a->access == ACCESS_WRITE)
-        fill(a, call->precision, POISON, 0, &random);
+        fill(a, call->precision, call->precision == PREC_H ? HALF_POISON : POISON, 0, &random);
     else if (operand == OPERAND_A && spec->form == FORM_TRIANGULAR)
         fill_triangular(call, a, &random);
     else
         fill(a, call->precision, 0, 1, &random);
+}
+
+/* The items lie side by side. Their alphas differ, and their betas are 0. */
+static blasd_status make_list(struct problem *problem, enum param list, struct error *err)
+{
+    struct call *call = &problem->call;
+    void *values = calloc((size_t)call->batch_count, (size_t)call_list_element(call, list));
+
+    if (!values)
+        return error_from_errno(err, "making %s", param_names[list]);
+    if (list >= P_A_OFFSETS) {
+        const struct footprint f = call_footprint(call, list - P_A_OFFSETS);
+
+        for (int64_t i = 0; i < call->batch_count; i++)
+            ((int64_t *)values)[i] = footprint_item(&f, i);
+    }
+    for (int64_t i = 0; list == P_ALPHAS && i < call->batch_count; i++)
+        scalar_store(precision_widened(call->precision), values, i,
+                     (struct scalar){ (double)(i % 4) - 1.5, 0 });
+    problem->lists[list - P_ALPHAS] = values;
+    call_load(call, list, values);
+    return BLASD_OK;
 }
 
 blasd_status problem_create(struct problem *problem, const struct call *call,
@@ -106,6 +129,11 @@ blasd_status problem_create(struct problem *problem, const struct call *call,
         a->data = data;
         fill_operand(call, i, a);
     }
+    for (const enum param *p = routines[call->op].params; *p; p++)
+        if (param_is_list(*p) && make_list(problem, *p, err)) {
+            problem_destroy(problem);
+            return err->status;
+        }
     return BLASD_OK;
 }
 
@@ -113,6 +141,28 @@ void problem_destroy(struct problem *problem)
 {
     for (enum operand i = 0; i < OPERAND_COUNT; i++)
         free(problem->arrays[i].data);
+    for (size_t i = 0; i < COUNT(problem->lists); i++)
+        free(problem->lists[i]);
+}
+
+struct problem problem_item(const struct problem *batch, int64_t item)
+{
+    const struct call *call = &batch->call;
+    struct problem one = *batch;
+
+    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+        const struct footprint f = call_footprint(call, i);
+
+        one.arrays[i].offset += footprint_item(&f, item) * f.element;
+    }
+    if (routines[call->op].flags & LISTED)
+        one.call.alpha = call_item_scalar(call, P_ALPHAS, item);
+    if (call->op == OP_GEMM_BATCHED)
+        one.call.beta = call_item_scalar(call, P_BETAS, item);
+    if (routines[call->op].flags & BATCHED && call->op != OP_CONVGEMM)
+        one.call.op = call->op == OP_AXPY_BATCHED ? OP_AXPY : OP_GEMM;
+    one.call.batch_count = 1;
+    return one;
 }
 
 bool problem_compounds(const struct problem *problem)

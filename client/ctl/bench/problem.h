@@ -14,12 +14,16 @@ struct array {
 struct problem {
     struct call call;
     struct array arrays[OPERAND_COUNT];
+    void *lists[P_A - P_ALPHAS]; /* the call's */
 };
 
 /* `offsets` are in elements. Refuses a problem if `copies` of it would not fit in memory. */
 blasd_status problem_create(struct problem *problem, const struct call *call,
                             const int64_t offsets[OPERAND_COUNT], int copies, struct error *err);
 void problem_destroy(struct problem *problem);
+
+/* One item of a batch, as a problem that borrows the arrays. A batch of BLAS calls gives one. */
+struct problem problem_item(const struct problem *batch, int64_t item);
 
 /* Whether repeating the call would grow or shrink its output geometrically. */
 bool problem_compounds(const struct problem *problem);

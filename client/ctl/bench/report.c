@@ -26,7 +26,9 @@ static const struct column {
     { "speedup", "speed-up", 1, ALWAYS },
 };
 
-static const enum param sizes[] = { P_M, P_N, P_K };
+static const enum param sizes[] = {
+    P_M, P_N, P_K, P_CHANNELS, P_HEIGHT, P_WIDTH, P_KERNEL_COUNT, P_BATCH_COUNT
+};
 
 /* JSON has no infinity and no NaN. */
 static void set_real(json_t *row, const char *key, double value)
@@ -154,7 +156,8 @@ void report_print_row(const json_t *row, const struct bench_options *options)
         return;
     for (size_t i = 0; i < COUNT(sizes); i++)
         if (json_object_get(row, param_names[sizes[i]]))
-            printf("%8lld ", int_in(row, param_names[sizes[i]]));
+            printf("%*lld ", (int)max64(8, (int64_t)strlen(param_names[sizes[i]])),
+                   int_in(row, param_names[sizes[i]]));
     printf(" %-7s", text_in(row, "library"));
     for (size_t i = 0; i < COUNT(columns); i++)
         if (is_shown(&columns[i], options))

@@ -20,7 +20,7 @@ import sharing
 from figure import Scoreboard, Unmeasured, blasctl
 
 USUAL_PARTS = ["gemm", "ddot", "large", "numpy"]
-PARTS = USUAL_PARTS + ["routines", "latency", "sharing"]
+PARTS = USUAL_PARTS + ["routines", "latency", "sharing", "extensions"]
 START_SECONDS = 60
 
 
@@ -81,6 +81,8 @@ def measure(arguments: argparse.Namespace, board: Scoreboard) -> None:
         routines.run_races(races, runs, board)
         if gpu:
             routines.run_link(clients, runs, board)
+    if "extensions" in parts and gpu:
+        routines.run_races(routines.extension_races(), runs, board)
     if "latency" in parts and gpu:
         routines.run_latencies(runs, board)
         sharing.run_crowd(clients, 1, 30, runs, board)

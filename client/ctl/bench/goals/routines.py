@@ -13,6 +13,10 @@ CLBLAST_SGEMM_H100 = (
     "GEMMK=0 KREG=1 KWG=16 KWI=8 MDIMA=32 MDIMC=16 MWG=128 NDIMB=32 NDIMC=8 NWG=128 "
     "SA=1 SB=1 STRM=1 STRN=1 VWM=4 VWN=4"
 )
+# Likewise of 3 sets.
+CLBLAST_CONVGEMM_H100 = (
+    "KWID=8 MDIMAD=16 MDIMCD=16 NDIMBD=16 NDIMCD=16 PADA=1 PADB=1 VWMD=1 VWND=1 WGD=64"
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,12 @@ def further_gpu_races() -> Iterator[Race]:
     for n in 2048, 4096, 8192:
         yield Race(f"dgemm --n {n}", "ordinary", "cublas,nvblas", 3.5)
         yield Race(f"dgemm --n {n} --beta 1", "ordinary", "cublas,nvblas", None)
+
+
+def extension_races() -> Iterator[Race]:
+    yield Race("hgemm --n 4096", "device", "cublas", 0.55)
+    yield Race("sgemm_strided_batched --n 32 --batch_count 10000", "device", "cublas", 0.70)
+    yield Race("sconvgemm", "device", "clblast", 1.5, ("--clblast-gemm", CLBLAST_CONVGEMM_H100))
 
 
 def further_cpu_races() -> Iterator[Race]:

@@ -1,0 +1,46 @@
+/* Finding an item of a batch. A call that is no batch is item 0, with no table. */
+#ifndef KERNELS_BATCH_CL
+#define KERNELS_BATCH_CL
+
+#include "kernels/prelude.cl"
+
+/* A row of the table that a batch has if its items are listed. daemon/blas/batch.c writes it. */
+struct listing {
+    long offsets[3];
+    real alpha[1 + IS_COMPLEX], beta[1 + IS_COMPLEX];
+};
+
+#define TABLE global const struct listing *table
+
+/* `s` must not be a kernel's own argument: on PoCL, all the items of a group share that. */
+INLINE void select_item(struct shape *s, TABLE, uint item)
+{
+    s->offset += s->item_list ? table[item].offsets[s->item_list - 1] : item * s->item_step;
+}
+
+INLINE scalar listed_scalar(global const real *parts)
+{
+#if IS_COMPLEX
+    return (scalar)(parts[0], parts[1]);
+#else
+    return parts[0];
+#endif
+}
+
+/* An output whose items are listed has its scalars listed too. */
+INLINE void select_scalars(const struct shape *output, TABLE, uint item, scalar *alpha,
+                           scalar *beta)
+{
+    if (output->item_list) {
+        *alpha = listed_scalar(table[item].alpha);
+        *beta = listed_scalar(table[item].beta);
+    }
+}
+
+/* Whether the item's own alpha is 0, so that its inputs must have no effect. */
+INLINE bool item_skips_inputs(const struct shape *output, TABLE, uint item)
+{
+    return output->item_list && equals_real(listed_scalar(table[item].alpha), 0);
+}
+
+#endif

@@ -1,0 +1,45 @@
+/* Reading a batch's lists, which may lie at any alignment within a frame. */
+#include "protocol/call.h"
+
+int64_t call_list_element(const struct call *call, enum param list)
+{
+    return list >= P_A_OFFSETS ? (int64_t)sizeof(int64_t)
+                               : precision_size(precision_widened(call->precision));
+}
+
+static const char *list_at(const struct call *call, enum param list, int64_t item)
+{
+    return (const char *)call->lists[list - P_ALPHAS] + item * call_list_element(call, list);
+}
+
+struct scalar call_item_scalar(const struct call *call, enum param list, int64_t item)
+{
+    union {
+        double wide[2];
+        float narrow[2];
+    } aligned;
+
+    memcpy(&aligned, list_at(call, list, item), (size_t)call_list_element(call, list));
+    return scalar_load(precision_widened(call->precision), &aligned, 0);
+}
+
+struct call call_some_items(const struct call *call, int64_t first, int64_t count)
+{
+    struct call part = *call;
+
+    part.batch_count = count;
+    for (enum param list = P_ALPHAS; list < P_A; list++)
+        if (call->lists[list - P_ALPHAS])
+            call_load(&part, list, list_at(call, list, first));
+    return part;
+}
+
+int64_t footprint_item(const struct footprint *f, int64_t item)
+{
+    int64_t offset;
+
+    if (!f->offsets)
+        return item * f->item_step;
+    memcpy(&offset, (const char *)f->offsets + item * (int64_t)sizeof offset, sizeof offset);
+    return offset;
+}
