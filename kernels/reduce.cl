@@ -41,23 +41,25 @@ INLINE real sum_of_parts(strip a)
     return real_part(sum) + imaginary_part(sum);
 }
 
-INLINE struct partial partial_sum(strip sum)
+INLINE void set_sum(struct partial *p, strip sum)
 {
     const scalar total = strip_sum(sum);
-    const struct partial p = { { real_part(total), imaginary_part(total) }, -1 };
 
-    return p;
+    p->value[RE] = real_part(total);
+    p->value[IM] = imaginary_part(total);
 }
 
 /* Each scan covers one item's strips: from `first` to the end of x, STRIDE apart. */
 
 INLINE struct partial scan_dot(struct run x, struct run y, long first)
 {
+    struct partial p = empty_partial();
     strip sum = 0;
 
     for (long i = first; i < x.end; i += STRIDE)
         sum += strip_times(read_strip(x, i), read_strip(y, i));
-    return partial_sum(sum);
+    set_sum(&p, sum);
+    return p;
 }
 
 /* Here the runs' offsets and steps count floats. */
@@ -109,11 +111,13 @@ INLINE struct partial scan_asum(struct run x, long first)
 
 INLINE struct partial scan_sum(struct run x, long first)
 {
+    struct partial p = empty_partial();
     strip sum = 0;
 
     for (long i = first; i < x.end; i += STRIDE)
         sum += read_strip(x, i);
-    return partial_sum(sum);
+    set_sum(&p, sum);
+    return p;
 }
 
 /* Every search is for the greatest of some key, which is in each lane's real part. */
