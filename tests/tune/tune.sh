@@ -76,6 +76,7 @@ expect 0 'the values in force stay, at [0-9.]+ GB/s against 0.0$' tune --fractio
 echo -DWPT=13 >"$SPY/slow"
 
 echo '== clients are served meanwhile, and the timings that they disturb are repeated'
+compute saxpy
 compute --until stop saxpy >calls &
 client=$!
 wait_until status_is clients 1
