@@ -8,7 +8,7 @@ mv "$work/staged" "$work/moved"
 installed() {
     find "$work/moved" -path "*/$1" | grep . || fail "$1 is not installed"
 }
-PATH=$(dirname "$(installed blasctl)"):$PATH
+PATH=$(dirname "$(installed bin/blasctl)"):$PATH
 libdir=$(dirname "$(installed libblasd.so)")
 installed blasd/libblas.so.3
 

@@ -19,7 +19,7 @@ correct none hgemm --n 70 --k 900 --transa t --beta 0.5
 correct none hgemm_batched --n 9 --batch_count 50 --memory device
 correct none hdot --n 5000
 
-/sbin/ldconfig -p | grep libclblast.so.1 || skip "CLBlast is not installed"
+/sbin/ldconfig -p | grep libclblast.so.1 || skip "CLBlast is missing: install the package libclblast1"
 export POCL_CACHE_DIR=$BLASD_TEST_CACHE/clblast
 
 layer=(--channels 3 --height 13 --width 22 --kernel_h 2 --kernel_w 3 --pad_h 1 --pad_w 2
