@@ -120,6 +120,7 @@ static blasd_status follow(struct link *link, const struct order *order, struct 
     bool winding_up = false, over = false;
 
     sigaction(SIGINT, &once, NULL);
+    signal(SIGPIPE, SIG_IGN); /* Ctrl-C also ends whatever reads our output, such as tee */
     while (!over) {
         json_t *request, *news;
 
@@ -218,6 +219,16 @@ static bool can_write(const char *path)
     return true;
 }
 
+/* Winners that could not be installed have cost too much time to be lost. */
+static void rescue(const struct findings *findings)
+{
+    char path[] = P_tmpdir "/blasd-tune.XXXXXX.json";
+    const int fd = mkstemps(path, strlen(".json"));
+
+    if (fd >= 0 && close(fd) == 0 && write_output(path, findings) == EXIT_SUCCESS)
+        complain("the results are kept; `blasctl reload %s` installs them", path);
+}
+
 /* A file for each cell, so that a later tune replaces just the ones that it improves on. */
 static int install(const struct findings *findings, bool quiet)
 {
@@ -241,6 +252,8 @@ static int install(const struct findings *findings, bool quiet)
         status = change_parameters(&change);
     else if (!quiet)
         puts("nothing to install");
+    if (status)
+        rescue(findings);
     json_decref(change.documents);
     return status;
 }

@@ -88,14 +88,22 @@ jq -e 'length == 1 and (.[0] | .problem == "saxpy n=10000" and .repeats > 0)' ob
 launches saxpy "-DGROUPS=$(jq '.[0].sets[0].values.GROUPS' observed.json) "
 blasctl params rollback
 
-echo '== an interrupt keeps the best so far'
-blasctl tune saxpy -n 10000 --budget 999 --jobs 1 >interrupted 2>&1 &
+echo '== winners that cannot be installed are kept in a file'
+rm "$state/accepted.json" && mkdir "$state/accepted.json"
+expect 1 'accepted.json: .*nothing was changed' tune
+rmdir "$state/accepted.json"
+mv "$(grep -o '/tmp/blasd-tune.*json' "$work/output")" rescued.json
+expect 0 'WPT 13 → ' blasctl reload --dry-run rescued.json
+
+echo '== an interrupt keeps the best so far, even if it has ended the reader of the output'
+blasctl tune saxpy -n 10000 --budget 999 --jobs 1 > >(:) 2>interrupted &
 tuner=$!
 wait_until grep -Eqs ' ([2-9]|[0-9]{2,}) tried' interrupted
 expect 1 'another tune is under way' blasctl tune
 kill -INT $tuner
-wait $tuner
+wait $tuner || (($? == 1))
 expect 0 'keeping the best so far' cat interrupted
+also 'writing the output'
 [[ $(source_of_map) == 'tune of map s small on '* ]]
 
 echo '== a terminal gets a bar, and the budget ends the search'
