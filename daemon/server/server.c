@@ -19,6 +19,9 @@ enum { START_PAUSE_MS = 2000 };
 /* A stopping daemon closes a connection once it has been quiet for this long, or at the limit. */
 static const double DRAIN_QUIET_SECONDS = 0.05, DRAIN_LIMIT_SECONDS = 10;
 
+/* One that holds more than a small call's memory may be between two chunks of a large one. */
+static const double DRAIN_STAGING_QUIET_SECONDS = 1;
+
 /* Backlogs closer than this count as equal, and the number of clients decides. */
 static const double SAME_BACKLOG_SECONDS = 0.01;
 
@@ -111,7 +114,8 @@ static void drain(uv_timer_t *timer)
     if (late)
         trials_abandon();
     for (struct connection *c = LIST_FIRST(&server->connections); c; c = LIST_NEXT(c, link))
-        if (late || connection_quiet_for(c) > DRAIN_QUIET_SECONDS)
+        if (late || connection_quiet_for(c) >
+                        (c->device_bytes > MIB ? DRAIN_STAGING_QUIET_SECONDS : DRAIN_QUIET_SECONDS))
             connection_close(c);
     if (LIST_EMPTY(&server->connections))
         close_down(server);
