@@ -40,15 +40,6 @@ INLINE int pixel_under(struct axis a, int position, int tap)
     return position * a.stride + tap * a.dilation - a.pad;
 }
 
-/* The position at which the tap lies on the pixel, or -1. */
-INLINE int position_over(struct axis a, int pixel, int tap)
-{
-    const int shift = pixel + a.pad - tap * a.dilation;
-    const int position = a.stride == 1 ? shift : shift / a.stride;
-
-    return shift >= 0 && position * a.stride == shift && position < a.positions ? position : -1;
-}
-
 /* Fills in `count` of this item's rows, which all come from one line of positions. */
 INLINE void unfold_line(const struct geometry *g, struct channel c, long row, int y, int x,
                         int count)
@@ -100,6 +91,44 @@ kernel GROUP_SIZE(WGS, 1) void im2col(struct geometry g, uint spans, global datu
     }
 }
 
+INLINE int quotient(int a, int b)
+{
+    return b == 1 ? a : a / b;
+}
+
+/*
+ * The taps and positions that meet on one pixel of an axis: shift = i * coarse + j * fine. Only
+ * those i are tried that can reach it, or a long kernel would cost every pixel its whole length.
+ */
+struct walk {
+    int shift, coarse, fine, first, last;
+    long i_step, j_step; /* within the columns */
+};
+
+INLINE struct walk walk_over(struct axis a, int pixel, long tap_step, long position_step)
+{
+    const bool by_tap = a.dilation >= a.stride;
+    const int reach = by_tap ? (a.positions - 1) * a.stride : (a.taps - 1) * a.dilation;
+    struct walk w;
+
+    w.shift = pixel + a.pad;
+    w.coarse = max(a.dilation, a.stride);
+    w.fine = min(a.dilation, a.stride);
+    w.first = w.shift > reach ? quotient(w.shift - reach - 1, w.coarse) + 1 : 0;
+    w.last = min(quotient(w.shift, w.coarse), (by_tap ? a.taps : a.positions) - 1);
+    w.i_step = by_tap ? tap_step : position_step;
+    w.j_step = by_tap ? position_step : tap_step;
+    return w;
+}
+
+/* The j that goes with i, or -1. */
+INLINE int partner(struct walk w, int i)
+{
+    const int rest = w.shift - i * w.coarse, j = quotient(rest, w.fine);
+
+    return j * w.fine == rest ? j : -1;
+}
+
 /* Each pixel gathers its own terms, which needs no atomics and adds them in a fixed order. */
 kernel GROUP_SIZE(WGS, 1) void col2im(struct geometry g, uint spans, global datum *pixels,
                                       struct shape image, global datum *columns,
@@ -109,17 +138,19 @@ kernel GROUP_SIZE(WGS, 1) void col2im(struct geometry g, uint spans, global datu
 
     for (long i = c.first; i < min(c.first + SPAN, image.rows); i += WGS) {
         const int line = i / g.x.pixels, pixel = i - (long)line * g.x.pixels;
+        const struct walk y = walk_over(g.y, line, g.x.taps * c.tap_step, g.x.positions);
+        const struct walk x = walk_over(g.x, pixel, c.tap_step, 1);
         scalar sum = FETCH(c.pixels + i);
 
-        for (int tap_y = 0; tap_y < g.y.taps; tap_y++) {
-            const int y = position_over(g.y, line, tap_y);
+        for (int y_i = y.first; y_i <= y.last; y_i++) {
+            const int y_j = partner(y, y_i);
 
-            for (int tap_x = 0; y >= 0 && tap_x < g.x.taps; tap_x++) {
-                const int x = position_over(g.x, pixel, tap_x);
+            for (int x_i = x.first; y_j >= 0 && x_i <= x.last; x_i++) {
+                const int x_j = partner(x, x_i);
 
-                if (x >= 0)
-                    sum += FETCH(c.columns + ((long)tap_y * g.x.taps + tap_x) * c.tap_step +
-                                 (long)y * g.x.positions + x);
+                if (x_j >= 0)
+                    sum += FETCH(c.columns + y_i * y.i_step + y_j * y.j_step + x_i * x.i_step +
+                                 x_j * x.j_step);
             }
         }
         STORE(c.pixels + i, sum);

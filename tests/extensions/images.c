@@ -74,13 +74,11 @@ static int64_t pixel_at(const struct layer *l, int64_t tap, int64_t patch)
     return y < 0 || x < 0 ? -1 : (channel * l->y.pixels + y) * l->x.pixels + x;
 }
 
-static void im2col_and_col2im_case(void)
+static void check_columns(struct layer l, bool unfolds)
 {
-    const struct layer l = any_layer();
     const int64_t patches = l.y.out * l.x.out;
     const struct array image = new_array(pixel_count(&l)),
                        columns = new_array(tap_count(&l) * patches);
-    const bool unfolds = one_in(2);
 
     place();
     for (int64_t i = 0; i < columns.count; i++) {
@@ -95,7 +93,31 @@ static void im2col_and_col2im_case(void)
 #define COL2IM(SCALAR) GEOMETRY(l), columns.address, image.address
     expect(unfolds ? CALL(, im2col, IM2COL) : CALL(, col2im, COL2IM));
 }
+
+static void im2col_and_col2im_case(void)
+{
+    const struct layer l = any_layer();
+
+    check_columns(l, one_in(2));
+}
 RANDOM_TEST(im2col_and_col2im, PRECS_ALL, 40)
+
+/* Trying every tap, or every position, on each pixel would outlast the device's timeout. */
+static void col2im_of_long_signals_case(void)
+{
+    enum { HALF = 1 << 19, WHOLE = 2 * HALF };
+    static size_t turn;
+    const struct axis flat = { 1, 1, 0, 1, 1, 1 };
+    const struct axis signals[] = {
+        { WHOLE, WHOLE, 0, 1, 1, 1 },
+        { WHOLE, HALF, 0, HALF, 1, 2 },
+        { WHOLE, 2, 0, 1, HALF, HALF },
+    };
+
+    check_columns((struct layer){ BLASD_CONVOLUTION, 1, flat, signals[turn++ % COUNT(signals)] },
+                  false);
+}
+RANDOM_TEST(col2im_of_long_signals, 1 << PREC_S, 3)
 
 static void check_convgemm(struct layer l, int64_t kernel_count, int64_t count)
 {
@@ -182,6 +204,7 @@ int test_images(void)
 {
     const struct CMUnitTest images[] = {
         cmocka_unit_test(im2col_and_col2im),
+        cmocka_unit_test(col2im_of_long_signals),
         cmocka_unit_test(convgemm),
         cmocka_unit_test(large_convgemm),
         cmocka_unit_test(impossible_geometry_names_its_argument),
