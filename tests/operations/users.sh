@@ -56,7 +56,9 @@ expect 1 'no matrix named' "${as_nobody[@]}" blasctl matrices remove secret
 expect 1 'only root' "${as_nobody[@]}" blasctl matrices remove --user root secret
 "${as_nobody[@]}" client alloc 2 publish secret
 expect 0 '^nobody +0 +2.0 +0 +secret' blasctl matrices
+expect 1 "uid $other holds.*--max-device-memory" "${as_nobody[@]}" client alloc 7
 blasctl matrices remove --user nobody secret
+wait_until "${as_nobody[@]}" client alloc 7
 client open secret
 stop_daemon
 
