@@ -286,7 +286,7 @@ const struct routine routines[OP_COUNT] = {
         .operands = GEMM_OPERANDS,
     },
     [OP_GEMMT] = {
-        .name = "gemmt", .summary = "C = alpha op(A) op(B) + beta C",
+        .name = "gemmt", .summary = "C = alpha op(A) op(B) + beta C, in one triangle of C only",
         .level = 3, .precisions = PRECS_ALL, .flags = ALPHA_SKIPS, .flops = 1,
         .params = { P_LAYOUT, P_UPLO, P_TRANSA, P_TRANSB, P_N, P_K,
                     P_ALPHA, ARG_A, ARG_B, P_BETA, ARG_C },
