@@ -120,14 +120,14 @@ static blasd_status check_kernel_fits(const struct call *call, enum param axis, 
     const enum param kernel = P_KERNEL_H + (axis - P_HEIGHT);
     const enum param dilation = P_DILATION_H + (axis - P_HEIGHT), pad = P_PAD_H + (axis - P_HEIGHT);
     const long long taps = call->integer[kernel], gap = call->integer[dilation];
-    const long long padded = call->integer[axis] + 2 * call->integer[pad];
+    const long long size = call->integer[axis], margin = call->integer[pad];
 
     if (call_positions(call, axis) > 0)
         return BLASD_OK;
     error_set(err, BLASD_INVALID_ARGUMENT,
               "is %lld, which with %s %lld spans %lld pixels, but %s + 2 %s is only %lld", taps,
               param_names[dilation], gap, gap * (taps - 1) + 1, param_names[axis], param_names[pad],
-              padded);
+              size + 2 * margin);
     return call_blame(call, kernel, err);
 }
 

@@ -205,10 +205,13 @@ static const struct token *peek(struct macros *macros, struct tokens *input)
 {
     for (; input->count > 0; input->count--) {
         const struct token *top = &input->at[input->count - 1];
+        struct macro *finished;
 
         if (top->kind != TOKEN_RESUME)
             return top;
-        (*find(macros, top))->expanding = false;
+        finished = *find(macros, top);
+        if (finished)
+            finished->expanding = false;
     }
     return NULL;
 }
