@@ -3,6 +3,8 @@
 
 #include "protocol/util.h"
 
+enum { MAX_UPDATES_OF_ONE = 1 << 24 };
+
 static bool either(int64_t value, int64_t a, int64_t b)
 {
     return value == a || value == b;
@@ -172,6 +174,19 @@ static blasd_status check_results_fit(const struct call *call, struct error *err
     return call_blame(call, P_A_OFFSETS + output, err);
 }
 
+/* Its updates run one after another, and would otherwise hold a device for hours. */
+static blasd_status check_repeated_output(const struct call *call, enum operand operand,
+                                          struct error *err)
+{
+    const struct operand_spec *spec = &routines[call->op].operands[operand];
+
+    if (spec->storage != STORAGE_VECTOR || !(spec->access & ACCESS_WRITE) ||
+        call->integer[P_LDA + operand] != 0 || call->n <= MAX_UPDATES_OF_ONE)
+        return BLASD_OK;
+    error_set(err, BLASD_INVALID_ARGUMENT, "has an increment of 0, so n must be at most 2^24");
+    return call_blame(call, P_A + operand, err);
+}
+
 blasd_status call_check(const struct call *call, struct error *err)
 {
     if (call_check_arguments(call, err))
@@ -189,6 +204,8 @@ blasd_status call_check(const struct call *call, struct error *err)
             error_set(err, BLASD_INVALID_ARGUMENT, "would span more than 2^56 bytes");
             return call_blame(call, P_A + i, err);
         }
+        if (f.access != ACCESS_NONE && check_repeated_output(call, i, err))
+            return err->status;
     }
     if (routines[call->op].flags & LISTED)
         return check_results_fit(call, err);

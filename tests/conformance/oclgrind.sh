@@ -1,5 +1,5 @@
 #!/bin/bash
-# Every kernel under Oclgrind, which simulates a device and reports overruns and races.
+# The standard routines under Oclgrind, which simulates a device and reports overruns and races.
 
 # shellcheck source=tests/conformance/common.sh
 . "${srcdir:?}/tests/conformance/common.sh"

@@ -134,6 +134,16 @@ static void each_thread_has_its_own_last_error(void **state)
     assert_contains(blasd_last_error(*state), "kind");
 }
 
+static void one_element_is_updated_only_so_often(void **state)
+{
+    const double x = 1;
+    double y = 0;
+
+    assert_refused(blasd_daxpy(*state, (1 << 24) + 1, 1, &x, 0, &y, 0), "at most 2^24");
+    assert_ok(blasd_daxpy(*state, 1000, 1, &x, 0, &y, 0));
+    assert_true(y == 1000);
+}
+
 int test_arguments(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +152,7 @@ int test_arguments(void)
         CONNECTED_TEST(a_device_can_be_chosen),
         CONNECTED_TEST(a_wrong_argument_is_named_and_touches_nothing),
         CONNECTED_TEST(null_is_an_error_or_nothing),
+        CONNECTED_TEST(one_element_is_updated_only_so_often),
         CONNECTED_TEST(indices_start_at_zero),
         CONNECTED_TEST(complex_numbers_come_by_address),
         CONNECTED_TEST(each_thread_has_its_own_last_error),
