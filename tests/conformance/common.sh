@@ -41,7 +41,7 @@ served_at_least() {
 
 # For tests that put our libraries into programs that were built without AddressSanitizer.
 skip_if_sanitized() {
-    if ldd "$libraries/libblas.so.3" | grep -q libasan; then
+    if [[ $(ldd "$libraries/libblas.so.3") == *libasan* ]]; then
         skip "a library built with AddressSanitizer cannot be loaded into other programs"
     fi
 }

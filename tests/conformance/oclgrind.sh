@@ -16,7 +16,7 @@ exec oclgrind --data-races --build-options -O1 \
 END
 chmod +x "$work/bin/blasd"
 PATH=$work/bin:$PATH start_daemon
-blasctl devices | grep -q Oclgrind || fail "the daemon is not running on Oclgrind"
+[[ $(blasctl devices) == *Oclgrind* ]] || fail "the daemon is not running on Oclgrind"
 
 conform properties api-ordinary --cases 3 --size 20 --length 300
 conform properties api-ordinary --cases 2 --least 65 --size 72 --work 100000 \
