@@ -60,5 +60,5 @@ echo "$made calls; $before KiB resident before, $after KiB after"
 (($(status_of pid) == server))
 (($(status_of compiles) == compiles)) || fail 'a call waited for the compiler'
 grep -q '^gemm: .* -DMWG=' launched
-# AddressSanitizer holds on to freed memory, and looks for leaks itself when the daemon stops.
-grep -q libasan "/proc/$server/maps" || ((after - before < 4096)) || fail 'memory grew'
+# A sanitizer holds on to memory of its own.
+grep -q 'lib[at]san' "/proc/$server/maps" || ((after - before < 4096)) || fail 'memory grew'
