@@ -9,6 +9,9 @@
 
 #define MAX_PARAMETER_FILE_BYTES (16 * MIB)
 
+/* A format, for a report's `unsaved`. */
+#define UNSAVED_WARNING "warning: a restart will undo this change of parameters: %s"
+
 /* Appends the paths of the folder's visible *.json and *.ini files, in the order of their names. */
 blasd_status list_parameter_files(const char *folder, json_t *paths, struct error *err);
 

@@ -70,7 +70,7 @@ static blasd_status ask(const struct change *change, json_t **report, struct err
     return status;
 }
 
-int change_parameters(const struct change *change)
+int change_parameters(struct change *change)
 {
     json_t *report = NULL;
     struct error err;
@@ -80,8 +80,11 @@ int change_parameters(const struct change *change)
         print_json(report);
     else if (report && !change->quiet)
         print_report(report, status == BLASD_OK, change->dry_run);
-    json_decref(report);
     fflush(stdout);
+    change->unsaved = json_object_get(report, "unsaved");
+    if (change->unsaved)
+        complain(UNSAVED_WARNING, text_in(report, "unsaved"));
+    json_decref(report);
     if (status == BLASD_OK)
         return EXIT_SUCCESS;
     /* A daemon that was lost may have got as far as saving. */

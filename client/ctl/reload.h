@@ -10,9 +10,10 @@ struct change {
     json_t *paths;     /* of the files to send first; may be NULL */
     json_t *documents; /* likewise, of files that are on no disk, by name */
     bool any_device, dry_run, json, quiet;
+    bool unsaved; /* an outcome: it is in force, but a restart will undo it */
 };
 
 /* Returns the exit status. */
-int change_parameters(const struct change *change);
+int change_parameters(struct change *change);
 
 #endif

@@ -219,7 +219,7 @@ static bool can_write(const char *path)
     return true;
 }
 
-/* Winners that could not be installed have cost too much time to be lost. */
+/* Winners that could not be installed for good have cost too much time to be lost. */
 static void rescue(const struct findings *findings)
 {
     char path[] = P_tmpdir "/blasd-tune.XXXXXX.json";
@@ -252,7 +252,7 @@ static int install(const struct findings *findings, bool quiet)
         status = change_parameters(&change);
     else if (!quiet)
         puts("nothing to install");
-    if (status)
+    if (status || change.unsaved)
         rescue(findings);
     json_decref(change.documents);
     return status;

@@ -5,6 +5,7 @@
 #include "daemon/params/outcome.h"
 #include "daemon/server/connection.h"
 #include "daemon/tune/review.h"
+#include "protocol/json.h"
 #include "protocol/reload.h"
 
 /* In order. Those that may block run in the thread pool, which then has the reload to itself. */
@@ -27,6 +28,7 @@ struct reload {
     enum stage stage;
     uv_work_t work;
     struct error error;
+    struct error unsaved;             /* why the change will not outlast the serving process */
     const struct param_file *culprit; /* of the error, if it is a file's fault */
     json_t *outcomes;
     int share_count;
@@ -86,18 +88,19 @@ static blasd_status try_all(struct reload *reload, struct error *err)
 static void work_in_pool(uv_work_t *work)
 {
     struct reload *reload = work->data;
+    const struct reloader *reloader = &reload->server->reloader;
     const char *state_dir = reload->server->options->state_dir;
     struct proposal *proposal = &reload->proposal;
     struct error *err = &reload->error;
 
     if (reload->stage == STAGE_READ)
-        err->status = proposal_open(proposal, &reload->server->reloader.store, state_dir, err);
+        err->status = proposal_open(proposal, &reloader->store, state_dir, err);
     else if (reload->stage == STAGE_DRAFT)
         err->status = draft(reload, err);
     else if (reload->stage == STAGE_TRY)
         err->status = try_all(reload, err);
-    else if (!reload->dry_run && proposal_needs_saving(proposal))
-        err->status = store_save(&proposal->next, state_dir, err);
+    else if (!reload->dry_run && (reloader->unsaved || proposal_needs_saving(proposal)))
+        reload->unsaved.status = store_save(&proposal->next, state_dir, &reload->unsaved);
 }
 
 static void unpin(struct reload *reload)
@@ -197,6 +200,7 @@ static void take_effect(struct reload *reload)
         station_adopt(&reload->server->stations[i], &reload->shares[i].review.lookup.params);
     *store = reload->proposal.next;
     reload->proposal.next = earlier;
+    reload->server->reloader.unsaved = reload->unsaved.status;
 }
 
 static json_t *report_on(const struct reload *reload)
@@ -209,8 +213,9 @@ static json_t *report_on(const struct reload *reload)
     }
     for (int i = 0; i < reload->share_count; i++)
         json_array_append_new(devices, review_report(&reload->shares[i].review));
-    return json_pack("{s:O, s:o, s:I}", "files", reload->outcomes, "devices", devices, "generation",
-                     (json_int_t)reload->server->reloader.store.generation);
+    return json_pack("{s:O, s:o, s:I, s:o*}", "files", reload->outcomes, "devices", devices,
+                     "generation", (json_int_t)reload->server->reloader.store.generation, "unsaved",
+                     reload->unsaved.status ? json_text(reload->unsaved.text) : NULL);
 }
 
 static void tell(const struct reload *reload)
@@ -225,6 +230,8 @@ static void tell(const struct reload *reload)
         log_line("the parameters stay as they were: %s", reload->error.text);
     else if (!reload->dry_run && !proposal_is_of_start(proposal))
         log_line("generation %lld of the parameters is in force", generation);
+    if (reload->unsaved.status)
+        log_line(UNSAVED_WARNING, reload->unsaved.text);
     if (reload->asker)
         connection_answer(reload->asker, report, &reload->error);
     json_decref(report);

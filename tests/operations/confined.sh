@@ -24,6 +24,18 @@ start_daemon --state-dir "$work/small"
 cat /dev/zero >small/ballast || true
 client multiply 16
 logged 'stays uncached: .*No space left'
+
+echo "== a reload takes effect all the same, and a later one saves it"
+echo '{"blasd": 1, "sets": [{"kernel": "map", "precision": "s", "values": {"WPT": 5}}]}' >new.json
+blasctl reload new.json 2>warning
+grep -q 'a restart will undo.*No space left' warning
+status_is generation 1
+rm small/ballast
+blasctl reload new.json 2>warning
+[[ ! -s warning ]] || fail "$(<warning)"
+stop_daemon
+start_daemon --state-dir "$work/small"
+status_is generation 1
 stop_daemon
 
 echo "== it is read-only"
@@ -33,3 +45,4 @@ mount -o remount,ro small
 start_daemon --state-dir "$work/small"
 client multiply 300
 status_is compiles 0
+blasctl reload --json new.json | jq -e '.generation == 1 and (.unsaved | test("Read-only"))'
