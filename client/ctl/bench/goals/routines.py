@@ -42,8 +42,8 @@ def gemm_races(gpu: bool) -> Iterator[Race]:
 
 def further_gpu_races() -> Iterator[Race]:
     for n in 4096, 8192:
-        for routine, least in ("dgemm", 0.90), ("zgemm", 0.90), ("sgemm", 0.92), ("cgemm", 0.92):
-            yield Race(f"{routine} --n {n}", "device", "cublas", least)
+        for precision, least in ("d", 0.90), ("z", 0.90), ("s", 0.92), ("c", 0.92), ("h", 0.80):
+            yield Race(f"{precision}gemm --n {n}", "device", "cublas", least)
         yield Race(f"sgemm --n {n}", "device", "clblast", 1, ("--clblast-gemm", CLBLAST_SGEMM_H100))
     for shape in "--n 1024", "--n 4095", "--n 8192 --k 64", "--n 64 --k 1000000":
         for a, b in itertools.product("nt", "nt"):
