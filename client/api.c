@@ -1,6 +1,8 @@
 /* The public functions for connections and calls. */
 #include "client/api.h"
 
+#include <sys/mman.h>
+
 #include "client/perform.h"
 
 /* A daemon that is starting has its socket before it has its devices. */
@@ -87,19 +89,47 @@ blasd_status api_load(struct call *call, enum param param, const void *address)
     return BLASD_OK;
 }
 
-/* For a batch, already checked as a whole, whose lists do not fit in one request. */
-static blasd_status perform_in_parts(blasd *b, const struct call *call,
-                                     void *const operands[OPERAND_COUNT], struct error *err)
+/* Puts the lists that the daemon will need in shared memory, and gives the call their places. */
+static blasd_status share_lists(blasd *b, const struct task *task, struct call *call,
+                                struct error *err)
 {
-    for (int64_t done = 0; done < call->batch_count; done += MAX_LISTED_ITEMS) {
-        const struct call part =
-            call_some_items(call, done, min64(call->batch_count - done, MAX_LISTED_ITEMS));
-        struct task task;
+    struct panel panel;
+    int64_t bytes = 0;
+    char *shared;
 
-        if (task_prepare(&task, b, &part, operands, err) || task_perform(&task, b, NULL, err))
-            return err->status;
-    }
+    task_panel(task, 0, &panel);
+    for (enum param p = P_ALPHAS; p < P_A; p++)
+        if (panel.call.lists[p - P_ALPHAS]) {
+            call->list_places[p - P_ALPHAS] = (struct place){ HANDLE_LISTS, bytes };
+            bytes += call->batch_count * call_list_element(call, p);
+        }
+    if (connection_share_own(b, HANDLE_LISTS, bytes, &shared, err))
+        return err->status;
+    for (enum param p = P_ALPHAS; p < P_A; p++)
+        if (panel.call.lists[p - P_ALPHAS])
+            memcpy(shared + call->list_places[p - P_ALPHAS].offset, call->lists[p - P_ALPHAS],
+                   (size_t)(call->batch_count * call_list_element(call, p)));
+    munmap(shared, (size_t)bytes);
     return BLASD_OK;
+}
+
+/* For a batch whose lists may not fit in a frame. */
+static blasd_status perform_long_batch(blasd *b, const struct task *task, struct error *err)
+{
+    struct call call = *task->call;
+    struct task placed = *task;
+    struct error later;
+    blasd_status status;
+
+    placed.call = &call;
+    if (share_lists(b, task, &call, err))
+        return err->status;
+    status = task_perform(&placed, b, NULL, err);
+    if (status != BLASD_LOST) {
+        connection_put_free(b, HANDLE_LISTS);
+        link_send(&b->link, -1, &later);
+    }
+    return status;
 }
 
 blasd_status api_call(blasd *b, const struct call *call, void *const operands[OPERAND_COUNT])
@@ -111,8 +141,8 @@ blasd_status api_call(blasd *b, const struct call *call, void *const operands[OP
     if (connection_enter(b, err))
         return err->status;
     status = task_prepare(&task, b, call, operands, err);
-    if (!status && routines[call->op].flags & LISTED && call->batch_count > MAX_LISTED_ITEMS)
-        status = perform_in_parts(b, call, operands, err);
+    if (!status && routines[call->op].flags & LISTED && call->batch_count > MAX_FRAMED_ITEMS)
+        status = perform_long_batch(b, &task, err);
     else if (!status)
         status = task_perform(&task, b, NULL, err);
     return connection_leave(b, status, err);

@@ -257,24 +257,31 @@ blasd_status connection_share(struct blasd *b, int64_t handle, int64_t bytes, vo
     return status;
 }
 
+blasd_status connection_share_own(struct blasd *b, int64_t handle, int64_t bytes, char **out,
+                                  struct error *err)
+{
+    char *start = mmap(NULL, (size_t)bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (start == MAP_FAILED)
+        return error_from_errno(err, "reserving addresses for staging");
+    if (connection_share(b, handle, bytes, start, err)) {
+        munmap(start, (size_t)bytes);
+        return err->status;
+    }
+    madvise(start, (size_t)bytes, MADV_DONTFORK);
+    *out = start;
+    return BLASD_OK;
+}
+
 blasd_status connection_grow_ring(struct blasd *b, int64_t bytes, struct error *err)
 {
-    char *ring;
-
     if (bytes <= b->ring_bytes)
         return BLASD_OK;
-    ring = mmap(NULL, (size_t)bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (ring == MAP_FAILED)
-        return error_from_errno(err, "reserving addresses for staging");
     if (b->ring)
         connection_put_free(b, HANDLE_RING);
     drop_ring(b);
-    if (connection_share(b, HANDLE_RING, bytes, ring, err)) {
-        munmap(ring, (size_t)bytes);
+    if (connection_share_own(b, HANDLE_RING, bytes, &b->ring, err))
         return err->status;
-    }
-    madvise(ring, (size_t)bytes, MADV_DONTFORK);
-    b->ring = ring;
     b->ring_bytes = bytes;
     return BLASD_OK;
 }

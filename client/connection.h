@@ -11,6 +11,7 @@
 enum {
     HANDLE_RING = 1,
     HANDLE_WORKSPACE,
+    HANDLE_LISTS,
     HANDLE_STAGING, /* two for each operand */
     FIRST_USER_HANDLE = HANDLE_STAGING + 2 * OPERAND_COUNT
 };
@@ -56,6 +57,10 @@ void connection_mark_handle(struct blasd *b, int64_t handle, bool in_use);
 blasd_status connection_allocate(struct blasd *b, int64_t handle, int64_t bytes, struct error *err);
 blasd_status connection_share(struct blasd *b, int64_t handle, int64_t bytes, void *reserved,
                               struct error *err);
+
+/* Likewise for the library's own use. A forked child does not inherit it; the caller unmaps it. */
+blasd_status connection_share_own(struct blasd *b, int64_t handle, int64_t bytes, char **out,
+                                  struct error *err);
 
 /* Makes the ring at least this large. Its contents are then unspecified. */
 blasd_status connection_grow_ring(struct blasd *b, int64_t bytes, struct error *err);

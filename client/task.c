@@ -204,7 +204,7 @@ static void restride(struct call *call, enum operand operand, int64_t rows)
         call->integer[P_LDA + operand] = rows;
     if (routines[call->op].flags & LISTED) {
         call->lists[P_A_OFFSETS + operand - P_ALPHAS] = NULL;
-        call->furthest[operand] = 0;
+        call->summaries[operand] = (struct offset_summary){ 0 };
     } else if (call->op == OP_GEMM_STRIDED_BATCHED) {
         call->integer[P_STRIDE_A + operand] = rows * call_stored_matrix(call, operand).cols;
     }

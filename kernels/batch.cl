@@ -4,7 +4,7 @@
 
 #include "kernels/prelude.cl"
 
-/* A row of the table that a batch has if its items are listed. daemon/blas/batch.c writes it. */
+/* A row of the table that a batch has if its items are listed. daemon/blas/table.c writes it. */
 struct listing {
     long offsets[3];
     real alpha[1 + IS_COMPLEX], beta[1 + IS_COMPLEX];

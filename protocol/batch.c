@@ -23,15 +23,13 @@ struct scalar call_item_scalar(const struct call *call, enum param list, int64_t
     return scalar_load(precision_widened(call->precision), &aligned, 0);
 }
 
-struct call call_some_items(const struct call *call, int64_t first, int64_t count)
+void summary_add(struct offset_summary *summary, int64_t item, int64_t offset)
 {
-    struct call part = *call;
-
-    part.batch_count = count;
-    for (enum param list = P_ALPHAS; list < P_A; list++)
-        if (call->lists[list - P_ALPHAS])
-            call_load(&part, list, list_at(call, list, first));
-    return part;
+    summary->bits |= (uint64_t)offset;
+    if ((uint64_t)offset > summary->furthest) {
+        summary->furthest = (uint64_t)offset;
+        summary->furthest_item = item;
+    }
 }
 
 int64_t footprint_item(const struct footprint *f, int64_t item)

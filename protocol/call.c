@@ -9,21 +9,17 @@ static bool takes(const struct call *call, enum param param)
     return routine_position(&routines[call->op], param) != 0;
 }
 
-/* A negative offset counts as the largest of all, and so fails the checks. */
 static void load_list(struct call *call, enum param list, const void *address)
 {
     const struct footprint listed = { .offsets = address };
-    uint64_t furthest = 0;
+    struct offset_summary summary = { 0 };
 
     call->lists[list - P_ALPHAS] = address;
     if (list < P_A_OFFSETS || call->batch_count > MAX_BATCH)
         return;
-    for (int64_t i = 0; address && i < call->batch_count; i++) {
-        const uint64_t offset = (uint64_t)footprint_item(&listed, i);
-
-        furthest = offset > furthest ? offset : furthest;
-    }
-    call->furthest[list - P_A_OFFSETS] = furthest;
+    for (int64_t i = 0; address && i < call->batch_count; i++)
+        summary_add(&summary, i, footprint_item(&listed, i));
+    call->summaries[list - P_A_OFFSETS] = summary;
 }
 
 void call_load(struct call *call, enum param param, const void *address)
@@ -235,7 +231,7 @@ static void add_items(struct footprint *f, const struct call *call, enum operand
     f->items = call->batch_count;
     f->offsets = r->flags & LISTED ? call->lists[P_A_OFFSETS + operand - P_ALPHAS] : NULL;
     if (f->offsets) {
-        f->furthest = (int64_t)call->furthest[operand];
+        f->furthest = (int64_t)call->summaries[operand].furthest;
         return;
     }
     if (call->op == OP_GEMM_STRIDED_BATCHED)

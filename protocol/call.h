@@ -14,8 +14,20 @@
 /* Nor does an argument that describes an image, so that coordinates fit in 32 bits. */
 #define MAX_IMAGE_SIZE ((int64_t)1 << 29)
 
-/* The most items in a batch; and in one request, if each has its own offsets. */
-enum { MAX_BATCH = INT32_MAX, MAX_LISTED_ITEMS = 1 << 18 };
+/* The most items in a batch. */
+enum { MAX_BATCH = INT32_MAX };
+
+/* Where something lies in the daemon: a connection's memory handle, and a byte offset. */
+struct place {
+    int64_t memory, offset;
+};
+
+/* All that checking and planning need to know of a list of offsets. */
+struct offset_summary {
+    uint64_t furthest; /* a negative offset counts as the largest of all, and so fails the checks */
+    int64_t furthest_item;
+    uint64_t bits; /* that are set in any */
+};
 
 /* Everything but the operands' addresses. Arguments that the routine does not take are 0. */
 struct call {
@@ -42,12 +54,8 @@ struct call {
     /* By enum param, from P_ALPHAS. Borrowed, and perhaps misaligned. Items with no list of
      * offsets lie side by side. */
     const void *lists[P_A - P_ALPHAS];
-    uint64_t furthest[P_A - P_A_OFFSETS]; /* the largest in each list of offsets */
-};
-
-/* Where an operand lies in the daemon: a connection's memory handle, and a byte offset. */
-struct place {
-    int64_t memory, offset;
+    struct place list_places[P_A - P_ALPHAS]; /* of lists that are too long for a frame */
+    struct offset_summary summaries[P_A - P_A_OFFSETS];
 };
 
 /* For `below` and `above`: no limit. It can be shifted without overflow. */
@@ -103,10 +111,10 @@ enum precision call_operand_precision(const struct call *call, enum operand oper
 /* The bytes of each of a list's values. */
 int64_t call_list_element(const struct call *call, enum param list);
 
-/* For a batch with lists: one item's P_ALPHAS or P_BETAS; and some items as a batch of their own.
- */
+/* For a batch with lists: one item's P_ALPHAS or P_BETAS. */
 struct scalar call_item_scalar(const struct call *call, enum param list, int64_t item);
-struct call call_some_items(const struct call *call, int64_t first, int64_t count);
+
+void summary_add(struct offset_summary *summary, int64_t item, int64_t offset);
 
 /* Whether the argument that transposes this operand does so. */
 bool call_transposes(const struct call *call, enum operand operand);

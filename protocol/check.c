@@ -135,16 +135,12 @@ static blasd_status check_kernel_fits(const struct call *call, enum param axis, 
 
 static blasd_status check_offsets(const struct call *call, enum param list, struct error *err)
 {
-    const struct footprint listed = { .offsets = call->lists[list - P_ALPHAS] };
-    const uint64_t furthest = call->furthest[list - P_A_OFFSETS];
-    long long item = 0;
+    const struct offset_summary *summary = &call->summaries[list - P_A_OFFSETS];
 
-    if (furthest <= MAX_EXTENT)
+    if (summary->furthest <= MAX_EXTENT)
         return BLASD_OK;
-    while ((uint64_t)footprint_item(&listed, item) != furthest)
-        item++;
     error_set(err, BLASD_INVALID_ARGUMENT, "has %lld for item %lld; it must be from 0 to 2^56",
-              (long long)furthest, item);
+              (long long)summary->furthest, (long long)summary->furthest_item);
     return call_blame(call, list, err);
 }
 

@@ -38,7 +38,11 @@ static void put_scalar(struct outbox *out, const struct call *call, enum param p
 
 static void put_list(struct outbox *out, const struct call *call, enum param p)
 {
-    if (call->lists[p - P_ALPHAS])
+    if (!call->lists[p - P_ALPHAS])
+        return;
+    if (call->list_places[p - P_ALPHAS].memory)
+        put_place(out, param_names[p], call->list_places[p - P_ALPHAS]);
+    else
         msgpack_pack_bin_with_body(put_key(out, param_names[p]), call->lists[p - P_ALPHAS],
                                    (size_t)(call->batch_count * call_list_element(call, p)));
 }
@@ -131,27 +135,6 @@ static bool as_param(const msgpack_object *value, struct call *call, enum param 
     return param_is_list(p) || as_scalar(value, call, p);
 }
 
-/* Comes after the other fields, which give a list its length. */
-static blasd_status get_lists(const msgpack_object *map, struct call *call, struct error *err)
-{
-    if (call_check_arguments(call, err))
-        return err->status;
-    if (call->batch_count > MAX_LISTED_ITEMS)
-        return FAIL(err, BLASD_LIMIT, "one request may list at most %d items", MAX_LISTED_ITEMS);
-    for (const enum param *p = routines[call->op].params; *p && call->batch_count > 0; p++) {
-        const msgpack_object *value = param_is_list(*p) ? get_field(map, param_names[*p]) : NULL;
-        const long long bytes = call->batch_count * call_list_element(call, *p);
-
-        if (value && value->type == MSGPACK_OBJECT_BIN && value->via.bin.size == bytes) {
-            call_load(call, *p, value->via.bin.ptr);
-        } else if (value || *p == P_ALPHAS || *p == P_BETAS) {
-            error_set(err, BLASD_INVALID_ARGUMENT, "must be a bin of %lld bytes", bytes);
-            return call_blame(call, *p, err);
-        }
-    }
-    return BLASD_OK;
-}
-
 blasd_status get_call(const msgpack_object *map, struct call *call,
                       struct place places[OPERAND_COUNT], struct error *err)
 {
@@ -178,9 +161,23 @@ blasd_status get_call(const msgpack_object *map, struct call *call,
             error_set(err, BLASD_INVALID_ARGUMENT, "is missing, or of the wrong type");
             return call_blame(call, *p, err);
         }
-    if (routines[call->op].flags & LISTED && get_lists(map, call, err))
-        return err->status;
     return call_check(call, err);
+}
+
+blasd_status get_list(const msgpack_object *map, struct call *call, enum param list,
+                      struct error *err)
+{
+    const msgpack_object *value = get_field(map, param_names[list]);
+    const long long bytes = call->batch_count * call_list_element(call, list);
+    struct place *place = &call->list_places[list - P_ALPHAS];
+
+    if (value && value->type == MSGPACK_OBJECT_BIN && value->via.bin.size == bytes) {
+        call->lists[list - P_ALPHAS] = value->via.bin.ptr;
+        return BLASD_OK;
+    }
+    if (value ? as_place(value, place) && place->memory : list >= P_A_OFFSETS)
+        return BLASD_OK;
+    return FAIL(err, BLASD_INVALID_ARGUMENT, "must be a bin of %lld bytes, or a place", bytes);
 }
 
 blasd_status get_int(const msgpack_object *map, const char *key, int64_t min, int64_t max,

@@ -8,6 +8,9 @@
 /* Clients choose their memory handles, from 1 to this. */
 enum { MAX_HANDLE = 1 << 16 };
 
+/* The lists of a batch with more items may not fit in a frame. */
+enum { MAX_FRAMED_ITEMS = 1 << 18 };
+
 /* Of a named matrix. */
 enum { MAX_NAME_BYTES = 255 };
 
@@ -38,14 +41,20 @@ void put_copy(struct outbox *out, const struct copy *copy);
 /* `err` is NULL, or has BLASD_OK, for success. */
 void put_outcome(struct outbox *out, const struct error *err);
 
-/* These check types and ranges; get_call also runs call_check. Handles are not looked up. A
- * call's lists point into the frame. */
+/* These check types and ranges; get_call also runs call_check. Handles are not looked up. */
 blasd_status get_call(const msgpack_object *map, struct call *call,
                       struct place places[OPERAND_COUNT], struct error *err);
 blasd_status get_copy(const msgpack_object *map, struct copy *copy, struct error *err);
 blasd_status get_int(const msgpack_object *map, const char *key, int64_t min, int64_t max,
                      int64_t *out, struct error *err);
 struct quote get_quote(const msgpack_object *map);
+
+/*
+ * get_call leaves out a batch's lists. This points one into the frame, or sets its place, and reads
+ * none of its values. The error's text is a predicate, for the caller to give a subject.
+ */
+blasd_status get_list(const msgpack_object *map, struct call *call, enum param list,
+                      struct error *err);
 
 /* The reply's status, with its message in *err. */
 blasd_status get_outcome(const msgpack_object *map, struct error *err);

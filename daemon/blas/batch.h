@@ -7,9 +7,6 @@
 /* Extends the view of an operand to all the call's items. */
 struct view view_of_batch(struct view first, const struct call *call, enum operand operand);
 
-/* Gives the plan the table of a call with lists. It must not have used scratch space yet. */
-void plan_table(struct plan *plan, const struct call *call);
-
 /* Two arguments, for kernels/batch.cl: the table, and how many groups each item has. */
 void pass_batch(struct plan *plan, int64_t groups);
 

@@ -98,7 +98,7 @@ blasd_status plan_call(struct plan *plan, const struct call *call,
         const struct problem problem = problem_of(call, offsets);
 
         if (routines[call->op].flags & LISTED)
-            plan_table(plan, call);
+            plan_scratch_bytes(plan, table_bytes(call));
         handlers[call->op](plan, &problem);
     }
     for (int i = 0; i < plan->recipe_count; i++)

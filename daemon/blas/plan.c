@@ -12,7 +12,7 @@ struct argument_header {
 
 void plan_release(struct plan *plan)
 {
-    free(plan->table);
+    table_release(plan->table);
     free(plan->launches);
     free(plan->arguments);
     *plan = (struct plan){ 0 };

@@ -5,6 +5,7 @@
 #ifndef DAEMON_BLAS_PLAN_H
 #define DAEMON_BLAS_PLAN_H
 
+#include "daemon/blas/table.h"
 #include "daemon/blas/view.h"
 #include "daemon/device/recipe.h"
 #include "daemon/params/params.h"
@@ -34,8 +35,8 @@ struct plan {
     int64_t scratch_used;
 
     int64_t scratch_bytes; /* the most that was ever used */
-    int64_t *table;        /* of a batch with lists; it goes to the start of scratch space */
-    int64_t table_bytes;
+    struct table *table;   /* for the caller to give a batch with lists; it goes to the start of
+                              scratch space */
     struct recipe recipes[MAX_PLAN_RECIPES];
     int recipe_count;
     struct launch *launches;

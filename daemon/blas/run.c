@@ -1,7 +1,5 @@
 #include "daemon/blas/run.h"
 
-#include <stdlib.h>
-
 static cl_int set_arguments(const struct plan *plan, const struct launch *launch, cl_kernel kernel,
                             const cl_mem buffers[BUFFER_COUNT])
 {
@@ -17,31 +15,25 @@ static cl_int set_arguments(const struct plan *plan, const struct launch *launch
     return rc;
 }
 
-static void CL_CALLBACK free_copy(cl_event event, cl_int status, void *copy)
+static void CL_CALLBACK table_sent(cl_event event, cl_int status, void *table)
 {
     (void)event, (void)status;
-    free(copy);
+    table_release(table);
 }
 
-/* Sends a copy, since the plan may be gone before the device gets to it. */
-static cl_int upload_table(const struct plan *plan, cl_command_queue queue, cl_mem scratch)
+/* The plan may be gone before the device gets to it. */
+static cl_int upload_table(struct table *table, cl_command_queue queue, cl_mem scratch)
 {
-    const size_t bytes = (size_t)plan->table_bytes;
-    void *copy = malloc(bytes);
     cl_event sent;
-    cl_int rc;
+    cl_int rc = clEnqueueWriteBuffer(queue, scratch, CL_FALSE, 0, (size_t)table->bytes, table->rows,
+                                     0, NULL, &sent);
 
-    if (!copy)
-        return CL_OUT_OF_HOST_MEMORY;
-    rc = clEnqueueWriteBuffer(queue, scratch, CL_FALSE, 0, bytes, memcpy(copy, plan->table, bytes),
-                              0, NULL, &sent);
-    if (rc != CL_SUCCESS) {
-        free(copy);
+    if (rc != CL_SUCCESS)
         return rc;
-    }
-    if (clSetEventCallback(sent, CL_COMPLETE, free_copy, copy) != CL_SUCCESS) {
+    table->holders++;
+    if (clSetEventCallback(sent, CL_COMPLETE, table_sent, table) != CL_SUCCESS) {
         rc = clWaitForEvents(1, &sent);
-        free(copy);
+        table_release(table);
     }
     clReleaseEvent(sent);
     return rc;
@@ -51,9 +43,9 @@ blasd_status plan_enqueue(const struct plan *plan, const struct device *device,
                           const struct program *const programs[],
                           const cl_mem buffers[BUFFER_COUNT], cl_event *done, struct error *err)
 {
-    const cl_int upload =
-        plan->table ? upload_table(plan, device->queues[QUEUE_COMPUTE], buffers[BUFFER_SCRATCH])
-                    : CL_SUCCESS;
+    const cl_int upload = plan->table ? upload_table(plan->table, device->queues[QUEUE_COMPUTE],
+                                                     buffers[BUFFER_SCRATCH])
+                                      : CL_SUCCESS;
 
     if (upload != CL_SUCCESS)
         return error_from_cl(err, upload, "sending a batch's lists");

@@ -8,6 +8,9 @@
 
 #include "daemon/server/requests.h"
 
+/* Copying this many of a batch's items keeps the loop from other clients for about 200 µs. */
+enum { ITEMS_PER_TURN = 8192 };
+
 /* Reads the handle and the size that a request gives to new memory. */
 static blasd_status new_handle(struct connection *c, const msgpack_object *request, int64_t *handle,
                                int64_t *bytes, struct error *err)
@@ -144,6 +147,51 @@ static blasd_status locate_operand(const struct connection *c, const struct foot
     return BLASD_OK;
 }
 
+/* The error's text is a predicate. */
+static blasd_status locate_list(const struct connection *c, const msgpack_object *request,
+                                struct call *call, enum param list, struct error *err)
+{
+    const struct place *place = &call->list_places[list - P_ALPHAS];
+    struct memory *memory;
+
+    if (get_list(request, call, list, err))
+        return err->status;
+    if (!place->memory)
+        return BLASD_OK;
+    if (locate(c, *place, call->batch_count * call_list_element(call, list), false, &memory, err))
+        return err->status;
+    if (!memory->shared)
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "must be in attached memory");
+    call->lists[list - P_ALPHAS] = memory->shared + place->offset;
+    return BLASD_OK;
+}
+
+/* Copies some more of the lists to c->table, and yields unless that was all. Only the copy counts.
+ */
+static blasd_status read_lists(struct connection *c, const msgpack_object *request,
+                               struct call *call, struct error *err)
+{
+    for (const enum param *p = routines[call->op].params; *p; p++)
+        if (param_is_list(*p) && locate_list(c, request, call, *p, err))
+            return call_blame(call, *p, err);
+    if (!c->table) {
+        if (quota_charge(&c->account->shared, table_bytes(call), err))
+            return error_prefix(err, "a batch's lists");
+        c->table = table_new(call);
+    }
+    if (!c->table) {
+        quota_refund(&c->account->shared, table_bytes(call));
+        return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for a batch's lists");
+    }
+    table_fill(c->table, call, ITEMS_PER_TURN);
+    if (c->table->filled < call->batch_count) {
+        connection_yield(c);
+        return BLASD_OK;
+    }
+    memcpy(call->summaries, c->table->summaries, sizeof call->summaries);
+    return call_check(call, err);
+}
+
 blasd_status request_call(struct connection *c, const msgpack_object *request, struct job *job)
 {
     int64_t offsets[OPERAND_COUNT] = { 0 };
@@ -153,6 +201,11 @@ blasd_status request_call(struct connection *c, const msgpack_object *request, s
 
     if (get_call(request, &job->call, places, err))
         return err->status;
+    if (routines[job->call.op].flags & LISTED && job->call.batch_count > 0 &&
+        read_lists(c, request, &job->call, err))
+        return err->status;
+    if (c->yielded)
+        return BLASD_OK;
     for (enum operand i = 0; i < OPERAND_COUNT; i++) {
         const struct footprint f = call_footprint(&job->call, i);
 
@@ -165,8 +218,12 @@ blasd_status request_call(struct connection *c, const msgpack_object *request, s
     if (station_plan(c->station, job, offsets, &ready, err))
         return err->status;
     memset(job->call.lists, 0, sizeof job->call.lists); /* the job outlives the frame */
-    if (!ready)
+    if (!ready) {
         connection_park(c);
+        return BLASD_OK;
+    }
+    job->plan.table = c->table;
+    c->table = NULL;
     c->station->memory_hits += job->plan.recipe_count;
     as_bool(get_field(request, "continued"), &continued);
     job->kind = JOB_CALL;

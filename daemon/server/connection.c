@@ -33,7 +33,7 @@ static void free_if_unused(struct connection *c)
 static void add_job(struct connection *c, struct job *job)
 {
     c->jobs++;
-    c->table_bytes += job->plan.table_bytes;
+    c->table_bytes += job->plan.table ? job->plan.table->bytes : 0;
     c->replies_owed += job->reply;
     STAILQ_INSERT_TAIL(&c->batch, job, link);
 }
@@ -44,6 +44,7 @@ static void socket_closed(uv_handle_t *handle)
 
     close(c->fd);
     c->account->sockets--;
+    connection_drop_table(c);
     while (c->fd_count > 0)
         close(c->fds[--c->fd_count]);
     if (!c->station) {
@@ -105,7 +106,10 @@ static void job_returned(struct job *job)
     struct connection *c = CONTAINER(job->session, struct connection, session);
 
     c->jobs--;
-    c->table_bytes -= job->plan.table_bytes;
+    if (job->plan.table) {
+        c->table_bytes -= job->plan.table->bytes;
+        quota_refund(&c->account->shared, job->plan.table->bytes);
+    }
     c->replies_owed -= job->reply;
     c->calls += job->counts;
     c->last_active = now();
@@ -163,11 +167,13 @@ static bool queue_job(struct connection *c, job_handler *fill, const msgpack_obj
         return false;
     }
     fill(c, map, job);
-    if (c->parked)
+    if (c->parked || c->yielded) {
         job_free(job);
-    else
-        add_job(c, job);
-    return !c->parked;
+        return false;
+    }
+    connection_drop_table(c);
+    add_job(c, job);
+    return true;
 }
 
 static bool dispatch(struct connection *c, const msgpack_object *map)
@@ -195,14 +201,14 @@ static bool handle_frames(struct connection *c)
     const msgpack_object *map;
     struct error err;
 
-    while (!c->closing && !c->parked && !c->held && c->out.bytes.size < MAX_UNSENT_BYTES) {
+    while (!c->closing && !c->parked && !c->held && !c->yielded &&
+           c->out.bytes.size < MAX_UNSENT_BYTES) {
         if (inbox_peek(&c->in, &map, &err)) {
             close_because(c, &err);
         } else if (!map) {
             return true;
         } else if (c->turn_seconds > TURN_SECONDS) {
-            c->yielded = true;
-            break;
+            connection_yield(c);
         } else if (dispatch(c, map)) {
             inbox_consume(&c->in);
             c->last_active = now();
@@ -348,12 +354,25 @@ void connection_retry(struct connection *c)
 
 double connection_quiet_for(const struct connection *c)
 {
-    return c->jobs > 0 || c->parked || c->held ? 0 : now() - c->last_active;
+    return c->jobs > 0 || c->parked || c->held || c->yielded ? 0 : now() - c->last_active;
 }
 
 void connection_park(struct connection *c)
 {
     c->parked = true;
+}
+
+void connection_yield(struct connection *c)
+{
+    c->yielded = true;
+}
+
+void connection_drop_table(struct connection *c)
+{
+    if (c->table)
+        quota_refund(&c->account->shared, c->table->bytes);
+    table_release(c->table);
+    c->table = NULL;
 }
 
 void connection_hold(struct connection *c)

@@ -22,6 +22,7 @@ struct connection {
 
     struct memory **memory; /* by handle */
     int64_t memory_capacity, shared_bytes, device_bytes;
+    struct table *table;    /* of the request in hand, and charged to the shared quota */
     struct stack offered;   /* parameter files for its next reload */
     struct gpu description; /* what its files have said of a GPU */
 
@@ -56,6 +57,12 @@ double connection_quiet_for(const struct connection *c);
 
 /* Leaves the request unread until a program has become ready or failed. */
 void connection_park(struct connection *c);
+
+/* Leaves the request unread until the other clients have had a turn. */
+void connection_yield(struct connection *c);
+
+/* Frees c->table, if there is one, and refunds it. */
+void connection_drop_table(struct connection *c);
 
 /* Leaves the request unanswered, and the connection allocated, until connection_answer. */
 void connection_hold(struct connection *c);

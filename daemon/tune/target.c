@@ -125,7 +125,7 @@ static void add_natural_launches(struct launches *list, const struct agenda *age
 /* A batch's lists are not kept, so it becomes the same work on items that lie side by side. */
 static struct call side_by_side(struct call call)
 {
-    memset(call.furthest, 0, sizeof call.furthest);
+    memset(call.summaries, 0, sizeof call.summaries);
     if (call.op == OP_AXPY_BATCHED) {
         call.op = OP_AXPY;
         call.n = saturated_product(max64(call.n, 0), call.batch_count);

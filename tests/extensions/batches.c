@@ -129,7 +129,7 @@ static void gemm_strided_batched_case(void)
 }
 RANDOM_TEST(gemm_strided_batched, PRECS_ALL, 40)
 
-/* The second batch has more items than one request may list. */
+/* The second batch has more items than a frame can list. */
 static void long_batches_case(void)
 {
     enum { FEWER = 70000, MORE = 300000 };
@@ -147,9 +147,8 @@ static void long_batches_case(void)
     }
 #define FIRST(count) daemon_link, 1, alphas, x.address, forwards, 1, y.address, backwards, 1, count
     assert_ok(blasd_saxpy_batched(FIRST(FEWER)));
-    assert_ok(blasd_sync(daemon_link));
-    assert_int_equal(status_of("calls"), calls + 1);
     expect(blasd_saxpy_batched(FIRST(MORE)));
+    assert_int_equal(status_of("calls"), calls + 2);
 }
 RANDOM_TEST(long_batches, 1 << PREC_S, 3)
 

@@ -5,7 +5,7 @@
 #include "tests/params/devices.h"
 #include "tests/testing.h"
 
-enum { MOST_ITEMS = 100000 };
+enum { MOST_ITEMS = 10000000 };
 
 static struct plan plan_on(const struct device_info *device, const struct call *call)
 {
@@ -23,18 +23,13 @@ static struct plan plan_on(const struct device_info *device, const struct call *
 static size_t launches(const struct device_info *device, enum op op, enum precision precision,
                        int64_t count)
 {
-    static const struct scalar scalars[MOST_ITEMS];
     struct call call = sample_call(op, precision, 32);
     struct plan plan;
     size_t launch_count;
 
     call.batch_count = count;
-    if (routines[op].flags & LISTED) {
-        call_load(&call, P_ALPHAS, scalars);
-        call_load(&call, P_BETAS, scalars);
-    } else {
+    if (op == OP_GEMM_STRIDED_BATCHED)
         call.stride_a = call.stride_b = call.stride_c = 32 * 32;
-    }
     plan = plan_on(device, &call);
     launch_count = plan.launch_count;
     plan_release(&plan);

@@ -1,4 +1,8 @@
 /* The daemon checks a batch's lists for itself, whatever the client has done. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "client/link.h"
 #include "tests/testing.h"
 
@@ -96,8 +100,60 @@ static void lists_must_be_whole(void **state)
     begin_axpys(ITEMS);
     put_int(&client.out, "alphas", 1);
     assert_refused(BLASD_INVALID_ARGUMENT, "must be a bin");
-    begin_axpys(MAX_LISTED_ITEMS + 1);
-    assert_refused(BLASD_LIMIT, "at most 262144 items");
+}
+
+static void put_placed(const char *key, int handle, int64_t offset)
+{
+    msgpack_packer *packer = put_key(&client.out, key);
+
+    msgpack_pack_array(packer, 2);
+    msgpack_pack_int(packer, handle);
+    msgpack_pack_int64(packer, offset);
+}
+
+static void *attach(int handle, int64_t bytes)
+{
+    const int fd = memfd_create("lists", MFD_ALLOW_SEALING);
+    void *start;
+
+    assert_int_equal(ftruncate(fd, bytes) | fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK), 0);
+    start = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    request_begin(&client.out, "attach", REPLY_WANTED);
+    put_int(&client.out, "memory", handle);
+    put_int(&client.out, "bytes", bytes);
+    frame_end(&client.out);
+    assert_int_equal(link_send(&client, fd, &err) || link_receive(&client, NULL, &err), 0);
+    close(fd);
+    return start;
+}
+
+static void lists_in_memory_are_checked_to_their_end(void **state)
+{
+    enum { MANY = 100001, BYTES = MANY * sizeof(int64_t) };
+    int64_t *offsets = attach(2, BYTES);
+    static const struct {
+        int64_t last, list_offset;
+        int handle;
+        const char *words;
+    } cases[] = {
+        { -1, 0, 2, "x_offsets (argument 4) has -1 for item 100000" },
+        { FLOATS, 0, 2, "x (argument 3) needs 440 bytes" },
+        { 0, 1, 2, "x_offsets (argument 4) needs 800008 bytes at offset 1" },
+        { 0, 0, 3, "x_offsets (argument 4) is not in this connection's memory" },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        offsets[MANY - 1] = cases[i].last;
+        begin_axpys(MANY);
+        put_placed("alphas", 2, 0);
+        put_placed("x_offsets", cases[i].handle, cases[i].list_offset);
+        assert_refused(BLASD_INVALID_ARGUMENT, cases[i].words);
+    }
+    begin_axpys(ITEMS);
+    put_placed("alphas", 1, 0);
+    assert_refused(BLASD_INVALID_ARGUMENT, "alphas (argument 2) must be in attached memory");
+    munmap(offsets, BYTES);
 }
 
 int main(void)
@@ -105,6 +161,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_offset_is_checked),
         cmocka_unit_test(lists_must_be_whole),
+        cmocka_unit_test(lists_in_memory_are_checked_to_their_end),
     };
 
     return cmocka_run_group_tests(tests, connect_and_allocate, disconnect);

@@ -13,13 +13,13 @@
 enum { SEED_ORDER = 5 };
 
 static struct station stations[2];
-static char region;
+static char region[MIB]; /* its bytes are seen as a batch's lists */
 
 /* Handles 1 to 4. */
 static const struct memory given[] = {
     { .bytes = 4 * KIB },
     { .bytes = MAX_EXTENT },
-    { .bytes = MIB, .shared = &region },
+    { .bytes = MIB, .shared = region },
     { .bytes = MIB, .read_only = true },
 };
 
@@ -44,6 +44,21 @@ static void assert_within(const struct memory *memory, int64_t offset, int64_t w
     assert(!written || !memory->read_only);
 }
 
+/* By the rows that the kernels would read. */
+static int64_t furthest_in_table(const struct table *table, enum operand operand)
+{
+    const int64_t row = table->bytes / table->filled / (int64_t)sizeof *table->rows;
+    int64_t furthest = 0;
+
+    for (int64_t i = 0; i < table->filled; i++) {
+        const int64_t offset = table->rows[i * row + table_column(operand)];
+
+        assert(offset >= 0);
+        furthest = max64(furthest, offset);
+    }
+    return furthest;
+}
+
 static void check_job(const struct job *job, const msgpack_object *request)
 {
     const struct copy *copy = &job->copy;
@@ -60,21 +75,33 @@ static void check_job(const struct job *job, const msgpack_object *request)
     if (job->kind != JOB_CALL || get_call(request, &call, places, &err))
         return;
     for (enum operand i = 0; i < OPERAND_COUNT; i++) {
-        const struct footprint f = call_footprint(&call, i);
+        struct footprint f = call_footprint(&call, i);
 
-        if (f.access != ACCESS_NONE)
-            assert_within(job->memory[i], places[i].offset, footprint_extent(&f), 1, 0,
-                          f.access & ACCESS_WRITE);
+        if (f.access == ACCESS_NONE)
+            continue;
+        if (job->plan.table)
+            f.furthest = furthest_in_table(job->plan.table, i);
+        assert_within(job->memory[i], places[i].offset, footprint_extent(&f), 1, 0,
+                      f.access & ACCESS_WRITE);
     }
 }
 
 static void handle(struct connection *c, const msgpack_object *request)
 {
     const struct request_type *type = request_type(get_field(request, "op"));
-    struct job job = { 0 };
+    struct job job;
 
-    if (type->job && type->job(c, request, &job) == BLASD_OK)
-        check_job(&job, request);
+    if (!type->job)
+        return;
+    do {
+        job = (struct job){ 0 };
+        c->yielded = false;
+        if (type->job(c, request, &job) == BLASD_OK)
+            check_job(&job, request);
+    } while (c->yielded);
+    if (job.plan.table)
+        c->table = job.plan.table;
+    connection_drop_table(c);
     if (job.kind == JOB_FREE)
         free(job.memory[0]);
 }
@@ -143,6 +170,17 @@ static void save_seed(struct outbox *out)
     outbox_release(out);
 }
 
+static void add_lists(struct call *call, bool placed)
+{
+    static const int64_t values[] = { 0, 1000, 2000, 3000 };
+
+    call->batch_count = 2;
+    for (enum param list = P_ALPHAS; list < P_A; list++) {
+        call->lists[list - P_ALPHAS] = values;
+        call->list_places[list - P_ALPHAS].memory = placed ? 3 : 0;
+    }
+}
+
 static void write_seeds(void)
 {
     struct place places[OPERAND_COUNT];
@@ -153,8 +191,10 @@ static void write_seeds(void)
     for (enum op op = 0; op < OP_COUNT; op++)
         for (enum precision p = 0; p < PREC_COUNT; p++)
             if (precision_in(p, routines[op].precisions)) {
-                const struct call call = sample_call(op, p, p % 2 ? SEED_ORDER : 70000);
+                struct call call = sample_call(op, p, p % 2 ? SEED_ORDER : 70000);
 
+                if (routines[op].flags & LISTED)
+                    add_lists(&call, p == PREC_D);
                 request_begin(&out, "call", REPLY_WANTED);
                 put_call(&out, &call, places);
                 save_seed(&out);
@@ -175,6 +215,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     struct error err;
 
     (void)argc, (void)argv;
+    for (int64_t i = 0; i < MIB / 8; i++)
+        memcpy(region + 8 * i, &(int64_t){ 1000 * i }, 8);
     stations[0].device.info = hopper;
     stations[1].device.info = processor;
     stations[1].device.info.zero_copy = true;
