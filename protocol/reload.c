@@ -28,6 +28,17 @@ blasd_status list_parameter_files(const char *folder, json_t *paths, struct erro
     return BLASD_OK;
 }
 
+void list_overrides(json_t *paths)
+{
+    for (const char *rest = getenv(OVERRIDE_VARIABLE); rest && *rest; rest += *rest == ';') {
+        const size_t length = strcspn(rest, ";");
+
+        if (length)
+            json_array_append_new(paths, json_stringn_nocheck(rest, length));
+        rest += length;
+    }
+}
+
 static const char *text_of(const json_t *value)
 {
     return json_is_string(value) ? json_string_value(value) : "";

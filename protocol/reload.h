@@ -9,11 +9,16 @@
 
 #define MAX_PARAMETER_FILE_BYTES (16 * MIB)
 
+#define OVERRIDE_VARIABLE "CLBLAST_JSON_FILE_OVERRIDE"
+
 /* A format, for a report's `unsaved`. */
 #define UNSAVED_WARNING "warning: a restart will undo this change of parameters: %s"
 
 /* Appends the paths of the folder's visible *.json and *.ini files, in the order of their names. */
 blasd_status list_parameter_files(const char *folder, json_t *paths, struct error *err);
+
+/* Appends the paths in OVERRIDE_VARIABLE. */
+void list_overrides(json_t *paths);
 
 enum { ROW_TITLE_SIZE = 64 };
 

@@ -18,6 +18,15 @@ static void print_out(const char *format, ...)
     va_end(args);
 }
 
+static void print_aside(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    vprint_line(stderr, "", format, args);
+    va_end(args);
+}
+
 static void print_report(const json_t *report, bool succeeded, bool dry_run)
 {
     print_reload_report(report, print_out);
@@ -78,6 +87,8 @@ int change_parameters(struct change *change)
 
     if (report && change->json)
         print_json(report);
+    else if (report && change->aside)
+        print_reload_report(report, print_aside);
     else if (report && !change->quiet)
         print_report(report, status == BLASD_OK, change->dry_run);
     fflush(stdout);

@@ -10,6 +10,7 @@ struct change {
     json_t *paths;     /* of the files to send first; may be NULL */
     json_t *documents; /* likewise, of files that are on no disk, by name */
     bool any_device, dry_run, json, quiet;
+    bool aside;   /* the report goes to stderr, as stdout is for something else */
     bool unsaved; /* an outcome: it is in force, but a restart will undo it */
 };
 

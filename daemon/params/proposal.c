@@ -63,17 +63,6 @@ static blasd_status list_folder(struct proposal *proposal, const char *state_dir
     return errno == ENOENT ? BLASD_OK : error_from_errno(err, "%s", path);
 }
 
-static void list_overrides(json_t *paths)
-{
-    for (const char *rest = getenv(OVERRIDE_VARIABLE); rest && *rest; rest += *rest == ';') {
-        const size_t length = strcspn(rest, ";");
-
-        if (length)
-            json_array_append_new(paths, json_stringn_nocheck(rest, length));
-        rest += length;
-    }
-}
-
 static bool reads_folder(const struct proposal *proposal)
 {
     return proposal->kind == PROPOSE_FOLDER || proposal->kind == PROPOSE_FOLDER_IF_CHANGED;

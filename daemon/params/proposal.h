@@ -7,7 +7,6 @@
 #include "daemon/params/store.h"
 
 #define PARAMS_FOLDER "params" /* in the state folder */
-#define OVERRIDE_VARIABLE "CLBLAST_JSON_FILE_OVERRIDE"
 
 enum proposal_kind {
     PROPOSE_FILES,  /* those that the caller has put in `files` */

@@ -21,6 +21,7 @@ expect 2 'nothing to time' blasctl bench gemm --alpha 0
 expect 1 "$BLASD_SOCKET" blasctl bench gemm
 
 start_daemon
+generation=$(status_of generation)
 expect 1 'do not fit' blasctl bench gemm --n 10000000 --peers none
 expect 1 'host: .*absent.so' env BLASD_HOST_BLAS="$work/absent.so" blasctl bench gemm --peers host
 
@@ -48,6 +49,20 @@ expect 0 'first ms +warm ms +min ms' "${quick[@]}" --first-call --full-statistic
 expect 0 '^dgemm,host,ordinary,col,n,n,200,200,8,.*,true$' "${quick[@]}" --csv
 expect 0 '' "${quick[@]}" --num-steps 2 --plot "$work/plot.svg"
 (($(grep -c '<circle' "$work/plot.svg") == 4)) || fail "the plot lacks points"
+
+# Parameters are tried on a daemon of the benchmark's own, and a bad file stops the run.
+cd "$work" || exit
+for values in '"WPT": 5' '"VW": 3'; do
+    echo "{\"blasd\": 1, \"sets\": [{\"kernel\": \"map\", \"precision\": \"d\", \"values\": {$values}}]}" >"${values: -1}.json"
+done
+calls=$(status_of calls)
+holds '.results[0].correct' daxpy --params 5.json --n 300 2>aside
+grep -q 'map d.*: WPT [0-9]* → 5' aside
+expect 1 '3.json.*VW' blasctl bench daxpy --params 5.json 3.json
+expect 1 'absent.json' env CLBLAST_JSON_FILE_OVERRIDE='5.json;absent.json' blasctl bench daxpy
+expect 2 'before --params' blasctl bench --params 5.json daxpy
+status_is calls "$calls"
+status_is generation "$generation"
 
 # One wrong element in 40000 is found, and blamed on the library that made it.
 BLASD_HOST_BLAS=$BLASD_BUILD/tests/bench/.libs/faulty_blas.so

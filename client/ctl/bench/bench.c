@@ -3,8 +3,9 @@
 #include "client/ctl/bench/report.h"
 #include "client/ctl/command.h"
 #include "client/ctl/launch.h"
+#include "client/ctl/reload.h"
 #include "protocol/json.h"
-#include "protocol/util.h"
+#include "protocol/reload.h"
 
 const struct library *const libraries[LIBRARY_COUNT] = {
     &blasd_library, &cublas_library, &nvblas_library, &clblast_library, &host_library,
@@ -152,26 +153,43 @@ static blasd_status sweep(struct bench *b, struct error *err)
     return status || !b->options->plot ? status : plot_write(b->report, b->options, err);
 }
 
-static int bench(int argc, char **argv)
+static int run_sweep(const struct bench_options *options)
 {
-    struct bench_options options;
-    struct bench b = { .options = &options };
-    struct private_daemon daemon = { 0 };
+    struct bench b = { .options = options };
     struct error err;
-    blasd_status status;
+    const blasd_status status = sweep(&b, &err);
 
-    bench_options_read(argc, argv, &options);
-    if (options.private_daemon && private_daemon_start(&daemon, NULL, &err))
-        return complain("%s", err.text);
-    status = sweep(&b, &err);
     for (int i = 0; i < LIBRARY_COUNT; i++)
         if (b.open[i] && libraries[i]->close)
             libraries[i]->close();
     json_decref(b.report);
-    private_daemon_stop(&daemon);
     if (status)
         return complain("%s", err.text);
     return b.wrong ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int bench(int argc, char **argv)
+{
+    struct private_daemon daemon = { 0 };
+    struct bench_options options;
+    int status = EXIT_SUCCESS;
+    bool has_params;
+    struct error err;
+
+    bench_options_read(argc, argv, &options);
+    has_params = json_array_size(options.params) > 0;
+    /* A daemon that read the files for itself would skip a bad one, and be timed without it. */
+    unsetenv(OVERRIDE_VARIABLE);
+    if ((options.private_daemon || has_params) && private_daemon_start(&daemon, NULL, &err))
+        status = complain("%s", err.text);
+    if (!status && has_params)
+        status = change_parameters(
+            &(struct change){ .op = "reload", .paths = options.params, .aside = true });
+    if (!status)
+        status = run_sweep(&options);
+    private_daemon_stop(&daemon);
+    json_decref(options.params);
+    return status;
 }
 
 const struct command bench_command = {

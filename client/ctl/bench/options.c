@@ -6,7 +6,7 @@
 
 #include "client/ctl/bench/library.h"
 #include "client/ctl/command.h"
-#include "protocol/util.h"
+#include "protocol/reload.h"
 
 enum { MAX_STEPS = 1000, MAX_QUEUE = 1000000, DEFAULT_BAND = 32 };
 
@@ -43,6 +43,8 @@ const char bench_help[] =
     "  --step N, --num-steps N    a sweep: n grows by the step (default: by n)\n"
     "  --queue N                  calls before each wait (default 1)\n"
     "  --private                  use a temporary daemon, with an empty program cache\n"
+    "  --params FILE...           likewise, with these parameter files in force; default: those\n"
+    "                             in " OVERRIDE_VARIABLE "\n"
     "  --clblast-gemm 'NAME=N ...'  parameters for CLBlast's GEMM or convgemm kernel\n"
     "\n"
     "The report:\n"
@@ -219,6 +221,14 @@ static void apply(int option, struct bench_options *o)
     }
 }
 
+/* The option's own argument, and those that follow up to the next option. */
+static void read_files(int argc, char **argv, json_t *paths)
+{
+    json_array_append_new(paths, json_string_nocheck(optarg));
+    for (; optind < argc && *argv[optind] != '-'; optind++)
+        json_array_append_new(paths, json_string_nocheck(argv[optind]));
+}
+
 static void read_options(int argc, char **argv, struct bench_options *o)
 {
     static const struct option fixed[] = {
@@ -230,6 +240,7 @@ static void read_options(int argc, char **argv, struct bench_options *o)
         { "num-steps", required_argument, NULL, 'n' },
         { "queue", required_argument, NULL, 'q' },
         { "private", no_argument, NULL, 'P' },
+        { "params", required_argument, NULL, 'F' },
         { "clblast-gemm", required_argument, NULL, 'g' },
         { "first-call", no_argument, NULL, '1' },
         { "full-statistics", no_argument, NULL, 'f' },
@@ -246,7 +257,10 @@ static void read_options(int argc, char **argv, struct bench_options *o)
     for (int i = 0; i < OPERAND_RESULT; i++)
         *next++ = (struct option){ offset_names[i], required_argument, NULL, OPTION_OFFSET + i };
     while ((option = next_option(argc, argv, known)) != -1)
-        apply(option, o);
+        if (option == 'F')
+            read_files(argc, argv, o->params);
+        else
+            apply(option, o);
 }
 
 /* Takes "gemm" or "zgemm". The precision is PREC_COUNT until something has chosen it. */
@@ -308,9 +322,13 @@ void bench_options_read(int argc, char **argv, struct bench_options *options)
 {
     *options =
         (struct bench_options){ .call.precision = PREC_COUNT, .steps = 1, .runs = 11, .queue = 1 };
+    options->params = json_array();
     read_options(argc, argv, options);
     if (optind == argc)
-        usage_error("a routine is needed, such as gemm");
+        usage_error("a routine is needed, such as gemm%s",
+                    json_array_size(options->params) ? ", before --params" : "");
+    if (json_array_size(options->params) == 0)
+        list_overrides(options->params);
     choose_routine(argv[optind++], &options->call);
     expect_no_arguments(argc, argv);
     check_options_apply(options);

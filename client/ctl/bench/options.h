@@ -2,6 +2,8 @@
 #ifndef CLIENT_CTL_BENCH_OPTIONS_H
 #define CLIENT_CTL_BENCH_OPTIONS_H
 
+#include <jansson.h>
+
 #include "protocol/call.h"
 
 enum { MAX_RUNS = 1000 };
@@ -19,6 +21,7 @@ struct bench_options {
     unsigned peers; /* a bit for each of `libraries` that was named */
     bool peers_named, private_daemon, first_call, full_statistics;
     const char *clblast_gemm, *plot;
+    json_t *params; /* the paths of parameter files, for the caller to release */
 };
 
 extern const char *const memory_names[MEMORY_COUNT];
