@@ -19,9 +19,9 @@
 /*
  * Matrices, in full storage and of at most BLOCK rows.
  *
- * A group holds A in local memory, and takes WPT tiles of B's columns in turn. Both are cut into
- * panels of ROWS rows. An item keeps one strip of each row of a panel in registers: items share the
- * strips in the first dimension, and the panels in the second.
+ * A group holds A in local memory, and takes its share of the tiles of B's columns in turn. Both
+ * are cut into panels of ROWS rows. An item keeps one strip of each row of a panel in registers:
+ * items share the strips in the first dimension, and the panels in the second.
  */
 
 #define TILE_COLS (WGS1 * VW)
@@ -283,13 +283,14 @@ INLINE void sweep_tiles(bool solve, local scalar *triangle, local strip *tile, l
                         TRIANGLE_ARGUMENTS)
 {
     struct block block = { triangle, tile, a.unit_diag != 0, skip_zeros != 0 };
-    const long first = (long)get_group_id(0) * WPT * TILE_COLS;
+    const long share = ((b.cols - 1) / TILE_COLS / (long)get_num_groups(0) + 1) * TILE_COLS;
+    const long first = (long)get_group_id(0) * share;
 
     if (ITEM == 0)
         *finite = 1;
     SYNC_LOCAL();
     load_triangle(block, a_data, &a, finite);
-    for (long left = first; left < min(first + WPT * TILE_COLS, b.cols); left += TILE_COLS) {
+    for (long left = first; left < min(first + share, b.cols); left += TILE_COLS) {
         const struct window w = window_at(b_data, &b, left, TILE_COLS, TILE_COLS);
 
         load_tile(block, w);
@@ -313,13 +314,16 @@ kernel GROUP_SIZE(WGS1, WGS2) void triangle_solve_matrix(TRIANGLE_ARGUMENTS)
     sweep_tiles(true, triangle, tile, &finite, alpha, skip_zeros, a_data, a, b_data, b);
 }
 
+/* The grid's second dimension counts diagonal blocks. */
 kernel GROUP_SIZE(WGS1, WGS2) void triangle_multiply(TRIANGLE_ARGUMENTS)
 {
     local scalar triangle[PANEL_START(BLOCK)] __attribute__((aligned(16)));
     local strip tile[BLOCK * TILE_PITCH / VW];
     local int finite;
 
-    sweep_tiles(false, triangle, tile, &finite, alpha, skip_zeros, a_data, a, b_data, b);
+    sweep_tiles(false, triangle, tile, &finite, alpha, skip_zeros,
+                a_data + get_group_id(1) * a.item_step, a, b_data + get_group_id(1) * b.item_step,
+                b);
 }
 
 /*

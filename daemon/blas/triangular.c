@@ -12,6 +12,13 @@
 /* A long band is cut into at most twice this many pieces, each of which costs up to 3 launches. */
 enum { BAND_PIECES = MAX_PLAN_LAUNCHES / 8 };
 
+/* Each group loads its own copy of the triangle, so a compute unit gets only about this many. */
+enum { LEAF_ROUNDS = 4 };
+
+/* trmm copies about this much of B at a time, in multiples of so many columns. */
+#define SLAB_BYTES (256 * MIB)
+enum { SLAB_GRAIN = 256 };
+
 static const struct scalar zero = { 0, 0 }, one = { 1, 0 }, minus_one = { -1, 0 };
 
 /* What stays the same throughout the recursion. A is always on the left. */
@@ -103,6 +110,7 @@ static void launch_leaf(const struct sweep *s, const char *kernel, struct scalar
 {
     const int *v = s->recipe.tuning.value;
     const int64_t width = v[TRIANGLE_WGS1] * v[TRIANGLE_WPT] * v[TRIANGLE_VW];
+    const int64_t filling = ceil_div(LEAF_ROUNDS * s->plan->device->compute_units, b.items);
 
     if (!s->lower) {
         const int64_t above = a.shape.above;
@@ -113,7 +121,7 @@ static void launch_leaf(const struct sweep *s, const char *kernel, struct scalar
         b = upside_down(b);
     }
     plan_launch(s->plan, &s->recipe, kernel,
-                (struct grid){ { ceil_div(b.shape.cols, width), 1 },
+                (struct grid){ { min64(ceil_div(b.shape.cols, width), filling), b.items },
                                { v[TRIANGLE_WGS1], v[TRIANGLE_WGS2] } });
     pass_scalar(s->plan, alpha);
     pass_int(s->plan, s->skip_zeros);
@@ -136,18 +144,70 @@ static void solve(const struct sweep *s, struct scalar alpha, struct view a, str
     }
 }
 
+/* `count` blocks like the one at (i, j), each `down` rows below and `across` columns after the
+ * last. */
+static struct view blocks_of(struct view block, int64_t count, int64_t down, int64_t across)
+{
+    block.items = count;
+    block.shape.item_step =
+        count > 1 ? down * block.shape.row_step + across * block.shape.col_step : 0;
+    return block;
+}
+
+/* Takes the `count` squares of `side` rows from row `top` on, down the diagonal. */
+static void multiply_leaves(const struct sweep *s, struct scalar alpha, struct view a,
+                            struct view b, int64_t top, int64_t side, int64_t count)
+{
+    const struct half first = half_of(a, b, top, side);
+
+    if (side > 0 && count > 0)
+        launch_leaf(s, "triangle_multiply", alpha, blocks_of(first.a, count, side, side),
+                    blocks_of(first.b, count, side, 0));
+}
+
+/* Likewise squares that are cut after `cut` rows: adds what the free half of `old` gives the bound
+ * one. */
+static void couple_squares(const struct sweep *s, struct scalar alpha, struct view a,
+                           struct view old, struct view b, int64_t top, int64_t side, int64_t cut,
+                           int64_t count)
+{
+    const int64_t cols = b.shape.cols;
+    const int64_t from = s->lower ? top : top + cut, to = s->lower ? top + cut : top;
+    const int64_t depth = s->lower ? cut : side - cut, rows = side - depth;
+
+    if (side > cut && count > 0)
+        multiply(s->plan, alpha, blocks_of(view_block(a, to, from, rows, depth), count, side, side),
+                 blocks_of(view_block(old, from, 0, depth, cols), count, side, 0), one,
+                 blocks_of(view_block(b, to, 0, rows, cols), count, side, 0));
+}
+
+/* With a copy of B no piece waits for another, so all those of one size are a batch. */
+static void apply_to_slab(const struct sweep *s, struct scalar alpha, struct view a, struct view b)
+{
+    const int64_t n = a.shape.rows, mark = s->plan->scratch_used;
+    struct view old = b;
+
+    if (n > s->leaf)
+        old = b.shape.row_step == 1 ? pack(s->plan, b)
+                                    : view_transposed(pack(s->plan, view_transposed(b)));
+    multiply_leaves(s, alpha, a, b, 0, s->leaf, n / s->leaf);
+    multiply_leaves(s, alpha, a, b, n - n % s->leaf, n % s->leaf, 1);
+    for (int64_t cut = s->leaf, side = 2 * cut; cut < n; cut = side, side *= 2) {
+        couple_squares(s, alpha, a, old, b, 0, side, cut, n / side);
+        couple_squares(s, alpha, a, old, b, n - n % side, n % side, cut, 1);
+    }
+    s->plan->scratch_used = mark;
+}
+
 /* B = alpha A B */
 static void apply(const struct sweep *s, struct scalar alpha, struct view a, struct view b)
 {
-    if (a.shape.rows <= s->leaf) {
-        launch_leaf(s, "triangle_multiply", alpha, a, b);
-    } else if (s->plan->status == BLASD_OK) {
-        const struct halves h = split(s, a, b);
+    const int64_t rows = b.shape.rows, cols = b.shape.cols;
+    const int64_t fitting = SLAB_BYTES / precision_size(s->plan->precision) / rows;
+    const int64_t slab = rows <= s->leaf ? cols : round_up(max64(fitting, 1), SLAB_GRAIN);
 
-        apply(s, alpha, h.bound.a, h.bound.b);
-        couple(s, alpha, a, b, h, one);
-        apply(s, alpha, h.free.a, h.free.b);
-    }
+    for (int64_t left = 0; left < cols && !s->plan->status; left += slab)
+        apply_to_slab(s, alpha, a, view_block(b, 0, left, rows, min64(slab, cols - left)));
 }
 
 void plan_triangular_solve(struct plan *plan, const struct problem *p)
