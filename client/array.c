@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "client/bulk.h"
 #include "protocol/util.h"
 
 bool array_join_items(struct array *array)
@@ -29,12 +30,20 @@ static inline void copy_each(char *to, int64_t to_step, const char *from, int64_
         memcpy(to + i * to_step, from + i * from_step, (size_t)bytes);
 }
 
+static void copy_run(const struct array *array, char *to, const char *from, int64_t bytes)
+{
+    if (array->bulky)
+        bulk_copy(to, from, (size_t)bytes);
+    else
+        memcpy(to, from, (size_t)bytes);
+}
+
 /* With a constant size, a strided vector's element is one load and one store. */
-static void copy_runs(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t bytes,
-                      int64_t count)
+static void copy_runs(const struct array *array, char *to, int64_t to_step, const char *from,
+                      int64_t from_step, int64_t bytes, int64_t count)
 {
     if (to_step == from_step)
-        memcpy(to, from, (size_t)(bytes * count));
+        copy_run(array, to, from, bytes * count);
     else if (bytes == 2)
         copy_each(to, to_step, from, from_step, 2, count);
     else if (bytes == 4)
@@ -44,7 +53,8 @@ static void copy_runs(char *to, int64_t to_step, const char *from, int64_t from_
     else if (bytes == 16)
         copy_each(to, to_step, from, from_step, 16, count);
     else
-        copy_each(to, to_step, from, from_step, bytes, count);
+        for (int64_t i = 0; i < count; i++)
+            copy_run(array, to + i * to_step, from + i * from_step, bytes);
 }
 
 static void exchange(const struct array *array, struct block block, char *packed, bool gather)
@@ -56,9 +66,9 @@ static void exchange(const struct array *array, struct block block, char *packed
 
     if (array_is_rectangle(array)) {
         if (gather)
-            copy_runs(packed, run, first, step, run, block.cols);
+            copy_runs(array, packed, run, first, step, run, block.cols);
         else
-            copy_runs(first, step, packed, run, run, block.cols);
+            copy_runs(array, first, step, packed, run, run, block.cols);
         return;
     }
     for (int64_t j = 0; j < block.cols; j++) {
@@ -70,7 +80,7 @@ static void exchange(const struct array *array, struct block block, char *packed
         if (begin < end) {
             char *own = first + j * step + begin, *twin = packed + j * run + begin;
 
-            memcpy(gather ? twin : own, gather ? own : twin, (size_t)(end - begin));
+            copy_run(array, gather ? twin : own, gather ? own : twin, end - begin);
         }
     }
 }

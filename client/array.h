@@ -8,6 +8,7 @@ struct array {
     char *base;
     struct footprint shape;
     struct location at;
+    bool bulky; /* too large for the caches, so copies to and from it pass them by */
 };
 
 /* In the footprint's terms: `cols` of its runs, and `rows` elements of each. In a batch, the

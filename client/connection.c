@@ -7,6 +7,9 @@
 
 #include "client/ranges.h"
 
+/* Setting a beacon up costs about what it saves on this many waits. */
+enum { WAITS_BEFORE_BEACON = 4 };
+
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, blasd) connections = LIST_HEAD_INITIALIZER(connections);
 
@@ -27,7 +30,7 @@ static void after_fork_in_child(void)
     for (struct blasd *b = LIST_FIRST(&connections); b; b = LIST_NEXT(b, all)) {
         /* A thread that is not here may have been in the middle of changing the buffers. */
         if (pthread_mutex_trylock(&b->lock) != 0)
-            b->link = (struct link){ .fd = b->link.fd };
+            b->link = (struct link){ .fd = b->link.fd, .beacon = b->link.beacon };
         pthread_mutex_init(&b->lock, NULL);
         link_close(&b->link);
         b->ring = NULL; /* never inherited */
@@ -190,16 +193,71 @@ void connection_put_copy(struct blasd *b, const struct copy *copy, enum reply re
     frame_end(&b->link.out);
 }
 
+/* A memfd counts as a file, and passing the limit would end the program with SIGXFSZ. */
+static blasd_status check_file_size(int64_t bytes, struct error *err)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || (rlim_t)bytes <= limit.rlim_cur)
+        return BLASD_OK;
+    return FAIL(err, BLASD_LIMIT,
+                "%lld bytes of shared memory would pass this process's limit of %llu on a file's "
+                "size; raise `ulimit -f`",
+                (long long)bytes, (unsigned long long)limit.rlim_cur);
+}
+
+/* Maps a new sealed memfd, at *start unless that is NULL. On success the caller closes *fd. */
+static blasd_status create_region(int64_t bytes, bool populated, void **start, int *fd,
+                                  struct error *err)
+{
+    const int flags = MAP_SHARED | (*start ? MAP_FIXED : 0) | (populated ? MAP_POPULATE : 0);
+
+    if (check_file_size(bytes, err))
+        return err->status;
+    *fd = memfd_create("blasd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (*fd >= 0 && ftruncate(*fd, bytes) == 0 &&
+        fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0) {
+        *start = mmap(*start, (size_t)bytes, PROT_READ | PROT_WRITE, flags, *fd, 0);
+        if (*start != MAP_FAILED)
+            return BLASD_OK;
+    }
+    error_set_errno(err, "creating %lld bytes of shared memory", (long long)bytes);
+    if (*fd >= 0)
+        close(*fd);
+    return err->status;
+}
+
+/* Without a beacon waits only take a little longer, and a lost daemon shows in the next one. */
+static void add_beacon(struct link *link)
+{
+    struct error ignored;
+    void *start = NULL;
+    int fd;
+
+    if (create_region(sizeof *link->beacon, true, &start, &fd, &ignored))
+        return;
+    link->beacon = start;
+    request_begin(&link->out, "beacon", REPLY_WANTED);
+    frame_end(&link->out);
+    link->has_unread = link_send(link, fd, &ignored) == BLASD_OK;
+    close(fd);
+}
+
 blasd_status connection_await(struct blasd *b, struct error *err)
 {
-    return link_send(&b->link, -1, err) ? err->status : link_receive(&b->link, NULL, err);
+    if (link_await(&b->link, err))
+        return err->status;
+    if (b->link.eager && ++b->waits == WAITS_BEFORE_BEACON)
+        add_beacon(&b->link);
+    return BLASD_OK;
 }
 
 blasd_status connection_sync(struct blasd *b, struct error *err)
 {
     b->has_queued = false;
     request_begin(&b->link.out, "sync", REPLY_WANTED);
-    return link_ask(&b->link, NULL, err);
+    frame_end(&b->link.out);
+    return connection_await(b, err);
 }
 
 static blasd_status await_handle(struct blasd *b, int64_t handle, int fd, struct error *err)
@@ -220,40 +278,18 @@ blasd_status connection_allocate(struct blasd *b, int64_t handle, int64_t bytes,
     return await_handle(b, handle, -1, err);
 }
 
-/* A memfd counts as a file, and passing the limit would end the program with SIGXFSZ. */
-static blasd_status check_file_size(int64_t bytes, struct error *err)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || (rlim_t)bytes <= limit.rlim_cur)
-        return BLASD_OK;
-    return FAIL(err, BLASD_LIMIT,
-                "%lld bytes of shared memory would pass this process's limit of %llu on a file's "
-                "size; raise `ulimit -f`",
-                (long long)bytes, (unsigned long long)limit.rlim_cur);
-}
-
 blasd_status connection_share(struct blasd *b, int64_t handle, int64_t bytes, void *reserved,
                               struct error *err)
 {
-    /* A GPU driver pins every page. Faulting them in here keeps the device's worker free. */
-    const int flags = MAP_SHARED | MAP_FIXED | (b->zero_copy ? 0 : MAP_POPULATE);
     blasd_status status;
     int fd;
 
-    if (check_file_size(bytes, err))
+    /* A GPU driver pins every page. Faulting them in here keeps the device's worker free. */
+    if (create_region(bytes, !b->zero_copy, &reserved, &fd, err))
         return err->status;
-    fd = memfd_create("blasd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd < 0 || ftruncate(fd, bytes) != 0 ||
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0 ||
-        mmap(reserved, (size_t)bytes, PROT_READ | PROT_WRITE, flags, fd, 0) == MAP_FAILED) {
-        status = error_from_errno(err, "creating %lld bytes of shared memory", (long long)bytes);
-    } else {
-        put_memory(b, "attach", handle, bytes, REPLY_WANTED);
-        status = await_handle(b, handle, fd, err);
-    }
-    if (fd >= 0)
-        close(fd);
+    put_memory(b, "attach", handle, bytes, REPLY_WANTED);
+    status = await_handle(b, handle, fd, err);
+    close(fd);
     return status;
 }
 

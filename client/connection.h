@@ -12,8 +12,8 @@ enum {
     HANDLE_RING = 1,
     HANDLE_WORKSPACE,
     HANDLE_LISTS,
-    HANDLE_STAGING, /* two for each operand */
-    FIRST_USER_HANDLE = HANDLE_STAGING + 2 * OPERAND_COUNT
+    HANDLE_STAGING, /* three for each operand */
+    FIRST_USER_HANDLE = HANDLE_STAGING + 3 * OPERAND_COUNT
 };
 
 struct blasd {
@@ -31,6 +31,7 @@ struct blasd {
     struct error gone; /* why it no longer works, if so */
     char *ring;        /* shared with the daemon */
     int64_t ring_bytes;
+    int64_t waits;
     bool has_workspace;
     bool has_queued; /* calls whose failure would go to the next request that waits */
     uint64_t handles_in_use[MAX_HANDLE / 64];

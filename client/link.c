@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -161,6 +162,9 @@ void link_close(struct link *link)
     link->fd = -1;
     if (fd >= 0)
         close(fd);
+    if (link->beacon)
+        munmap(link->beacon, sizeof *link->beacon);
+    link->beacon = NULL;
     outbox_release(&link->out);
     inbox_release(&link->in);
 }
@@ -256,18 +260,25 @@ static bool arrives_by(int fd, double deadline)
     return TEMP_FAILURE_RETRY(poll(&watched, 1, (int)max64((deadline - now()) * 1e3, 0))) != 0;
 }
 
-static bool arrives_soon(int fd)
+static bool is_shown(const struct link *link, int64_t token)
 {
-    struct pollfd watched = { .fd = fd, .events = POLLIN };
+    return token && !link->has_unread && *link->beacon == token;
+}
+
+static bool arrives_soon(const struct link *link, int64_t token)
+{
+    struct pollfd watched = { .fd = link->fd, .events = POLLIN };
     const double deadline = now() + SPIN_EXPECTING;
 
-    while (poll(&watched, 1, 0) <= 0)
-        if (!spin_until(deadline))
+    while (!is_shown(link, token) && poll(&watched, 1, 0) <= 0)
+        if (!is_shown(link, token) && !spin_until(deadline))
             return false;
     return true;
 }
 
-blasd_status link_receive(struct link *link, const msgpack_object **reply, struct error *err)
+/* With a token other than 0, the beacon may stand in for the reply. */
+static blasd_status receive(struct link *link, const msgpack_object **reply, int64_t token,
+                            struct error *err)
 {
     const double deadline = link->patience > 0 ? now() + link->patience : 0;
     const msgpack_object *map;
@@ -280,17 +291,25 @@ blasd_status link_receive(struct link *link, const msgpack_object **reply, struc
 
         if (map) {
             inbox_consume(&link->in);
+            as_bool(get_field(map, "closing"), &link->dismissed);
+            if (link->has_unread && !link->dismissed) {
+                link->has_unread = false;
+                continue;
+            }
             if (reply)
                 *reply = map;
-            as_bool(get_field(map, "closing"), &link->dismissed);
             if (get_outcome(map, err) == BLASD_OK)
                 return BLASD_OK;
             return link->dismissed && link->greeted ? lost(link, err) : err->status;
         }
-        if (!(link->eager && arrives_soon(link->fd)) && deadline > 0 &&
+        if (!(link->eager && arrives_soon(link, token)) && deadline > 0 &&
             !arrives_by(link->fd, deadline)) {
             error_set(err, BLASD_LOST, "it did not answer within %g s", link->patience);
             break;
+        }
+        if (is_shown(link, token)) {
+            link->has_unread = true;
+            return BLASD_OK;
         }
         space = inbox_space(&link->in, &size);
         if (!space)
@@ -305,6 +324,20 @@ blasd_status link_receive(struct link *link, const msgpack_object **reply, struc
         link->in.end += (size_t)max64(got, 0);
     }
     return lost(link, err);
+}
+
+blasd_status link_receive(struct link *link, const msgpack_object **reply, struct error *err)
+{
+    return receive(link, reply, 0, err);
+}
+
+blasd_status link_await(struct link *link, struct error *err)
+{
+    if (link->beacon) {
+        put_int(&link->out, "token", ++link->token);
+        frame_end(&link->out);
+    }
+    return link_send(link, -1, err) ? err->status : receive(link, NULL, link->token, err);
 }
 
 blasd_status link_ask(struct link *link, const msgpack_object **reply, struct error *err)

@@ -12,6 +12,9 @@ struct link {
     double patience; /* seconds to wait; with 0, for as long as the daemon shows signs of life */
     bool eager;      /* spin before sleeping, as the device leaves the CPUs free */
     bool greeted, dismissed;
+    _Atomic int64_t *beacon; /* a mapping, or NULL; it shows success before the reply comes */
+    int64_t token;           /* the last that was asked for */
+    bool has_unread;         /* the next reply is of no interest, as when the beacon overtook it */
     struct outbox out;
     struct inbox in;
 };
@@ -40,6 +43,9 @@ blasd_status link_send(struct link *link, int fd, struct error *err);
  * next one. After BLASD_LOST, from any of these functions, the link can only be closed.
  */
 blasd_status link_receive(struct link *link, const msgpack_object **reply, struct error *err);
+
+/* Sends the outbox, whose last frame alone wants a reply, and waits for that request's outcome. */
+blasd_status link_await(struct link *link, struct error *err);
 
 /* Ends the frame that request_begin began in the outbox, sends, and receives. */
 blasd_status link_ask(struct link *link, const msgpack_object **reply, struct error *err);

@@ -87,14 +87,14 @@ static int64_t ring_traffic(const struct task *task)
     return bytes;
 }
 
-int64_t task_ring_bytes(const struct task *task)
+int64_t task_ring_bytes(const struct task *task, const struct blasd *b)
 {
-    return task->small ? SMALL_CALL_BYTES : script_ring_bytes(ring_traffic(task));
+    return task->small ? SMALL_CALL_BYTES : script_ring_bytes(b, ring_traffic(task));
 }
 
 static int buffer_count(const struct item *item)
 {
-    return item->staging == STAGE_PANELS ? 2 : item->staging == STAGE_WHOLE;
+    return item->staging == STAGE_PANELS ? item->buffers : item->staging == STAGE_WHOLE;
 }
 
 static void put_frees(const struct task *task, struct blasd *b)
@@ -117,7 +117,9 @@ static void move_panel(const struct task *task, struct script *script, int index
 
         if (!moves(item, motion))
             continue;
-        if (item->staging == STAGE_PANELS)
+        if (item->staging == STAGE_PANELS && motion == MOTION_DOWN)
+            script_defer(script, array, panel.blocks[i], panel.places[i], panel.blocks[i].rows);
+        else if (item->staging == STAGE_PANELS)
             script_move(script, motion, array, panel.blocks[i], panel.places[i],
                         panel.blocks[i].rows);
         else if (index == whole_with)
@@ -133,15 +135,19 @@ static bool all_outputs_move(const struct task *task)
     return true;
 }
 
-/* A panel's result comes down after the next one has started, so the device need not wait. */
+/* While a panel is computed, the next goes up and the last comes down, so the device need not wait.
+ */
 static void write_script(const struct task *task, struct script *script)
 {
     const bool await_call = !all_outputs_move(task);
 
+    if (task->panels > 2)
+        script_open_both_ways(script);
     for (int index = 0; index < task->panels; index++) {
         struct panel panel;
 
         move_panel(task, script, index, MOTION_UP);
+        script_flush(script);
         task_panel(task, index, &panel);
         if (await_call)
             script_await(script);
@@ -150,6 +156,7 @@ static void write_script(const struct task *task, struct script *script)
             move_panel(task, script, index - 1, MOTION_DOWN);
     }
     move_panel(task, script, task->panels - 1, MOTION_DOWN);
+    script_flush(script);
     put_frees(task, script->b);
 }
 

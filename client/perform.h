@@ -21,6 +21,6 @@ blasd_status task_quote(const struct task *task, struct blasd *b, struct quote *
                         struct error *err);
 
 /* The size of ring that the task needs. */
-int64_t task_ring_bytes(const struct task *task);
+int64_t task_ring_bytes(const struct task *task, const struct blasd *b);
 
 #endif

@@ -3,20 +3,28 @@
 /* Below this, a chunk's request costs more than its copy. */
 #define MIN_SLOT_BYTES (256 * KIB)
 
-/* The ring should stay in cache, and pinning it should cost no more than using it once. */
+/* Above this, the first and the last chunk keep the other threads waiting. */
+#define MAX_SLOT_BYTES MIB
+
+/* A ring is costly to set up, so it is no larger than a share of what is to pass through it. */
 #define MIN_RING_BYTES MIB
-#define MAX_RING_BYTES (16 * MIB)
 enum { TRAFFIC_PER_RING = 4, WANTED_SLOTS = 16 };
+
+/* Uploads and downloads take turns in this many chunks. Shorter turns overlap less well. */
+enum { BURST_CHUNKS = 4 };
 
 /* Copy engines are slow on shorter runs. */
 enum { MIN_DIRECT_RUN_BYTES = 512 };
 
-int64_t script_ring_bytes(int64_t bytes)
+int64_t script_ring_bytes(const struct blasd *b, int64_t bytes)
 {
     int64_t ring = MIN_RING_BYTES;
 
-    while (ring < MAX_RING_BYTES && ring * TRAFFIC_PER_RING < bytes)
+    while (ring < WANTED_SLOTS * MAX_SLOT_BYTES && ring * TRAFFIC_PER_RING < bytes)
         ring *= 2;
+    /* With more slots, a full team and both copy engines seldom wait for one another. */
+    if (!b->zero_copy && ring * TRAFFIC_PER_RING < bytes)
+        ring = MAX_SLOTS * MAX_SLOT_BYTES;
     return bytes > 0 ? ring : 0;
 }
 
@@ -31,13 +39,23 @@ bool script_is_direct(const struct array *array, enum motion motion)
 
 blasd_status script_begin(struct script *script, struct blasd *b, int64_t bytes, struct error *err)
 {
-    const int64_t ring = script_ring_bytes(bytes);
-    const int64_t slot = max64(ring / WANTED_SLOTS, MIN_SLOT_BYTES);
+    const int64_t ring = script_ring_bytes(b, bytes);
+    const int64_t slot = clamp64(ring / WANTED_SLOTS, MIN_SLOT_BYTES, MAX_SLOT_BYTES);
 
     /* With no ring, slots still limit the replies that are awaited. */
-    *script =
-        (struct script){ .b = b, .slots = ring ? ring / slot : WANTED_SLOTS, .slot_bytes = slot };
+    *script = (struct script){ .b = b, .slot_bytes = slot };
+    script->lanes[0].slots = ring ? ring / slot : WANTED_SLOTS;
+    for (int i = 0; i < MAX_SLOTS; i++)
+        script->last_user[i] = -1;
     return connection_grow_ring(b, ring, err);
+}
+
+void script_open_both_ways(struct script *script)
+{
+    const int64_t down = script->lanes[0].slots / 2;
+
+    script->lanes[0].slots -= down;
+    script->lanes[1] = (struct lane){ .first = script->lanes[0].slots, .slots = down };
 }
 
 void script_release(struct script *script)
@@ -45,8 +63,11 @@ void script_release(struct script *script)
     free(script->cues);
 }
 
-static void add_cue(struct script *script, struct cue cue)
+/* Returns the offset of its slot. */
+static int64_t add_cue(struct script *script, struct cue cue)
 {
+    struct lane *lane = &script->lanes[cue.motion != MOTION_UP && script->lanes[1].slots > 0];
+    const int64_t slot = lane->first + lane->turn++ % lane->slots;
     struct outbox *out = &script->b->link.out;
 
     if (script->count == script->capacity) {
@@ -55,13 +76,17 @@ static void add_cue(struct script *script, struct cue cue)
 
         if (!cues) {
             out->failed = true;
-            return;
+            return 0;
         }
         script->cues = cues;
         script->capacity = capacity;
     }
     cue.frame = out->bytes.size;
+    cue.slot = slot * script->slot_bytes;
+    cue.before = script->last_user[slot];
+    script->last_user[slot] = script->count;
     script->cues[script->count++] = cue;
+    return cue.slot;
 }
 
 void script_await(struct script *script)
@@ -105,11 +130,11 @@ static void move_directly(struct script *script, enum motion motion, const struc
 static void move_chunk(struct script *script, enum motion motion, const struct array *array,
                        struct block chunk, struct side device)
 {
-    const struct place slot = { HANDLE_RING, script->count % script->slots * script->slot_bytes };
+    const struct cue cue = {
+        .motion = motion, .array = array, .block = chunk, .held_at = script->down_bytes
+    };
+    const struct place slot = { HANDLE_RING, add_cue(script, cue) };
 
-    add_cue(script,
-            (struct cue){
-                .motion = motion, .array = array, .block = chunk, .held_at = script->down_bytes });
     put_move(script, motion, array, chunk, (struct side){ slot, chunk.rows }, device, REPLY_WANTED);
     *(motion == MOTION_UP ? &script->up_bytes : &script->down_bytes) += block_bytes(array, chunk);
 }
@@ -144,30 +169,55 @@ static struct block first_runs(const struct script *script, const struct array *
     return trimmed(&array->shape, runs);
 }
 
+/* A chunk is some whole runs, or else a part of one. Returns false if there is no more. */
+static bool move_next(struct script *script, struct move *m)
+{
+    struct block rest = m->block, runs, chunk;
+    struct place there = m->place;
+
+    if (m->runs_done == m->block.cols)
+        return false;
+    if (script_is_direct(m->array, m->motion)) {
+        move_directly(script, m->motion, m->array, m->block, (struct side){ m->place, m->pitch });
+        m->runs_done = m->block.cols;
+        return true;
+    }
+    rest.col += m->runs_done;
+    rest.cols -= m->runs_done;
+    chunk = runs = first_runs(script, m->array, rest);
+    chunk.row += m->rows_done;
+    chunk.rows = min64(script->slot_bytes / m->array->shape.element, runs.rows - m->rows_done);
+    there.offset += block_offset(
+        m->array, (struct block){ .row = chunk.row - m->block.row, .col = m->runs_done }, m->pitch);
+    if (chunk.rows > 0)
+        move_chunk(script, m->motion, m->array, chunk, (struct side){ there, m->pitch });
+    m->rows_done += chunk.rows;
+    if (m->rows_done == runs.rows) {
+        m->rows_done = 0;
+        m->runs_done += runs.cols;
+    }
+    return true;
+}
+
 void script_move(struct script *script, enum motion motion, const struct array *array,
                  struct block block, struct place place, int64_t pitch)
 {
-    const int64_t longest = script->slot_bytes / array->shape.element;
+    struct move move = { motion, array, block, place, .pitch = pitch };
 
-    if (script_is_direct(array, motion)) {
-        move_directly(script, motion, array, block, (struct side){ place, pitch });
-        return;
-    }
-    /* A chunk is some whole runs, or else a part of one. */
-    for (struct block rest = block; rest.cols > 0;) {
-        const struct block runs = first_runs(script, array, rest);
+    for (int64_t done = 1; move_next(script, &move); done++)
+        for (int i = 0; i < BURST_CHUNKS && done % BURST_CHUNKS == 0; i++)
+            move_next(script, &script->deferred);
+}
 
-        for (int64_t row = 0; row < runs.rows; row += longest) {
-            const struct block chunk = { runs.row + row, runs.col, min64(longest, runs.rows - row),
-                                         runs.cols };
-            const struct block within = { .row = chunk.row - block.row,
-                                          .col = chunk.col - block.col };
-            const struct place there = { place.memory,
-                                         place.offset + block_offset(array, within, pitch) };
+void script_defer(struct script *script, const struct array *array, struct block block,
+                  struct place place, int64_t pitch)
+{
+    script_flush(script);
+    script->deferred = (struct move){ MOTION_DOWN, array, block, place, .pitch = pitch };
+}
 
-            move_chunk(script, motion, array, chunk, (struct side){ there, pitch });
-        }
-        rest.col += runs.cols;
-        rest.cols -= runs.cols;
-    }
+void script_flush(struct script *script)
+{
+    while (move_next(script, &script->deferred))
+        continue;
 }

@@ -15,14 +15,36 @@ struct cue {
     enum motion motion;
     const struct array *array;
     struct block block;
+    int64_t slot;    /* its offset in the ring */
+    int64_t before;  /* the cue that had that slot last, or -1 */
     int64_t held_at; /* for a download, the bytes of those before it */
     bool copied;     /* into or out of its slot */
 };
 
+/* What is left to move of a block. */
+struct move {
+    enum motion motion;
+    const struct array *array;
+    struct block block;
+    struct place place; /* of the block on the device, where runs start `pitch` elements apart */
+    int64_t pitch;
+    int64_t runs_done, rows_done; /* the second within the next runs */
+};
+
+enum { MAX_SLOTS = 48 };
+
+/* Slots that are used in turn. */
+struct lane {
+    int64_t first, slots, turn;
+};
+
 struct script {
     struct blasd *b;
-    int64_t slots, slot_bytes; /* of the ring */
-    bool hold;                 /* write no download to its array until all have arrived */
+    int64_t slot_bytes;
+    struct lane lanes[2];         /* the second is for downloads, if it has any slots */
+    int64_t last_user[MAX_SLOTS]; /* a cue, or -1 */
+    struct move deferred;
+    bool hold; /* write no download to its array until all have arrived */
     struct cue *cues;
     int64_t count, capacity;
     int64_t up_bytes, down_bytes; /* through the ring */
@@ -30,7 +52,7 @@ struct script {
 };
 
 /* The size of ring that suits moving this many bytes. */
-int64_t script_ring_bytes(int64_t bytes);
+int64_t script_ring_bytes(const struct blasd *b, int64_t bytes);
 
 /* Whether the device can copy straight from or to the array, with no need for the ring. */
 bool script_is_direct(const struct array *array, enum motion motion);
@@ -38,9 +60,17 @@ bool script_is_direct(const struct array *array, enum motion motion);
 /* `bytes` is how much will go through the ring. The outbox must be empty. */
 blasd_status script_begin(struct script *script, struct blasd *b, int64_t bytes, struct error *err);
 
+/* Lets downloads run beside uploads, by giving them slots of their own. Comes before any move. */
+void script_open_both_ways(struct script *script);
+
 /* Moves a block between its array and `place`, where runs start `pitch` elements apart. */
 void script_move(struct script *script, enum motion motion, const struct array *array,
                  struct block block, struct place place, int64_t pitch);
+
+/* Likewise a download, whose chunks go between those of the next uploads, or with script_flush. */
+void script_defer(struct script *script, const struct array *array, struct block block,
+                  struct place place, int64_t pitch);
+void script_flush(struct script *script);
 
 /* Makes a cue of the next frame, which must want a reply. */
 void script_await(struct script *script);

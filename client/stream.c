@@ -5,9 +5,12 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
+#include "client/bulk.h"
 #include "client/script.h"
 #include "client/team.h"
 #include "protocol/spin.h"
+
+#define BULKY_BYTES (4 * MIB)
 
 struct stream {
     struct script *script;
@@ -16,16 +19,25 @@ struct stream {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    _Atomic int64_t changes;         /* for threads that spin instead */
-    int64_t claimed, sent, answered; /* counts of cues; a failure is not an answer */
+    _Atomic int64_t changes;    /* for threads that spin instead */
+    int64_t sent, answered;     /* counts of cues; a failure is not an answer */
+    int64_t next_up, next_down; /* the cues that a thread is to copy next */
     size_t sent_bytes;
     bool sending, receiving, refused;
     struct error failure;
 };
 
+/* The first from `cue` on that is an upload, or that is not. */
+static int64_t cue_from(const struct script *script, int64_t cue, bool upload)
+{
+    while (cue < script->count && (script->cues[cue].motion == MOTION_UP) != upload)
+        cue++;
+    return cue;
+}
+
 static bool slot_is_free(const struct stream *s, int64_t cue)
 {
-    const int64_t before = cue - s->script->slots;
+    const int64_t before = s->script->cues[cue].before;
 
     return before < 0 || (before < s->answered && s->script->cues[before].copied);
 }
@@ -75,6 +87,28 @@ static void await_change(struct stream *s)
         pthread_cond_wait(&s->changed, &s->lock);
 }
 
+/* A CPU device reads the ring from the cache, if it is left there. */
+static struct array array_of(const struct stream *s, const struct cue *cue)
+{
+    struct array array = *cue->array;
+
+    array.bulky =
+        !s->script->b->zero_copy && block_bytes(&array, array_whole(&array)) >= BULKY_BYTES;
+    return array;
+}
+
+static void copy_chunk(const struct stream *s, const struct cue *cue, char *slot)
+{
+    const struct array array = array_of(s, cue);
+
+    if (cue->motion == MOTION_UP)
+        array_gather(&array, cue->block, slot);
+    else if (s->held)
+        bulk_copy(s->held + cue->held_at, slot, (size_t)block_bytes(&array, cue->block));
+    else
+        array_scatter(&array, cue->block, slot);
+}
+
 /* Each of these three returns false if it has nothing to do. */
 
 static bool send_due(struct stream *s)
@@ -107,25 +141,17 @@ static bool send_due(struct stream *s)
     return true;
 }
 
-static bool copy_due(struct stream *s)
+static bool copy_due(struct stream *s, int64_t *next)
 {
     const struct script *script = s->script;
-    struct cue *cue = &script->cues[s->claimed];
-    const int64_t slot = s->claimed % script->slots * script->slot_bytes;
+    struct cue *cue = &script->cues[*next];
 
-    if (!can_copy(s, s->claimed))
+    if (!can_copy(s, *next))
         return false;
-    s->claimed++;
+    *next = cue_from(script, *next + 1, cue->motion == MOTION_UP);
     if (cue->motion != MOTION_NONE) {
-        char *packed = script->b->ring + slot;
-
         step_out(s);
-        if (cue->motion == MOTION_UP)
-            array_gather(cue->array, cue->block, packed);
-        else if (s->held)
-            memcpy(s->held + cue->held_at, packed, (size_t)block_bytes(cue->array, cue->block));
-        else
-            array_scatter(cue->array, cue->block, packed);
+        copy_chunk(s, cue, script->b->ring + cue->slot);
         pthread_mutex_lock(&s->lock);
     }
     cue->copied = true;
@@ -158,9 +184,9 @@ static void *play(void *argument)
 
     pthread_mutex_lock(&s->lock);
     for (;;) {
-        if (send_due(s) || copy_due(s) || receive_due(s))
+        if (send_due(s) || copy_due(s, &s->next_down) || copy_due(s, &s->next_up) || receive_due(s))
             continue;
-        if (s->failure.status || s->claimed == s->script->count)
+        if (s->failure.status || min64(s->next_up, s->next_down) == s->script->count)
             break; /* what is left is in the hands of threads that are still at work */
         await_change(s);
     }
@@ -177,8 +203,11 @@ static void *deliver_held(void *argument)
     for (int64_t i; (i = atomic_fetch_add(&s->unheld, 1)) < s->script->count;) {
         const struct cue *cue = &s->script->cues[i];
 
-        if (cue->motion == MOTION_DOWN)
-            array_scatter(cue->array, cue->block, s->held + cue->held_at);
+        if (cue->motion == MOTION_DOWN) {
+            const struct array array = array_of(s, cue);
+
+            array_scatter(&array, cue->block, s->held + cue->held_at);
+        }
     }
     return NULL;
 }
@@ -214,6 +243,8 @@ blasd_status script_run(struct script *script, struct error *err)
 {
     struct stream s = {
         .script = script,
+        .next_up = cue_from(script, 0, true),
+        .next_down = cue_from(script, 0, false),
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .changed = PTHREAD_COND_INITIALIZER,
     };

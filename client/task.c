@@ -4,6 +4,9 @@
 enum { MIN_PANEL_WIDTH = 512, MIN_TRIANGULAR_PANEL_WIDTH = 2048, PANEL_MULTIPLE = 128 };
 #define MIN_PANEL_BYTES MIB
 
+/* A call that stages this much repays panels of half that width, whose last comes down sooner. */
+#define NARROW_PANELS_BYTES (64 * MIB)
+
 enum { PACKED_ALIGNMENT = 64 };
 
 static blasd_status locate(struct item *item, const struct blasd *b, struct error *err)
@@ -122,8 +125,9 @@ static bool has_twin(const struct task *task, enum operand operand)
 static void divide(struct task *task)
 {
     const struct call *call = task->call;
-    const int64_t width =
-        routines[call->op].flags & COUPLED_OUTPUT ? MIN_TRIANGULAR_PANEL_WIDTH : MIN_PANEL_WIDTH;
+    const int64_t width = routines[call->op].flags & COUPLED_OUTPUT   ? MIN_TRIANGULAR_PANEL_WIDTH
+                          : task->staged_bytes >= NARROW_PANELS_BYTES ? MIN_PANEL_WIDTH / 2
+                                                                      : MIN_PANEL_WIDTH;
 
     task->panels = (int)clamp64(min64(call->integer[panel_param(call)] / width,
                                       task->items[call_output(call)].bytes / MIN_PANEL_BYTES),
@@ -135,6 +139,8 @@ static void divide(struct task *task)
             block_bytes(&item->array, panel_block(task, i, 0)) == item->bytes)
             continue;
         item->staging = STAGE_PANELS;
+        /* While one panel is computed, the next goes up and the last comes down. */
+        item->buffers = (int)min64(item->array.shape.access == ACCESS_UPDATE ? 3 : 2, task->panels);
         item->bytes = 0;
         for (int j = 0; j < task->panels; j++)
             item->bytes = max64(item->bytes, block_bytes(&item->array, panel_block(task, i, j)));
@@ -166,7 +172,7 @@ static void find_homes(struct task *task, const struct blasd *b)
     if (!b->zero_copy && divides_into_panels(task->call))
         divide(task);
     for (enum operand i = 0; i < OPERAND_COUNT; i++)
-        task->items[i].home = (struct place){ HANDLE_STAGING + 2 * i, 0 };
+        task->items[i].home = (struct place){ HANDLE_STAGING + 3 * i, 0 };
 }
 
 blasd_status task_prepare(struct task *task, const struct blasd *b, const struct call *call,
@@ -228,7 +234,7 @@ void task_panel(const struct task *task, int index, struct panel *panel)
             *place = array->at.place;
             place->offset += block_offset(array, panel->blocks[i], array->shape.pitch);
         } else if (item->staging == STAGE_PANELS) {
-            place->memory = item->home.memory + index % 2;
+            place->memory = item->home.memory + index % item->buffers;
             restride(&panel->call, i, panel->blocks[i].rows);
         } else {
             *place = item->staging == STAGE_TWIN ? task->items[item->twin].home : item->home;

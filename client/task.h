@@ -8,12 +8,12 @@
 /* A call that stages no more than this takes one round trip. */
 #define SMALL_CALL_BYTES (512 * KIB)
 
-enum { MAX_PANELS = 8 };
+enum { MAX_PANELS = 16 };
 
 enum staging {
     STAGE_NOT,    /* not accessed, or already where the device can use it */
     STAGE_WHOLE,  /* once for the call */
-    STAGE_PANELS, /* a block for each panel, in two buffers by turns */
+    STAGE_PANELS, /* a block for each panel, in a few buffers by turns */
     STAGE_TWIN,   /* the same elements as an earlier operand, whose copy it uses */
 };
 
@@ -23,6 +23,7 @@ struct item {
     enum operand twin;
     bool joined;       /* a batch that is copied as it lies, and so keeps its strides */
     struct place home; /* of its packed copy */
+    int buffers;       /* for panels; their handles follow one another */
     int64_t bytes;     /* of that copy, or of its largest block */
 };
 

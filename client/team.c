@@ -7,7 +7,7 @@
 #include "protocol/util.h"
 
 /* More only compete for the memory bus. */
-enum { MAX_THREADS = 8 };
+enum { MAX_THREADS = 10 };
 
 /* Starting a thread takes about a tenth as long as copying this. */
 #define BYTES_PER_THREAD (2 * MIB)

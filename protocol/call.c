@@ -129,7 +129,7 @@ bool call_is_noop(const struct call *call)
 
 static enum access access_of(const struct call *call, const struct operand_spec *spec)
 {
-    if (spec->access == ACCESS_NONE || is_empty(call, spec) || call_is_noop(call))
+    if (is_empty(call, spec) || call_is_noop(call))
         return ACCESS_NONE;
     if (spec->access == ACCESS_READ)
         return skips_inputs(call) ? ACCESS_NONE : ACCESS_READ;
@@ -246,7 +246,9 @@ struct footprint call_footprint(const struct call *call, enum operand operand)
     const struct operand_spec *spec = &routines[call->op].operands[operand];
     struct footprint f;
 
-    if (spec->access == ACCESS_NONE || spec->storage == STORAGE_VALUE)
+    if (spec->access == ACCESS_NONE)
+        return (struct footprint){ .element = 1 };
+    if (spec->storage == STORAGE_VALUE)
         f = whole_runs(1, 1, 1);
     else if (spec->storage == STORAGE_VECTOR)
         f = vector_runs(call_dim(call, spec->rows), call->integer[P_LDA + operand]);

@@ -208,7 +208,8 @@ void inbox_release(struct inbox *in)
 static bool text_is(const msgpack_object *value, const char *text, size_t size)
 {
     return value && value->type == MSGPACK_OBJECT_STR && value->via.str.size == size &&
-           memcmp(value->via.str.ptr, text, size) == 0;
+           (size == 0 ||
+            (*value->via.str.ptr == *text && memcmp(value->via.str.ptr, text, size) == 0));
 }
 
 bool text_equals(const msgpack_object *value, const char *text)

@@ -24,6 +24,8 @@ struct outbox {
 };
 
 void frame_begin(struct outbox *out);
+
+/* May be called again, after more fields have been added to the last frame. */
 void frame_end(struct outbox *out);
 
 /* Starts a field, whose value the caller then gives to the packer. */

@@ -72,7 +72,7 @@ static blasd_status bargain(struct visit *v, struct blasd *b, const char **reaso
         task_quote(&task, b, &offer.quote, err))
         return err->status;
     offer.round_trip = now() - start;
-    offer.new_ring = task_ring_bytes(&task) > b->ring_bytes ? task_ring_bytes(&task) : 0;
+    offer.new_ring = task_ring_bytes(&task, b) > b->ring_bytes ? task_ring_bytes(&task, b) : 0;
     *reason = forecast_weigh(f, &offer);
     if (*reason)
         return BLASD_OK;

@@ -87,15 +87,15 @@ blasd_status plan_submit(const struct plan *plan, const struct program *const pr
         if (i < OPERAND_COUNT)
             buffers[i] = operands[i];
         mems[i] = buffers[i] ? buffers[i]->mem : NULL;
-        rc = buffer_acquire(buffers[i], device->queues[QUEUE_COMPUTE]);
+        rc = buffer_acquire(buffers[i], device, QUEUE_COMPUTE, WHOLE_BUFFER);
         if (rc != CL_SUCCESS)
             status = error_from_cl(err, rc, "ordering a call");
     }
     if (!status)
         status = plan_enqueue(plan, device, programs, mems, done, err);
     for (int i = 0; i < BUFFER_COUNT && !status; i++)
-        buffer_mark(buffers[i], device->queues[QUEUE_COMPUTE], done ? *done : NULL);
-    /* After a failure some launches may be under way, and the buffers do not record them. */
+        buffer_mark(buffers[i], QUEUE_COMPUTE, done ? *done : NULL);
+    /* The client is about to be told of a failure, and some launches may be under way. */
     (status ? clFinish : clFlush)(device->queues[QUEUE_COMPUTE]);
     pool_give(pool, buffers[BUFFER_SCRATCH]);
     return status;

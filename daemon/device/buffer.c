@@ -42,17 +42,25 @@ blasd_status buffer_wrap(const struct device *device, char *host, int64_t bytes,
     return check_size(device, bytes, err) ? err->status : create(device, host, bytes, out, err);
 }
 
+static void forget(struct queue_use *use)
+{
+    if (use->last)
+        clReleaseEvent(use->last);
+    *use = (struct queue_use){ 0 };
+}
+
 void buffer_destroy(struct buffer *buffer)
 {
     if (!buffer)
         return;
-    /* The driver defers its own freeing, but knows nothing of our munmap. */
-    if (buffer->last_use && buffer->host)
-        clWaitForEvents(1, &buffer->last_use);
-    else if (buffer->last_queue && buffer->host)
-        clFinish(buffer->last_queue);
-    if (buffer->last_use)
-        clReleaseEvent(buffer->last_use);
+    for (struct queue_use *use = buffer->uses; use < buffer->uses + QUEUE_COUNT; use++) {
+        /* The driver defers its own freeing, but knows nothing of our munmap. */
+        if (use->last && buffer->host)
+            clWaitForEvents(1, &use->last);
+        else if (use->queue && buffer->host)
+            clFinish(use->queue);
+        forget(use);
+    }
     clReleaseMemObject(buffer->mem);
     if (buffer->host)
         munmap(buffer->host, (size_t)buffer->bytes);
@@ -67,40 +75,68 @@ bool event_has_ended(cl_event event)
     return state <= CL_COMPLETE;
 }
 
-cl_int buffer_acquire(struct buffer *buffer, cl_command_queue queue)
+static cl_int wait_for(struct queue_use *use, cl_command_queue queue)
 {
-    if (!buffer || !buffer->last_queue || buffer->last_queue == queue)
-        return CL_SUCCESS;
-    if (!buffer->last_use) {
-        const cl_int rc =
-            clEnqueueMarkerWithWaitList(buffer->last_queue, 0, NULL, &buffer->last_use);
+    if (!use->last) {
+        const cl_int rc = clEnqueueMarkerWithWaitList(use->queue, 0, NULL, &use->last);
 
         if (rc != CL_SUCCESS)
             return rc;
-        clFlush(buffer->last_queue);
+        clFlush(use->queue);
     }
-    return event_has_ended(buffer->last_use)
-               ? CL_SUCCESS
-               : clEnqueueBarrierWithWaitList(queue, 1, &buffer->last_use, NULL);
+    return clEnqueueBarrierWithWaitList(queue, 1, &use->last, NULL);
 }
 
-void buffer_mark(struct buffer *buffer, cl_command_queue queue, cl_event event)
+static bool is_over(const struct queue_use *use)
 {
+    return !use->queue || (use->last && event_has_ended(use->last));
+}
+
+static void widen_span(struct span *span, struct span more)
+{
+    *span = (struct span){ min64(span->begin, more.begin), max64(span->end, more.end) };
+}
+
+cl_int buffer_acquire(struct buffer *buffer, const struct device *device, enum queue queue,
+                      struct span span)
+{
+    struct queue_use next = { .queue = device->queues[queue], .span = span }, *own;
+
     if (!buffer)
-        return;
-    if (event)
-        clRetainEvent(event);
-    if (buffer->last_use)
-        clReleaseEvent(buffer->last_use);
-    buffer->last_use = event;
-    buffer->last_queue = queue;
+        return CL_SUCCESS;
+    own = &buffer->uses[queue];
+    if (!is_over(own))
+        widen_span(&next.span, own->span);
+    forget(own);
+    *own = next;
+    for (struct queue_use *use = buffer->uses; use < buffer->uses + QUEUE_COUNT; use++) {
+        if (use == own || use->span.end <= span.begin || use->span.begin >= span.end)
+            continue;
+        if (!is_over(use)) {
+            const cl_int rc = wait_for(use, own->queue);
+
+            if (rc != CL_SUCCESS)
+                return rc;
+            /* From now on, to wait for this queue is to wait for that one too. */
+            widen_span(&own->span, use->span);
+        }
+        forget(use);
+    }
+    return CL_SUCCESS;
+}
+
+void buffer_mark(struct buffer *buffer, enum queue queue, cl_event event)
+{
+    /* Two operands may share a buffer. */
+    if (buffer && event && !buffer->uses[queue].last && clRetainEvent(event) == CL_SUCCESS)
+        buffer->uses[queue].last = event;
 }
 
 static blasd_status clear(const struct device *device, struct buffer *buffer, struct error *err)
 {
     static const cl_uint4 zeros;
     cl_command_queue queue = device->queues[QUEUE_COMPUTE];
-    cl_int rc = buffer_acquire(buffer, queue);
+    cl_int rc = buffer_acquire(buffer, device, QUEUE_COMPUTE, WHOLE_BUFFER);
     cl_event event;
 
     if (rc == CL_SUCCESS)
@@ -108,7 +144,7 @@ static blasd_status clear(const struct device *device, struct buffer *buffer, st
                                  0, NULL, &event);
     if (rc != CL_SUCCESS)
         return error_from_cl(err, rc, "allocating device memory");
-    buffer_mark(buffer, queue, event);
+    buffer_mark(buffer, QUEUE_COMPUTE, event);
     clReleaseEvent(event);
     clFlush(queue);
     return BLASD_OK;

@@ -4,12 +4,25 @@
 
 #include "daemon/device/device.h"
 
+/* Some of a buffer's bytes. */
+struct span {
+    int64_t begin, end;
+};
+
+#define WHOLE_BUFFER ((struct span){ 0, INT64_MAX })
+
+/* The commands in one queue that may still be using a buffer. */
+struct queue_use {
+    cl_command_queue queue; /* NULL if there are none */
+    cl_event last;          /* NULL if that command has no event */
+    struct span span;       /* covers them all */
+};
+
 struct buffer {
     cl_mem mem;
     char *host; /* the mapping that it wraps and owns, if any */
     int64_t bytes;
-    cl_command_queue last_queue; /* that used it; NULL if none has */
-    cl_event last_use;           /* NULL if that command has no event */
+    struct queue_use uses[QUEUE_COUNT];
 
     /* For the pool */
     uint64_t owner; /* who alone has put anything in it, or 0 */
@@ -24,11 +37,13 @@ blasd_status buffer_wrap(const struct device *device, char *host, int64_t bytes,
 /* Accepts NULL. */
 void buffer_destroy(struct buffer *buffer);
 
-/* Makes `queue` wait for the buffer's last use on another queue. Accepts NULL. */
-cl_int buffer_acquire(struct buffer *buffer, cl_command_queue queue);
+/* Makes a queue's next command, which uses `span`, wait for other queues' uses of it. Accepts NULL.
+ */
+cl_int buffer_acquire(struct buffer *buffer, const struct device *device, enum queue queue,
+                      struct span span);
 
-/* Records the command that now is the buffer's last use. Buffer and event may be NULL. */
-void buffer_mark(struct buffer *buffer, cl_command_queue queue, cl_event event);
+/* Records that command's event, once it has been queued. Buffer and event may be NULL. */
+void buffer_mark(struct buffer *buffer, enum queue queue, cl_event event);
 
 /* Whether the command has ended, well or badly. */
 bool event_has_ended(cl_event event);

@@ -9,8 +9,8 @@
 
 enum { MAX_DEVICES = 64 };
 
-/* Transfers have a queue of their own, so that they overlap with kernels. */
-enum queue { QUEUE_COMPUTE, QUEUE_TRANSFER, QUEUE_COUNT };
+/* Uploads, downloads and kernels all overlap. */
+enum queue { QUEUE_COMPUTE, QUEUE_UP, QUEUE_DOWN, QUEUE_COUNT };
 
 struct device {
     struct device_info info;

@@ -90,30 +90,38 @@ static enum queue choose_queue(const struct device *device, const struct transfe
 {
     const struct buffer *on_device = t->to.shared ? t->from.buffer : t->to.buffer;
 
-    return device->info.zero_copy || t->to.shared == t->from.shared ||
-                   on_device->bytes <= SMALL_BUFFER_BYTES
-               ? QUEUE_COMPUTE
-               : QUEUE_TRANSFER;
+    if (device->info.zero_copy || t->to.shared == t->from.shared ||
+        on_device->bytes <= SMALL_BUFFER_BYTES)
+        return QUEUE_COMPUTE;
+    return t->to.shared ? QUEUE_DOWN : QUEUE_UP;
+}
+
+/* A driver takes a device buffer as a whole, but sees shared memory only as addresses. */
+static struct span span_of(const struct transfer *t, const struct transfer_side *side)
+{
+    const int64_t bytes = (t->height - 1) * side->pitch + t->width;
+
+    return side->shared ? (struct span){ side->offset, side->offset + bytes } : WHOLE_BUFFER;
 }
 
 static blasd_status copy_between(const struct device *device, const struct transfer *t,
                                  cl_event *done, struct error *err)
 {
-    cl_command_queue queue = device->queues[choose_queue(device, t)];
-    cl_int rc = buffer_acquire(t->to.buffer, queue);
+    const enum queue queue = choose_queue(device, t);
+    cl_int rc = buffer_acquire(t->to.buffer, device, queue, span_of(t, &t->to));
 
     if (rc == CL_SUCCESS)
-        rc = buffer_acquire(t->from.buffer, queue);
+        rc = buffer_acquire(t->from.buffer, device, queue, span_of(t, &t->from));
     if (rc == CL_SUCCESS)
-        rc = enqueue(queue, *t, done);
+        rc = enqueue(device->queues[queue], *t, done);
     if (rc != CL_SUCCESS) {
-        /* Some runs may be under way, and the buffers do not record them. */
-        clFinish(queue);
+        clFinish(device->queues[queue]); /* the client is about to be told, and some runs may be
+                                            under way */
         return error_from_cl(err, rc, "copying");
     }
     buffer_mark(t->to.buffer, queue, done ? *done : NULL);
     buffer_mark(t->from.buffer, queue, done ? *done : NULL);
-    clFlush(queue);
+    clFlush(device->queues[queue]);
     return BLASD_OK;
 }
 

@@ -56,7 +56,7 @@ static blasd_status map_region(int fd, int64_t bytes, char **out, struct error *
     if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstatfs(fd, &filesystem) != 0 ||
         filesystem.f_type != TMPFS_MAGIC)
         return FAIL(err, BLASD_INVALID_ARGUMENT,
-                    "attach needs the descriptor of a memfd, sealed against shrinking");
+                    "shared memory needs the descriptor of a memfd, sealed against shrinking");
     if (fstat(fd, &st) != 0 || st.st_size < bytes)
         return FAIL(err, BLASD_INVALID_ARGUMENT, "the memfd has fewer than %lld bytes",
                     (long long)bytes);
@@ -78,6 +78,23 @@ blasd_status request_attach(struct connection *c, const msgpack_object *request,
         status = map_region(fd, memory.bytes, &memory.shared, &job->error);
     if (!status && (status = add_memory(c, handle, memory, job)))
         munmap(memory.shared, (size_t)memory.bytes);
+    if (fd >= 0)
+        close(fd);
+    return status;
+}
+
+blasd_status request_beacon(struct connection *c, const msgpack_object *request, json_t *fields,
+                            struct error *err)
+{
+    const int fd = connection_claim_fd(c);
+    char *start;
+    const blasd_status status =
+        c->beacon ? FAIL(err, BLASD_INVALID_ARGUMENT, "this connection already has a beacon")
+                  : map_region(fd, sizeof *c->beacon, &start, err);
+
+    (void)request, (void)fields;
+    if (!status)
+        c->beacon = (void *)start;
     if (fd >= 0)
         close(fd);
     return status;

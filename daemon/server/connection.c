@@ -1,6 +1,7 @@
 #include "daemon/server/connection.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "daemon/log.h"
@@ -24,6 +25,8 @@ static void free_if_unused(struct connection *c)
     if (!c->ended || c->held)
         return;
     LIST_REMOVE(c, link);
+    if (c->beacon)
+        munmap(c->beacon, sizeof *c->beacon);
     stack_release(&c->offered);
     inbox_release(&c->in);
     outbox_release(&c->out);
@@ -166,6 +169,8 @@ static bool queue_job(struct connection *c, job_handler *fill, const msgpack_obj
         reject(c, BLASD_OUT_OF_MEMORY, "the daemon is out of memory");
         return false;
     }
+    if (wanted && as_int(get_field(map, "token"), &job->token))
+        job->beacon = c->beacon;
     fill(c, map, job);
     if (c->parked || c->yielded) {
         job_free(job);

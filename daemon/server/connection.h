@@ -22,9 +22,10 @@ struct connection {
 
     struct memory **memory; /* by handle */
     int64_t memory_capacity, shared_bytes, device_bytes;
-    struct table *table;    /* of the request in hand, and charged to the shared quota */
-    struct stack offered;   /* parameter files for its next reload */
-    struct gpu description; /* what its files have said of a GPU */
+    struct table *table;     /* of the request in hand, and charged to the shared quota */
+    _Atomic int64_t *beacon; /* a mapping of the client's, or NULL */
+    struct stack offered;    /* parameter files for its next reload */
+    struct gpu description;  /* what its files have said of a GPU */
 
     /* The rest is connection.c's own. */
     struct session session;

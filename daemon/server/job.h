@@ -35,8 +35,10 @@ struct job {
     STAILQ_ENTRY(job) link;
     struct session *session;
     enum job_kind kind;
-    bool reply;      /* the job is returned only once the device has finished it */
-    bool counts;     /* as a BLAS call served */
+    bool reply;              /* the job is returned only once the device has finished it */
+    bool counts;             /* as a BLAS call served */
+    _Atomic int64_t *beacon; /* if not NULL, gets the token as soon as the job has succeeded */
+    int64_t token;
     double seconds;  /* an estimate of the device's time */
     double received; /* when the request was read */
     struct memory *memory[OPERAND_COUNT];

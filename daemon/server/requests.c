@@ -22,6 +22,7 @@ const struct request_type *request_type(const msgpack_object *op)
         { "free", .job = request_free },
         { "sync", .job = request_sync },
         { "quote", .control = request_quote },
+        { "beacon", .control = request_beacon },
         { "hello", .control = request_hello },
         { "status", .control = request_status },
         { "stop", .control = request_stop },

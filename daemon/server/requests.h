@@ -29,7 +29,7 @@ blasd_status require_operator(const struct connection *c, const char *action, st
 
 /* compute.c */
 job_handler request_attach, request_alloc, request_free, request_copy, request_call, request_sync;
-control_handler request_quote;
+control_handler request_beacon, request_quote;
 
 /* control.c */
 control_handler request_hello, request_stop;

@@ -9,8 +9,9 @@
 #include "daemon/server/supervisor.h"
 #include "protocol/spin.h"
 
-/* Enough that the next chunk is queued before the copy engine finishes one. */
-enum { MAX_RUNNING = 4 };
+/* Jobs that may await the device. Short ones need more, to keep both copy engines supplied. */
+enum { MAX_RUNNING = 4, MAX_SHORT_RUNNING = 16 };
+static const double SHORT_RUNNING_SECONDS = 1e-3;
 
 /* How often an idle worker looks whether the calls that nobody waits for have ended. */
 enum { SETTLE_NANOSECONDS = 1000 * 1000 };
@@ -46,10 +47,9 @@ static void wait_for_device(struct worker *worker, cl_event event)
         rc = clWaitForEvents(1, &event);
     else
         rc = clFinish(device->queues[QUEUE_COMPUTE]);
-    if (!event && worker->has_copied && rc == CL_SUCCESS) {
-        rc = clFinish(device->queues[QUEUE_TRANSFER]);
-        worker->has_copied = false;
-    }
+    for (enum queue q = QUEUE_UP; q <= QUEUE_DOWN && !event && worker->has_copied && !rc; q++)
+        rc = clFinish(device->queues[q]);
+    worker->has_copied &= event != NULL;
     worker->blocked_since = 0;
     if (rc != CL_SUCCESS) {
         /* Only a new process clears a device fault. Clients see the connection drop. */
@@ -78,14 +78,14 @@ static void settle_when_idle(struct worker *worker)
     worker->marker = NULL;
 }
 
-/* Without an event, the other queue can only wait for all that is in this one. */
-static cl_event *event_for(const struct worker *worker, struct job *job)
+/* Without an event, another queue can only wait for all that is in this one. */
+static cl_event *event_for(struct job *job)
 {
-    cl_command_queue transfers = worker->pool.device->queues[QUEUE_TRANSFER];
     bool overlaps = job->kind == JOB_COPY;
 
     for (int i = 0; i < OPERAND_COUNT; i++)
-        overlaps |= job->memory[i] && job->memory[i]->buffer->last_queue == transfers;
+        overlaps |= job->memory[i] && (job->memory[i]->buffer->uses[QUEUE_UP].queue ||
+                                       job->memory[i]->buffer->uses[QUEUE_DOWN].queue);
     return job->reply || (overlaps && job->seconds > EVENT_WORTHY_SECONDS) ? &job->event : NULL;
 }
 
@@ -143,7 +143,7 @@ static blasd_status copy(struct worker *worker, struct job *job, struct buffer *
     };
 
     worker->has_copied = true;
-    return transfer_enqueue(&worker->pool, &transfer, job->session->id, event_for(worker, job),
+    return transfer_enqueue(&worker->pool, &transfer, job->session->id, event_for(job),
                             &job->error);
 }
 
@@ -166,7 +166,7 @@ static blasd_status execute(struct worker *worker, struct job *job)
         worker->unwaited_seconds += job->seconds;
         worker->last_caller = job->session->id;
         return plan_submit(&job->plan, programs, buffers, &worker->pool, job->session->id,
-                           event_for(worker, job), &job->error);
+                           event_for(job), &job->error);
     case JOB_MEASURE:
         wait_for_device(worker, NULL);
         return measure_device(&job->call, &job->plan, programs, &worker->pool, &job->measured,
@@ -207,6 +207,8 @@ static void start(struct worker *worker, struct job *job)
 
 static void finish(struct worker *worker, struct job *job)
 {
+    _Atomic int64_t *const beacon = job->error.status ? NULL : job->beacon;
+    const int64_t token = job->token;
     bool notify;
 
     if (job->event)
@@ -219,6 +221,9 @@ static void finish(struct worker *worker, struct job *job)
     uv_mutex_unlock(&worker->lock);
     if (notify)
         uv_async_send(worker->notify);
+    /* Last, so that the loop has counted the job before it hears any more from the client. */
+    if (beacon)
+        *beacon = token;
 }
 
 static void finish_oldest(struct worker *worker)
@@ -234,6 +239,7 @@ static void finish_oldest(struct worker *worker)
         tally_settle(&worker->tally, job->kind == JOB_SYNC ? worker->tally.end : job->tally_end);
     STAILQ_REMOVE_HEAD(&worker->running, link);
     worker->running_count--;
+    worker->running_seconds = worker->running_count ? worker->running_seconds - job->seconds : 0;
     finish(worker, job);
 }
 
@@ -242,6 +248,12 @@ static bool oldest_has_ended(const struct worker *worker)
     const struct job *job = STAILQ_FIRST(&worker->running);
 
     return job && (!job->event || event_has_ended(job->event));
+}
+
+static bool has_room(const struct worker *worker)
+{
+    return worker->running_count <
+           (worker->running_seconds < SHORT_RUNNING_SECONDS ? MAX_SHORT_RUNNING : MAX_RUNNING);
 }
 
 /* The lock is held for these two. */
@@ -289,7 +301,7 @@ static void stay_alert(const struct worker *worker)
 {
     const double deadline = now() + (worker->running_count ? SPIN_EXPECTING : SPIN_HOPING);
 
-    while (!(worker->has_line && worker->running_count < MAX_RUNNING) && !oldest_has_ended(worker))
+    while (!(worker->has_line && has_room(worker)) && !oldest_has_ended(worker))
         if (worker->pool.device->info.zero_copy || !spin_until(deadline))
             return;
 }
@@ -316,7 +328,7 @@ static enum step next_step(struct worker *worker, struct job **job)
     }
     first = TAILQ_FIRST(&worker->line);
     if (step == STEP_START) {
-        if (!first || worker->running_count == MAX_RUNNING)
+        if (!first || !has_room(worker))
             step = STEP_FINISH;
         else if (STAILQ_FIRST(&first->jobs)->kind != JOB_CALL ||
                  worker->unwaited_seconds <= MAX_UNWAITED_SECONDS)
@@ -337,6 +349,7 @@ static void run(struct worker *worker, struct job *job)
     if (waits) {
         STAILQ_INSERT_TAIL(&worker->running, job, link);
         worker->running_count++;
+        worker->running_seconds += job->seconds;
     } else {
         finish(worker, job);
     }

@@ -29,7 +29,8 @@ struct worker {
     struct pool pool;
     struct job_list running; /* started, and owed a reply */
     int running_count;
-    bool has_copied;         /* since the transfer queue was last seen empty */
+    double running_seconds;
+    bool has_copied;         /* since the transfer queues were last seen empty */
     cl_event marker;         /* behind the calls that nobody waits for, while the worker is idle */
     int64_t marked;          /* the tally's end then */
     double turn_seconds;     /* used by the session at the head of the line */

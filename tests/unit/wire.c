@@ -187,6 +187,65 @@ static void a_failure_without_a_reply_goes_to_the_next_one(void **state)
     assert_int_equal(ask(&client, "sync"), BLASD_OK);
 }
 
+/* Uploads and downloads have queues of their own, yet must seem to run in order. */
+static void copies_through_one_region_keep_their_order(void **state)
+{
+    enum { PART = 4 << 20, ROUNDS = 6 };
+    const int fd = new_memfd(3 * PART, F_SEAL_SHRINK);
+    char *region = mmap(NULL, 3 * PART, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    struct place from = { 1, 0 };
+
+    (void)state;
+    memset(region, 'x', PART);
+    assert_int_equal(attach(1, 3 * PART, fd), BLASD_OK);
+    for (int i = 0; i < ROUNDS; i++)
+        assert_int_equal(allocate(2 + i, PART), BLASD_OK);
+    for (int i = 0; i < ROUNDS; i++) {
+        const struct place device = { 2 + i, 0 }, to = { 1, PART + i * (PART / ROUNDS) };
+
+        begin_copy(REPLY_NONE, device, from, PART);
+        frame_end(&client.out);
+        begin_copy(REPLY_NONE, to, device, PART);
+        frame_end(&client.out);
+        from = to;
+    }
+    assert_int_equal(ask(&client, "sync"), BLASD_OK);
+    assert_memory_equal(region + from.offset, region, PART);
+    munmap(region, 3 * PART);
+    close(fd);
+}
+
+static blasd_status offer_beacon(int fd)
+{
+    request_begin(&client.out, "beacon", REPLY_WANTED);
+    frame_end(&client.out);
+    return link_send(&client, fd, &err) ? err.status : link_receive(&client, NULL, &err);
+}
+
+static void the_beacon_shows_successes_only(void **state)
+{
+    const int fd = new_memfd(8, F_SEAL_SHRINK), unsealed = new_memfd(8, 0);
+
+    (void)state;
+    assert_int_equal(offer_beacon(unsealed), BLASD_INVALID_ARGUMENT);
+    assert_int_equal(offer_beacon(fd), BLASD_OK);
+    assert_int_equal(offer_beacon(fd), BLASD_INVALID_ARGUMENT);
+    client.beacon = mmap(NULL, 8, PROT_READ, MAP_SHARED, fd, 0);
+    client.eager = true;
+    for (int i = 0; i < 300; i++) {
+        const bool fails = i % 3 == 0;
+
+        begin_memory(fails ? "alloc" : "free", REPLY_WANTED, 1, 0);
+        assert_int_equal(link_await(&client, &err), fails ? BLASD_INVALID_ARGUMENT : BLASD_OK);
+        assert_true(!fails || *client.beacon != client.token);
+    }
+    /* The worker is past the last token by the time that it takes another job. */
+    assert_int_equal(ask(&client, "sync"), BLASD_OK);
+    assert_int_equal(*client.beacon, client.token);
+    close(fd);
+    close(unsealed);
+}
+
 static int connect_client(void **state)
 {
     (void)state;
@@ -214,6 +273,8 @@ int main(void)
         TEST(surplus_descriptors_close_the_connection),
         TEST(the_daemon_checks_extents_itself),
         TEST(a_failure_without_a_reply_goes_to_the_next_one),
+        TEST(copies_through_one_region_keep_their_order),
+        TEST(the_beacon_shows_successes_only),
     };
 
     if (!socket_from_environment()) {

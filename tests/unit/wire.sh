@@ -2,7 +2,7 @@
 # shellcheck source=tests/harness.sh
 . "${srcdir:?}/tests/harness.sh"
 
-start_daemon
+start_daemon --staged
 pid=$(status_of pid)
 "$BLASD_BUILD/tests/unit/wire"
 [[ $(status_of pid) == "$pid" ]] || fail "the serving process died"

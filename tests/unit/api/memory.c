@@ -28,6 +28,29 @@ static void a_product_in_panels_counts_as_one_call(void **state)
     assert_true(status_reaches("calls", calls + KIND_COUNT));
 }
 
+/* Panels come down while later ones go up, also when the whole of the result is read. */
+static void many_panels_pass_each_other(void **state)
+{
+    enum { M = 1200, N = 8000 };
+    double a[M], *x = new_doubles(*state, ORDINARY, N);
+
+    for (int kind = ORDINARY; kind <= BLASD_SHARED; kind++) {
+        double *c = new_doubles(*state, kind, (int64_t)M * N);
+
+        for (int i = 0; i < M * N; i++)
+            c[i] = a[i % M] = x[i / M] = i;
+        for (int beta = 1; beta >= 0; beta--) {
+            assert_ok(blasd_dgemm(*state, BLASD_COL_MAJOR, BLASD_NO_TRANS, BLASD_NO_TRANS, M, N, 1,
+                                  1, a, M, x, 1, beta, c, M));
+            for (int i = 0; i < M * N; i++)
+                if (c[i] != a[i % M] * x[i / M] + beta * i)
+                    fail_msg("kind %d, beta %d: element %d is wrong", kind, beta, i);
+        }
+        free_doubles(*state, kind, c);
+    }
+    free(x);
+}
+
 static void copy_through(blasd *b, int first, int second, int64_t rows, int64_t cols)
 {
     const int64_t count = (rows + 2) * cols + 2;
@@ -176,6 +199,7 @@ int test_memory(void)
     const struct CMUnitTest tests[] = {
         CONNECTED_TEST(operands_may_be_in_any_mix_of_memory),
         CONNECTED_TEST(a_product_in_panels_counts_as_one_call),
+        CONNECTED_TEST(many_panels_pass_each_other),
         CONNECTED_TEST(copies_go_between_any_two_kinds_and_spare_the_padding),
         CONNECTED_TEST(a_copy_may_overlap),
         CONNECTED_TEST(a_result_is_an_operand_like_any_other),
