@@ -24,6 +24,7 @@ JOBS = ("matmul", "solve", "cholesky", "qr", "eigh")
 SIZES = (16, 32, 64, 128, 256, 512, 1024, 2048)
 LARGE_SIZE = 4096
 LARGE_GAINS = {"matmul": 6, "dsyrk": 3, "dtrsm": 3}
+LEAST_SECONDS_PER_PAIR = 0.15  # short jobs are the noisiest, and get more rounds to fill this
 PRELOADED = ["blasctl", "run", "--"]
 NUMPY_WORKER = [sys.executable, str(Path(__file__).with_name("numpy_worker.py"))]
 
@@ -81,7 +82,8 @@ class Timings:
     def __str__(self) -> str:
         return (
             f"control {self.ratio(self.control):.2f}, host {median(self.host) * 1e3:.4g} ms, "
-            f"ours {median(self.ours) * 1e3:.4g} ms, {self.served} calls served"
+            f"ours {median(self.ours) * 1e3:.4g} ms, {len(self.ours)} rounds, "
+            f"{self.served} calls served"
         )
 
 
@@ -107,8 +109,10 @@ def take_turns(workers: list[Worker], job: str, n: int, pairs: int) -> Timings:
         raise Unmeasured(f"the results differ: their checksums are {checksums}")
     times: list[list[float]] = [[], [], []]
     calls = blasctl("status")["calls"]
-    for order in itertools.islice(itertools.cycle(itertools.permutations(range(3))), pairs):
-        for i in order:
+    deadline = time.monotonic() + LEAST_SECONDS_PER_PAIR * pairs
+    orders = itertools.cycle(itertools.permutations(range(3)))
+    while len(times[0]) < pairs or time.monotonic() < deadline:
+        for i in next(orders):
             times[i].append(workers[i].ask(""))
     return Timings(times[0], times[1], times[2], blasctl("status")["calls"] - calls)
 
