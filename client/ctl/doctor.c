@@ -126,18 +126,32 @@ static void check_daemon(struct report *report)
     if (strcmp(text_in(status, "release"), PACKAGE_VERSION) != 0)
         say(report, WARNING, "daemon",
             "blasctl is version " PACKAGE_VERSION "; restart the daemon");
+    if (int_in(status, "clients") >= int_in(status, "max_clients"))
+        say(report, WARNING, "daemon", "it is full, with %lld clients; raise its --max-connections",
+            int_in(status, "clients"));
+    if (json_is_true(json_object_get(status, "unsaved")))
+        say(report, WARNING, "daemon", "its parameters could not be saved in %s",
+            text_in(status, "state_dir"));
     check_own_access(report, status);
     check_devices(report, status);
     json_decref(status);
 }
 
-static void judge_lapack(struct report *report, const char *library)
+static void judge_lapack(struct report *report, const char *library, bool reference_lapack)
 {
-    const bool replaceable = strncmp(library, SYSTEM_LIBDIR, strlen(SYSTEM_LIBDIR)) == 0;
+    const char *remedy = reference_lapack
+                             ? "; link with -llapack -lblas, or for R see `man blasctl`"
+                             : "; try --reference-lapack";
 
-    if (strcasestr(library, "openblas") || strstr(basename(library), "mkl"))
+    if (strncmp(library, SYSTEM_LIBDIR, strlen(SYSTEM_LIBDIR)) != 0)
+        remedy = "";
+    /* The OpenBLAS in pip's wheels binds its calls to itself. */
+    if (strstr(basename(library), "scipy_openblas") || strstr(basename(library), "mkl"))
+        say(report, WARNING, "LAPACK", "%s computes all of LAPACK itself, bypassing blasd",
+            library);
+    else if (strcasestr(library, "openblas"))
         say(report, WARNING, "LAPACK", "%s computes LU and Cholesky itself, bypassing blasd%s",
-            library, replaceable ? "; try --reference-lapack" : "");
+            library, remedy);
     else
         say(report, FINE, "LAPACK", "%s", library);
 }
@@ -151,14 +165,17 @@ static void judge_calls(struct report *report, const struct trace *trace)
             calls, trace->on_daemon, trace->on_host,
             trace->on_daemon ? "" : "; BLASD_LOG=calls says why");
     else if (json_object_size(trace->callers) > 0)
-        say(report, WARNING, "calls", "none came to blasd: the program made none, or did not exit");
+        say(report, WARNING, "calls",
+            "none came to blasd: the program made none, did not exit, or sent its stderr "
+            "elsewhere");
     else
         say(report, WARNING, "calls",
             "none came to blasd: the program uses no BLAS, or bypasses blasd with one that is "
             "linked statically or opened by dlopen");
 }
 
-static void judge_trace(struct report *report, const char *program, const struct trace *trace)
+static void judge_trace(struct report *report, const char *program, const struct trace *trace,
+                        bool reference_lapack)
 {
     const char *file;
     json_t *value;
@@ -177,8 +194,9 @@ static void judge_trace(struct report *report, const char *program, const struct
     json_object_foreach(trace->host_blas, file, value)
         say(report, FINE, "host BLAS", "%s", file);
     json_object_foreach(trace->lapack, file, value)
-        judge_lapack(report, file);
-    judge_calls(report, trace);
+        judge_lapack(report, file, reference_lapack);
+    if (trace->wait_status == 0 || json_object_size(trace->callers) > 0)
+        judge_calls(report, trace);
 }
 
 static void check_program(struct report *report, char **argv, bool reference_lapack)
@@ -189,7 +207,7 @@ static void check_program(struct report *report, char **argv, bool reference_lap
     if (trace_program(argv, reference_lapack, &trace, &err))
         say(report, PROBLEM, "program", "%s", err.text);
     else
-        judge_trace(report, argv[0], &trace);
+        judge_trace(report, argv[0], &trace, reference_lapack);
     trace_release(&trace);
 }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <regex.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -161,6 +162,8 @@ static blasd_status run_traced(char **argv, const char *folder, struct trace *tr
         become_program(argv, folder, ends[1]);
     if (child < 0)
         status = error_from_errno(err, "starting %s", argv[0]);
+    signal(SIGINT,
+           SIG_IGN); /* it is for the program, whose trace is still to be read and removed */
     close(ends[1]);
     read_summaries(errors, trace);
     fclose(errors);

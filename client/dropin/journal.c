@@ -1,16 +1,17 @@
 #include "client/dropin/journal.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "client/dropin/settings.h"
 #include "protocol/text.h"
 
 enum { MAX_HOSTS = 8 };
 
-static _Atomic long long counts[OP_COUNT][PREC_COUNT][VENUE_COUNT];
+/* Shared with forked children, since workers such as Python's and R's end without calling exit. */
+static _Atomic long long (*counts)[PREC_COUNT][VENUE_COUNT];
 static const char *_Atomic hosts[MAX_HOSTS];
 
 void say(const char *format, ...)
@@ -40,18 +41,21 @@ static void say_counts(const char *subject, long long daemon, long long host)
 
 static void summarise(void)
 {
-    long long total[VENUE_COUNT] = { 0 };
+    long long taken[OP_COUNT * PREC_COUNT][VENUE_COUNT], total[VENUE_COUNT] = { 0 };
 
+    /* Whichever process exits reports the calls that no other has. */
     for (int i = 0; i < OP_COUNT * PREC_COUNT; i++)
-        for (enum venue venue = 0; venue < VENUE_COUNT; venue++)
-            total[venue] += counts[i / PREC_COUNT][i % PREC_COUNT][venue];
+        for (enum venue venue = 0; venue < VENUE_COUNT; venue++) {
+            taken[i][venue] = atomic_exchange(&counts[i / PREC_COUNT][i % PREC_COUNT][venue], 0);
+            total[venue] += taken[i][venue];
+        }
     if (total[ON_DAEMON] + total[ON_HOST] == 0)
         return;
     for (int i = 0; i < MAX_HOSTS && hosts[i]; i++)
         say("host BLAS: %s", hosts[i]);
     say_counts("", total[ON_DAEMON], total[ON_HOST]);
     for (int i = 0; i < OP_COUNT * PREC_COUNT; i++) {
-        const _Atomic long long *count = counts[i / PREC_COUNT][i % PREC_COUNT];
+        const long long *count = taken[i];
         char name[ROUTINE_NAME_SIZE];
 
         if (count[ON_DAEMON] + count[ON_HOST] == 0)
@@ -61,15 +65,16 @@ static void summarise(void)
     }
 }
 
-static void forget_parents_calls(void)
-{
-    memset(counts, 0, sizeof counts);
-}
-
 void journal_summarise_at_exit(void)
 {
-    pthread_atfork(NULL, NULL, forget_parents_calls);
-    atexit(summarise);
+    void *memory;
+
+    if (counts)
+        return;
+    memory = mmap(NULL, OP_COUNT * sizeof *counts, PROT_READ | PROT_WRITE,
+                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory != MAP_FAILED && atexit(summarise) == 0)
+        counts = memory;
 }
 
 void journal_host(const char *path)
@@ -88,7 +93,7 @@ void journal_call(const struct call *call, enum venue venue, const char *reason,
     const char *place = venue == ON_DAEMON ? "daemon" : "host";
     char text[128];
 
-    if (settings()->log == LOG_SUMMARY)
+    if (settings()->log == LOG_SUMMARY && counts)
         counts[call->op][call->precision][venue]++;
     if (settings()->log != LOG_CALLS)
         return;

@@ -12,6 +12,7 @@ void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Likewise, and exits: a BLAS routine has no other way to withhold a wrong answer. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Once is enough, and then holds for forked children too. */
 void journal_summarise_at_exit(void);
 
 /* The path must last. */

@@ -37,6 +37,15 @@ static void load(void)
         journal_summarise_at_exit();
 }
 
+/* A program may leave even its first BLAS call to its children, whose calls it must sum up. */
+__attribute__((constructor)) static void count_from_the_start(void)
+{
+    const char *log = getenv("BLASD_LOG");
+
+    if (log && strcasecmp(log, "summary") == 0)
+        journal_summarise_at_exit();
+}
+
 const struct settings *settings(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -10,22 +10,28 @@ enum { FORTRAN_NAME_LENGTH = 6 };
 
 const bool blasd_is_preloaded = false;
 
-bool report_argument(const struct entry *entry, const struct call *call, enum param param)
+void report_in_fortran(const char *routine, int position)
 {
-    int position = routine_position(&routines[call->op], param);
     char name[ROUTINE_NAME_SIZE] = "";
     size_t length = 0;
+
+    for (; isalnum((unsigned char)routine[length]) && length < sizeof name - 1; length++)
+        name[length] = (char)toupper(routine[length]);
+    while (length < FORTRAN_NAME_LENGTH)
+        name[length++] = ' ';
+    position--; /* Fortran has no layout argument */
+    xerbla_(name, &position, length);
+}
+
+bool report_argument(const struct entry *entry, const struct call *call, enum param param)
+{
+    const int position = routine_position(&routines[call->op], param);
 
     if (entry->family->cblas) {
         RowMajorStrg = 0; /* the position is the caller's own, and needs no translating */
         cblas_xerbla(position, entry->name, "");
         return true;
     }
-    for (; entry->name[length] != '_'; length++)
-        name[length] = (char)toupper(entry->name[length]);
-    while (length < FORTRAN_NAME_LENGTH)
-        name[length++] = ' ';
-    position--; /* Fortran has no layout argument */
-    xerbla_(name, &position, length);
+    report_in_fortran(entry->name, position);
     return true;
 }

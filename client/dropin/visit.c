@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdatomic.h>
 
 #include "client/dropin/emulate.h"
 #include "client/dropin/flavour.h"
@@ -92,22 +93,32 @@ static blasd_status bargain(struct visit *v, struct blasd *b, const char **reaso
 static const char *offer_to_daemon(struct visit *v)
 {
     static const char away[] = "the daemon is away";
+    static atomic_flag told_of_size = ATOMIC_FLAG_INIT;
     const char *reason = forecast_begin(&v->forecast, v->entry, &v->call);
     blasd_status status = BLASD_OK;
     const double start = now();
+    bool too_large = false;
     struct error err;
     struct blasd *b;
 
     if (reason)
         return reason;
-    if (remote_is_resting())
+    if (remote_is_resting()) {
         reason = away;
-    else if (!(status = remote_enter(PATIENCE_SECONDS, &b, &err)))
+    } else if (!(status = remote_enter(PATIENCE_SECONDS, &b, &err))) {
         status = remote_leave(bargain(v, b, &reason, &err), &err);
+        too_large = status == BLASD_LIMIT || status == BLASD_OUT_OF_MEMORY;
+    }
     forecast_withdraw(&v->forecast);
     if (status == BLASD_UNSUPPORTED) {
         forecast_postpone(&v->forecast, REFUSAL_SECONDS);
         return "the device cannot do it";
+    }
+    if (too_large) {
+        forecast_postpone(&v->forecast, REFUSAL_SECONDS);
+        if (!atomic_flag_test_and_set(&told_of_size))
+            say("using the host BLAS for some calls: %s", err.text);
+        return "the daemon has no room for it";
     }
     if (status)
         remote_report_outage(&err, fmin(now() - start, PATIENCE_SECONDS));

@@ -20,11 +20,18 @@ void xerbla_(const char *name, const int *position, size_t length)
     say("%.*s: argument %d has an illegal value", (int)length, name, *position);
 }
 
+static __typeof__(xerbla_) own_xerbla __attribute__((alias("xerbla_")));
+
 void cblas_xerbla(int position, const char *name, const char *format, ...)
 {
+    static const char prefix[] = "cblas_";
+    __typeof__(xerbla_) *volatile in_use = xerbla_;
     va_list args;
 
-    if (position != 0)
+    /* The reference's CBLAS leaves most checks to Fortran, so many programs replace only that. */
+    if (in_use != own_xerbla && position > 1 && strncmp(name, prefix, strlen(prefix)) == 0)
+        report_in_fortran(name + strlen(prefix), position);
+    else if (position != 0)
         say("%s: argument %d has an illegal value", name, position);
     va_start(args, format);
     vfprintf(stderr, format, args);

@@ -10,4 +10,7 @@ extern int RowMajorStrg, CBLAS_CallFromC;
 void xerbla_(const char *name, const int *position, size_t length);
 void cblas_xerbla(int position, const char *name, const char *format, ...);
 
+/* Calls xerbla_. The routine's name may end in an underscore; the position counts as in CBLAS. */
+void report_in_fortran(const char *routine, int position);
+
 #endif

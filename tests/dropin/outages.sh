@@ -38,6 +38,17 @@ quit
 said "^blasd: .*full.*--max-connections"
 stop_daemon
 
+# With no room for one routine, but for another
+start_daemon --staged --max-device-memory 2
+launch SLOW_HOST=1
+wait_until computed_by daemon call dgemm "$large"
+declined() { must_compute mock.so call dtrsm "$large" && [[ -s $work/stderr ]]; }
+wait_until declined
+must_compute daemon call dgemm "$large"
+quit
+said '^blasd: .*for some calls.*--max-device-memory'
+stop_daemon
+
 # Stopped between two calls
 start_daemon
 launch SLOW_HOST=1

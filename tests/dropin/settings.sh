@@ -43,6 +43,12 @@ said
 quit
 said '^blasd: '{,'dgemm: '}'80 calls: 80 on the daemon, 0 on the host$'
 
+echo "== children that end without exit are counted too"
+launch BLASD_MODE=require BLASD_LOG=summary
+must_compute daemon forks dgemm 8 10
+quit
+said '^blasd: '{,'dgemm: '}'90 calls: 90 on the daemon, 0 on the host$'
+
 launch BLASD_LOG=summary
 must_compute mock.so threads ddot 8 10000
 quit

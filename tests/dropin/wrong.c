@@ -23,12 +23,14 @@ void xerbla_(const char *name, const int *position, size_t length)
     longjmp(back, 1);
 }
 
+#ifndef FORTRAN_HANDLER_ONLY
 void cblas_xerbla(int position, const char *name, const char *format, ...)
 {
     (void)format;
     printf("cblas_xerbla '%s' %d\n", name, position);
     longjmp(back, 1);
 }
+#endif
 
 static void multiply(dgemm_function *dgemm, const char *transb, int k, int ldc)
 {

@@ -20,10 +20,13 @@ computed: 42
 END
 )
 
+# With only xerbla_ replaced, CBLAS errors go there, as with the reference.
+"$handled-in-fortran" "$drop_in" | diff - <("$handled-in-fortran" "$REFERENCE_BLAS")
+
 # Preloaded, it leaves the report to the program's own BLAS.
 "$handled" "$REFERENCE_BLAS" >"$work/own"
 LD_PRELOAD=$preload "$handled" "$REFERENCE_BLAS" | diff - "$work/own"
 
 "$BLASD_BUILD/tests/dropin/unhandled" "$drop_in" 2>"$work/stderr" | diff - <(tail -n 2 "$work/own")
 said '^blasd: DGEMM: argument '{13,5,2}' has an illegal' '^blasd: cblas_dsyr: argument 6 has an'
-status_is calls 3 || fail "the daemon served $(status_of calls) calls"
+status_is calls 4 || fail "the daemon served $(status_of calls) calls"

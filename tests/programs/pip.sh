@@ -14,3 +14,4 @@ if [[ -z ${PIP_PYTHON-} ]]; then
         skip "pip cannot install NumPy and SciPy"
 fi
 check_python "$PIP_PYTHON"
+expect 0 'warning +LAPACK .*all of LAPACK' blasctl doctor -- "$PIP_PYTHON" -c 'import numpy.linalg'
