@@ -8,6 +8,9 @@
 /* A daemon that is starting has its socket before it has its devices. */
 static const double HELLO_SECONDS = 30;
 
+/* A call's frame has fewer, apart from its lists. */
+enum { OTHER_FIELD_BYTES = 768 };
+
 struct error *api_error(void)
 {
     static _Thread_local struct error last;
@@ -79,14 +82,29 @@ blasd_status api_require_host(const void *address)
     return FAIL(api_error(), BLASD_INVALID_ARGUMENT, "must point to ordinary or shared memory");
 }
 
-blasd_status api_load(struct call *call, enum param param, const void *address)
+blasd_status api_load(const blasd *b, struct call *call, enum param param, const void *address)
 {
+    struct location at;
+
     if (param_is_list(param) && call->batch_count <= 0)
         return BLASD_OK;
-    if (api_require_host(address))
+    if (api_require_host(address) ||
+        (param_is_list(param) && call->batch_count <= MAX_BATCH &&
+         range_locate(b, address, call->batch_count * call_list_element(call, param), &at,
+                      api_error())))
         return call_blame(call, param, api_error());
     call_load(call, param, address);
     return BLASD_OK;
+}
+
+static bool lists_fit_in_frame(const blasd *b, const struct call *call)
+{
+    int64_t bytes = 0;
+
+    for (enum param p = P_ALPHAS; p < P_A; p++)
+        if (call->lists[p - P_ALPHAS])
+            bytes += call->batch_count * call_list_element(call, p);
+    return bytes == 0 || bytes + OTHER_FIELD_BYTES <= b->max_frame;
 }
 
 /* Puts the lists that the daemon will need in shared memory, and gives the call their places. */
@@ -113,7 +131,6 @@ static blasd_status share_lists(blasd *b, const struct task *task, struct call *
     return BLASD_OK;
 }
 
-/* For a batch whose lists may not fit in a frame. */
 static blasd_status perform_long_batch(blasd *b, const struct task *task, struct error *err)
 {
     struct call call = *task->call;
@@ -141,7 +158,7 @@ blasd_status api_call(blasd *b, const struct call *call, void *const operands[OP
     if (connection_enter(b, err))
         return err->status;
     status = task_prepare(&task, b, call, operands, err);
-    if (!status && routines[call->op].flags & LISTED && call->batch_count > MAX_FRAMED_ITEMS)
+    if (!status && routines[call->op].flags & LISTED && !lists_fit_in_frame(b, call))
         status = perform_long_batch(b, &task, err);
     else if (!status)
         status = task_perform(&task, b, NULL, err);

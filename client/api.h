@@ -12,7 +12,7 @@ blasd_status api_call(blasd *b, const struct call *call, void *const operands[OP
 blasd_status api_require_host(const void *address);
 
 /* Takes a complex scalar, rotm's parameters or a list, which come by address, into the call. */
-blasd_status api_load(struct call *call, enum param param, const void *address);
+blasd_status api_load(const blasd *b, struct call *call, enum param param, const void *address);
 
 /* The calling thread's last error. */
 struct error *api_error(void);

@@ -45,8 +45,9 @@ static void watch_forks(void)
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
-static void read_device(struct blasd *b, const msgpack_object *device)
+static void read_greeting(struct blasd *b, const msgpack_object *hello)
 {
+    const msgpack_object *device = get_field(hello, "device");
     int64_t index = 0;
 
     as_int(get_field(device, "index"), &index);
@@ -54,6 +55,7 @@ static void read_device(struct blasd *b, const msgpack_object *device)
     as_bool(get_field(device, "double"), &b->has_double);
     as_bool(get_field(device, "zero_copy"), &b->zero_copy);
     as_int(get_field(device, "max_alloc"), &b->max_alloc);
+    as_int(get_field(hello, "max_frame"), &b->max_frame);
     b->index = (int)index;
     b->link.eager = !b->zero_copy;
 }
@@ -78,7 +80,7 @@ blasd_status connection_open(const char *path, int device, double patience, stru
     connection_enter(b, err);
     status = link_open(&b->link, path, device, patience, &hello, err);
     if (!status)
-        read_device(b, get_field(hello, "device"));
+        read_greeting(b, hello);
     if (connection_leave(b, status, err))
         connection_close(b);
     else

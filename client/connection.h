@@ -19,11 +19,11 @@ enum {
 struct blasd {
     LIST_ENTRY(blasd) all;
 
-    /* The device. Constant. */
+    /* From the daemon's greeting. Constant. */
     int index;
     char name[256];
     bool has_double, zero_copy;
-    int64_t max_alloc;
+    int64_t max_alloc, max_frame;
 
     pthread_mutex_t lock; /* for the rest */
     int cancel_state;     /* of the thread that holds the lock */

@@ -177,9 +177,11 @@ static blasd_status check_repeated_output(const struct call *call, enum operand 
     const struct operand_spec *spec = &routines[call->op].operands[operand];
 
     if (spec->storage != STORAGE_VECTOR || !(spec->access & ACCESS_WRITE) ||
-        call->integer[P_LDA + operand] != 0 || call->n <= MAX_UPDATES_OF_ONE)
+        call->integer[P_LDA + operand] != 0 ||
+        saturated_product(max64(call->n, 0), max64(call->batch_count, 1)) <= MAX_UPDATES_OF_ONE)
         return BLASD_OK;
-    error_set(err, BLASD_INVALID_ARGUMENT, "has an increment of 0, so n must be at most 2^24");
+    error_set(err, BLASD_INVALID_ARGUMENT, "has an increment of 0, so n%s must be at most 2^24",
+              call->batch_count ? " times batch_count" : "");
     return call_blame(call, P_A + operand, err);
 }
 

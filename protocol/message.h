@@ -8,9 +8,6 @@
 /* Clients choose their memory handles, from 1 to this. */
 enum { MAX_HANDLE = 1 << 16 };
 
-/* The lists of a batch with more items may not fit in a frame. */
-enum { MAX_FRAMED_ITEMS = 1 << 18 };
-
 /* Of a named matrix. */
 enum { MAX_NAME_BYTES = 255 };
 

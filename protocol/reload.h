@@ -12,7 +12,7 @@
 #define OVERRIDE_VARIABLE "CLBLAST_JSON_FILE_OVERRIDE"
 
 /* A format, for a report's `unsaved`. */
-#define UNSAVED_WARNING "warning: a restart will undo this change of parameters: %s"
+#define UNSAVED_WARNING "warning: a restart may undo this change, as it cannot be saved: %s"
 
 /* Appends the paths of the folder's visible *.json and *.ini files, in the order of their names. */
 blasd_status list_parameter_files(const char *folder, json_t *paths, struct error *err);

@@ -66,7 +66,8 @@ void generate_api(void)
         printf(";\n\n");
         FOR_EACH_IN(p, &s) {
             if (!param_is_operand(*p) && signature_by_address(&s, *p))
-                printf("    if (api_load(&call, %d, %s))\n        return BLASD_INVALID_ARGUMENT;\n",
+                printf("    if (api_load(connection, &call, %d, %s))\n        return "
+                       "BLASD_INVALID_ARGUMENT;\n",
                        *p, param_names[*p]);
         }
         printf("    return api_call(connection, &call, operands);\n}\n");

@@ -11,6 +11,9 @@
 /* Copying this many of a batch's items keeps the loop from other clients for about 200 µs. */
 enum { ITEMS_PER_TURN = 8192 };
 
+/* Enough for what the planners take in slabs and slices, whatever the operands. */
+#define FREE_SCRATCH_BYTES (512 * MIB)
+
 /* Reads the handle and the size that a request gives to new memory. */
 static blasd_status new_handle(struct connection *c, const msgpack_object *request, int64_t *handle,
                                int64_t *bytes, struct error *err)
@@ -183,6 +186,20 @@ static blasd_status locate_list(const struct connection *c, const msgpack_object
     return BLASD_OK;
 }
 
+static blasd_status begin_table(struct connection *c, const struct call *call, struct error *err)
+{
+    if (quota_charge(&c->account->shared, table_bytes(call), err)) {
+        if (c->jobs > 0) /* they may hold tables, or free memory */
+            connection_park(c);
+        return error_prefix(err, "a batch's lists");
+    }
+    c->table = table_new(call);
+    if (c->table)
+        return BLASD_OK;
+    quota_refund(&c->account->shared, table_bytes(call));
+    return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for a batch's lists");
+}
+
 /* Copies some more of the lists to c->table, and yields unless that was all. Only the copy counts.
  */
 static blasd_status read_lists(struct connection *c, const msgpack_object *request,
@@ -191,15 +208,8 @@ static blasd_status read_lists(struct connection *c, const msgpack_object *reque
     for (const enum param *p = routines[call->op].params; *p; p++)
         if (param_is_list(*p) && locate_list(c, request, call, *p, err))
             return call_blame(call, *p, err);
-    if (!c->table) {
-        if (quota_charge(&c->account->shared, table_bytes(call), err))
-            return error_prefix(err, "a batch's lists");
-        c->table = table_new(call);
-    }
-    if (!c->table) {
-        quota_refund(&c->account->shared, table_bytes(call));
-        return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for a batch's lists");
-    }
+    if (!c->table && begin_table(c, call, err))
+        return err->status;
     table_fill(c->table, call, ITEMS_PER_TURN);
     if (c->table->filled < call->batch_count) {
         connection_yield(c);
@@ -207,6 +217,20 @@ static blasd_status read_lists(struct connection *c, const msgpack_object *reque
     }
     memcpy(call->summaries, c->table->summaries, sizeof call->summaries);
     return call_check(call, err);
+}
+
+/* Calls use it one after another, so it is limited but not charged. */
+static blasd_status check_scratch(const struct connection *c, const struct plan *plan,
+                                  struct error *err)
+{
+    const int64_t quota = c->account->device[c->station->device.info.index].max_bytes;
+
+    if (plan->scratch_bytes <= max64(quota, FREE_SCRATCH_BYTES))
+        return BLASD_OK;
+    return FAIL(err, BLASD_LIMIT,
+                "the call needs %lld bytes of scratch space, more than the daemon's "
+                "--max-device-memory of %lld MiB",
+                (long long)plan->scratch_bytes, (long long)(quota / MIB));
 }
 
 blasd_status request_call(struct connection *c, const msgpack_object *request, struct job *job)
@@ -239,6 +263,8 @@ blasd_status request_call(struct connection *c, const msgpack_object *request, s
         connection_park(c);
         return BLASD_OK;
     }
+    if (check_scratch(c, &job->plan, err))
+        return err->status;
     job->plan.table = c->table;
     c->table = NULL;
     c->station->memory_hits += job->plan.recipe_count;

@@ -123,7 +123,9 @@ static void job_returned(struct job *job)
     }
     if (job->reply && !c->closing)
         reply(c, NULL, &job->error);
-    if (job->reply || job->plan.table || c->jobs == c->server->options->max_queued / 2)
+    if (c->parked && c->jobs == 0)
+        connection_retry(c);
+    else if (job->reply || job->plan.table || c->jobs == c->server->options->max_queued / 2)
         pump(c);
 }
 

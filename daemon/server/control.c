@@ -42,6 +42,7 @@ blasd_status request_hello(struct connection *c, const msgpack_object *request, 
         return err->status;
     c->greeted = true;
     json_object_set_new(fields, "version", json_integer(min64(version, PROTOCOL_VERSION)));
+    json_object_set_new(fields, "max_frame", json_integer(c->server->options->max_frame_bytes));
     if (c->station)
         json_object_set_new(fields, "device", describe_device(c->station));
     return BLASD_OK;

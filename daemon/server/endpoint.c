@@ -1,6 +1,8 @@
 #include "daemon/server/endpoint.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -25,8 +27,26 @@ static blasd_status adopt(struct endpoint *endpoint, struct error *err)
     return BLASD_OK;
 }
 
-static blasd_status lock_socket(const char *path, int *out, struct error *err)
+/*
+ * systemd holds its sockets without our lock. A socket whose maker has died is stale, even if a
+ * serving process has yet to follow it.
+ */
+static bool has_live_listener(const struct sockaddr_un *address)
 {
+    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct ucred maker = { 0 };
+    socklen_t size = sizeof maker;
+    bool live = connect(fd, (const struct sockaddr *)address, sizeof *address) == 0;
+
+    if (live && getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &maker, &size) == 0 && maker.pid > 0)
+        live = kill(maker.pid, 0) == 0 || errno != ESRCH;
+    close(fd);
+    return live;
+}
+
+static blasd_status lock_socket(const struct sockaddr_un *address, int *out, struct error *err)
+{
+    const char *path = address->sun_path;
     char name[PATH_MAX + 8];
     int fd;
 
@@ -34,7 +54,7 @@ static blasd_status lock_socket(const char *path, int *out, struct error *err)
     fd = open(name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0)
         return error_from_errno(err, "opening %s", name);
-    if (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0 || has_live_listener(address)) {
         close(fd);
         return FAIL(err, BLASD_DENIED, "another daemon already serves %s", path);
     }
@@ -75,7 +95,7 @@ blasd_status endpoint_open(struct endpoint *endpoint, const struct options *opti
         return err->status;
     if (lstat(path, &st) == 0 && !S_ISSOCK(st.st_mode))
         return FAIL(err, BLASD_INVALID_ARGUMENT, "%s exists, and is not a socket", path);
-    if (lock_socket(path, &endpoint->lock, err))
+    if (lock_socket(&address, &endpoint->lock, err))
         return err->status;
     unlink(path);
     endpoint->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);

@@ -17,6 +17,7 @@ struct memory {
     struct buffer *buffer; /* the worker's; NULL until it is allocated, or if that failed */
     struct quota *quota;   /* charged while it has a buffer */
     _Atomic int holders;   /* handles and names */
+    int names;             /* the loop's own */
     bool read_only;        /* once published */
 };
 

@@ -10,10 +10,14 @@ static blasd_status get_name(const msgpack_object *request, char name[MAX_NAME_B
                              struct error *err)
 {
     const msgpack_object *value = get_field(request, "name");
+    json_t *text;
 
-    if (as_text(value, name, MAX_NAME_BYTES + 1) && *name && strlen(name) == value->via.str.size)
+    if (as_text(value, name, MAX_NAME_BYTES + 1) && *name && strlen(name) == value->via.str.size &&
+        (text = json_string(name))) {
+        json_decref(text);
         return BLASD_OK;
-    return FAIL(err, BLASD_INVALID_ARGUMENT, "a matrix's name must be text of 1 to %d bytes",
+    }
+    return FAIL(err, BLASD_INVALID_ARGUMENT, "a matrix's name must be UTF-8 text of 1 to %d bytes",
                 MAX_NAME_BYTES);
 }
 
@@ -71,6 +75,7 @@ blasd_status request_publish(struct connection *c, const msgpack_object *request
     }
     made.release->memory[0] = memory;
     memory->holders++;
+    memory->names++;
     memory->read_only = true;
     *named = made;
     LIST_INSERT_HEAD(&c->account->names, named, link);
@@ -111,6 +116,7 @@ static void remove_name(struct account *account, struct named *named)
 {
     struct job_list jobs = STAILQ_HEAD_INITIALIZER(jobs);
 
+    named->release->memory[0]->names--;
     STAILQ_INSERT_TAIL(&jobs, named->release, link);
     station_submit(named->station, &named->station->own, &jobs);
     LIST_REMOVE(named, link);
@@ -157,7 +163,7 @@ blasd_status request_matrices(struct connection *c, const msgpack_object *reques
                                                   "uid", (json_int_t)a->uid, "device",
                                                   n->station->device.info.index, "bytes",
                                                   (json_int_t)memory->bytes, "holders",
-                                                  memory->holders - 1));
+                                                  memory->holders - memory->names));
         }
     }
     json_object_set_new(fields, "matrices", list);

@@ -19,6 +19,9 @@ static const double GUESSED_LINK = 20e9, GUESSED_CPU_UNIT_FLOPS = 30e9,
 /* A GPU's own memory outruns its link by about this much. */
 static const double GPU_MEMORY_PER_LINK = 30;
 
+/* Each row of a solve waits for the one before it, however few bytes it has. */
+static const double SUBSTITUTION_SECONDS = 20e-9;
+
 struct call measuring_call(const struct device_info *device, enum precision precision)
 {
     struct call call = sample_call(OP_GEMM, precision, device->is_cpu ? 512 : 2048);
@@ -101,6 +104,18 @@ blasd_status measure_device(const struct call *call, const struct plan *plan,
     return status;
 }
 
+/* Items that share an operand each read it for themselves. */
+static double kernel_traffic(const struct call *call)
+{
+    struct call item;
+
+    if (call->batch_count <= 1)
+        return call_traffic(call);
+    item = *call;
+    item.batch_count = 1;
+    return call_traffic(&item) * (double)call->batch_count;
+}
+
 double estimate_call(const struct device_info *device, const struct measurement *rates,
                      const struct call *call, const struct plan *plan)
 {
@@ -109,9 +124,11 @@ double estimate_call(const struct device_info *device, const struct measurement 
         rates->time > 0 ? rates->flops : unit_flops * (double)device->compute_units;
     const double link = rates->time > 0 ? rates->link : GUESSED_LINK;
     const double memory = link * (device->is_cpu ? 1 : GPU_MEMORY_PER_LINK);
+    const bool solves = call->op == OP_TRSV || call->op == OP_TBSV || call->op == OP_TPSV;
 
     return (double)plan->launch_count * LAUNCH_SECONDS +
-           fmax(call_flops(call) / flops, call_traffic(call) / memory);
+           (solves ? (double)call->n * SUBSTITUTION_SECONDS : 0) +
+           fmax(call_flops(call) / flops, kernel_traffic(call) / memory);
 }
 
 double estimate_copy(int64_t bytes)

@@ -85,6 +85,15 @@ static blasd_status try_all(struct reload *reload, struct error *err)
     return BLASD_OK;
 }
 
+static void save(struct reload *reload)
+{
+    struct server *server = reload->server;
+
+    reload->unsaved.status =
+        store_save(&reload->proposal.next, server->options->state_dir, &reload->unsaved);
+    server->reloader.unsaved = reload->unsaved.status;
+}
+
 static void work_in_pool(uv_work_t *work)
 {
     struct reload *reload = work->data;
@@ -99,8 +108,9 @@ static void work_in_pool(uv_work_t *work)
         err->status = draft(reload, err);
     else if (reload->stage == STAGE_TRY)
         err->status = try_all(reload, err);
-    else if (!reload->dry_run && (reloader->unsaved || proposal_needs_saving(proposal)))
-        reload->unsaved.status = store_save(&proposal->next, state_dir, &reload->unsaved);
+    else if (!reload->dry_run && (proposal_needs_saving(proposal) ||
+                                  (reloader->unsaved && !proposal_is_of_start(proposal))))
+        save(reload);
 }
 
 static void unpin(struct reload *reload)
@@ -200,7 +210,6 @@ static void take_effect(struct reload *reload)
         station_adopt(&reload->server->stations[i], &reload->shares[i].review.lookup.params);
     *store = reload->proposal.next;
     reload->proposal.next = earlier;
-    reload->server->reloader.unsaved = reload->unsaved.status;
 }
 
 static json_t *report_on(const struct reload *reload)

@@ -15,7 +15,7 @@ struct server;
 struct reloader {
     struct store store; /* what is in force, once `started` */
     bool started;
-    bool unsaved; /* the state folder has an older store */
+    _Atomic bool unsaved; /* the state folder has an older store */
 
     void (*on_start)(struct server *server);
     STAILQ_HEAD(, reload) queue; /* the first is under way */

@@ -113,6 +113,10 @@ static void drain(uv_timer_t *timer)
 
     if (late)
         trials_abandon();
+    if (now() - server->stop_time > DRAIN_LIMIT_SECONDS + 1) {
+        log_line("leaving a device at work, as its commands cannot be interrupted");
+        _exit(EXIT_SUCCESS);
+    }
     for (struct connection *c = LIST_FIRST(&server->connections); c; c = LIST_NEXT(c, link))
         if (late || connection_quiet_for(c) >
                         (c->device_bytes > MIB ? DRAIN_STAGING_QUIET_SECONDS : DRAIN_QUIET_SECONDS))

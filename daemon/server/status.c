@@ -108,9 +108,10 @@ blasd_status request_status(struct connection *c, const msgpack_object *request,
                   now() - server->started, "clients", server_clients(server), "calls", calls,
                   "compiles", compiles, "compiling", compiling, "disk_hits", disk_hits,
                   "generation", (json_int_t)server->reloader.store.generation, "devices", devices));
-    json_object_update_new(fields,
-                           json_pack("{sI so so so}", "memory_hits", memory_hits, "connections",
-                                     describe_connections(server), "users", describe_users(server),
-                                     "routines", describe_routines(server)));
+    json_object_update_new(
+        fields, json_pack("{sb sI sI so so so}", "unsaved", (int)server->reloader.unsaved,
+                          "max_clients", (json_int_t)server->options->max_connections,
+                          "memory_hits", memory_hits, "connections", describe_connections(server),
+                          "users", describe_users(server), "routines", describe_routines(server)));
     return BLASD_OK;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,9 +44,11 @@ struct finding ledger_read(const char *state_dir, const struct device_info *devi
 void ledger_write(const char *state_dir, const struct device_info *device,
                   const struct recipe *recipe, const struct finding *finding)
 {
+    static _Atomic bool was_failing;
     char folder[PATH_MAX], path[PATH_MAX], name[RECIPE_TEXT_SIZE], *text;
     json_t *seconds = json_array(), *entry;
     struct error err;
+    bool failed;
 
     for (size_t s = 0; s < SIZE_CLASS_COUNT; s++)
         json_array_append_new(seconds, json_real(finding->seconds[s]));
@@ -54,9 +57,10 @@ void ledger_write(const char *state_dir, const struct device_info *device,
                       seconds);
     text = json_dumps(entry, 0);
     snprintf(folder, sizeof folder, FOLDER, state_dir);
-    if (text && find_path(state_dir, device, recipe, path) &&
-        (make_folders(folder, &err) || replace_file(path, text, strlen(text), &err)))
-        log_line("a trial's result is not kept: %s", err.text);
+    failed = text && find_path(state_dir, device, recipe, path) &&
+             (make_folders(folder, &err) || replace_file(path, text, strlen(text), &err));
+    if (!atomic_exchange(&was_failing, failed) && failed)
+        log_line("trials' results are not kept: %s", err.text);
     free(text);
     json_decref(entry);
 }

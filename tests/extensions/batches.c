@@ -129,10 +129,10 @@ static void gemm_strided_batched_case(void)
 }
 RANDOM_TEST(gemm_strided_batched, PRECS_ALL, 40)
 
-/* The second batch has more items than a frame can list. */
+/* The second batch has more items than fit in the frames that routines.sh allows. */
 static void long_batches_case(void)
 {
-    enum { FEWER = 70000, MORE = 300000 };
+    enum { FEWER = 7000, MORE = 30000 };
     static int64_t forwards[MORE], backwards[MORE];
     static float alphas[MORE];
     const struct array x = new_array(MORE), y = new_array(MORE);
@@ -209,6 +209,10 @@ static void wrong_batches_are_refused(void **state)
     assert_refused(strided_gemms(memory, -4, 4, 2), "stride_a");
     assert_refused(strided_gemms(memory, 0, 3, 2), "stride_c (argument 17) is 3");
     assert_refused(strided_gemms(memory, (int64_t)1 << 40, 4, INT32_MAX), "2^56 bytes");
+    assert_ok(blasd_free(daemon_link, memory));
+
+    assert_ok(blasd_alloc(daemon_link, BLASD_SHARED, 4 * KIB, &memory));
+    assert_refused(listed_gemms(memory, memory, apart, apart, MIB), "alphas (argument 7) needs");
     assert_ok(blasd_free(daemon_link, memory));
     assert_ok(blasd_sync(daemon_link));
 }

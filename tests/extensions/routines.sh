@@ -12,12 +12,12 @@ for library in libblas.so.3 libblasd-preload.so; do
         fail "$library would hide the host's own extensions"
 done
 
-start_daemon
+start_daemon --max-frame 256
 "$programs/routines" 1
 "$programs/wire"
 stop_daemon
 
-start_daemon --staged
+start_daemon --staged --max-frame 256
 "$programs/routines" 2
 
 # With the portable core, and with groups of several work-items, as on a GPU.

@@ -12,6 +12,8 @@ wait_until test -S "$BLASD_SOCKET"
 client multiply 64
 status_is socket "$BLASD_SOCKET"
 
+expect 1 'another daemon already serves' timeout 20 blasd
+
 echo "== a new serving process gets the same socket"
 server=$(status_of pid)
 kill -KILL "$server"

@@ -6,6 +6,8 @@
  *   multiply N   checks a product of that order from ordinary memory
  *   mix SEED     checks products of random orders, in random kinds of memory
  *   queue N      queues that many products on device memory; `sync -` waits for them
+ *   batches N    queues ten batches of that many items, which have lists
+ *   convolve N   queues a convolution of one 512 x 512 image with a kernel of that order
  *   shared MIB, alloc MIB   allocates shared or device memory
  *   publish NAME            publishes the last allocation; `open NAME` opens one
  *   hold FILE    creates the file, and waits until it is removed
@@ -64,6 +66,33 @@ static blasd_status queue(const char *count)
     return status;
 }
 
+static blasd_status batches(const char *size)
+{
+    const int64_t count = strtol(size, NULL, 10);
+    int64_t *offsets = malloc((size_t)count * sizeof *offsets);
+    float *alphas = calloc((size_t)count, sizeof *alphas);
+    blasd_status status = blasd_alloc(b, BLASD_DEVICE, count * (int64_t)sizeof(float), &memory);
+
+    for (int64_t i = 0; i < count; i++)
+        offsets[i] = i;
+    for (int i = 0; i < 10 && !status; i++)
+        status = blasd_saxpy_batched(b, 1, alphas, memory, offsets, 1, memory, offsets, 1, count);
+    free(offsets);
+    free(alphas);
+    return status;
+}
+
+static blasd_status convolve(const char *order)
+{
+    const int64_t side = 512, k = strtol(order, NULL, 10);
+    const blasd_status status =
+        blasd_alloc(b, BLASD_DEVICE, 2 * side * side * (int64_t)sizeof(float), &memory);
+
+    return status ? status
+                  : blasd_sconvgemm(b, BLASD_CONVOLUTION, 1, side, side, k, k, 0, 0, 1, 1, 1, 1, 1,
+                                    1, memory, memory, (float *)memory + side * side);
+}
+
 static blasd_status synchronise(const char *ignored)
 {
     (void)ignored;
@@ -115,6 +144,8 @@ static blasd_status obey(const char *verb, const char *argument)
         { "open", open_named },
         { "hold", hold },
         { "mix", mix },
+        { "batches", batches },
+        { "convolve", convolve },
     };
 
     for (size_t i = 0; i < COUNT(verbs); i++)

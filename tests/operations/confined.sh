@@ -28,8 +28,8 @@ logged 'stays uncached: .*No space left'
 echo "== a reload takes effect all the same, and a later one saves it"
 echo '{"blasd": 1, "sets": [{"kernel": "map", "precision": "s", "values": {"WPT": 5}}]}' >new.json
 blasctl reload new.json 2>warning
-grep -q 'a restart will undo.*No space left' warning
-status_is generation 1
+grep -q 'a restart may undo.*No space left' warning
+status_has '.generation == 1 and .unsaved'
 rm small/ballast
 blasctl reload new.json 2>warning
 [[ ! -s warning ]] || fail "$(<warning)"

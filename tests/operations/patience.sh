@@ -44,3 +44,12 @@ kill -CONT "$server"
 ((failures == 0)) || fail "$failures clients did not give up"
 client multiply 256
 wait_until status_has ".pid == $server and .users == []"
+
+echo "== SIGTERM does not wait for ever on a device"
+touch "$FAULTS/hung"
+holding "$FAULTS/waiting" client multiply 256
+kill "$daemon_pid"
+wait_until logged 'leaving a device at work'
+wait "$daemon_pid"
+daemon_pid=
+! wait "$holder" || fail "the call that was cut off succeeded"

@@ -14,7 +14,7 @@ cap_memory() {
 start_with_cap() {
     MALLOC_ARENA_MAX=1 start_daemon "$@"
     server=$(status_of pid)
-    client multiply 256 queue 1 sync -
+    client multiply 256 queue 1 batches 3000 convolve 2 sync -
     wait_until at_rest
     cap_memory 192
 }
@@ -25,6 +25,10 @@ start_with_cap --staged --max-connections 4 --max-user-connections 8 --max-frame
 expect 1 'max-device-memory of 64 MiB' client alloc 1024
 expect 1 'max-shared-memory of 64 MiB' client shared 65
 expect 1 'max-shared-memory of 64 MiB' client shared 40 shared 40
+expect 1 "a batch's lists.*max-shared-memory" client shared 62 batches 70000 sync -
+wait_until status_has '.users == []'
+client shared 63 batches 3000 sync - # they take turns in what is left
+expect 1 'scratch space.*max-device-memory of 64 MiB' client convolve 31 sync -
 wait_until status_has '.users == []'
 neighbours
 client multiply 256

@@ -88,11 +88,12 @@ jq -e 'length == 1 and (.[0] | .problem == "saxpy n=10000" and .repeats > 0)' ob
 launches saxpy "-DGROUPS=$(jq '.[0].sets[0].values.GROUPS' observed.json) "
 blasctl params rollback
 
-echo '== winners that cannot be installed are kept in a file'
+echo '== winners that cannot be installed for good are kept in a file'
 rm "$state/accepted.json" && mkdir "$state/accepted.json"
-expect 1 'accepted.json: .*nothing was changed' tune
+expect 0 'a restart may undo.*accepted.json' tune
 rmdir "$state/accepted.json"
 mv "$(grep -o '/tmp/blasd-tune.*json' "$work/output")" rescued.json
+blasctl params rollback
 expect 0 'WPT 13 → ' blasctl reload --dry-run rescued.json
 
 echo '== an interrupt keeps the best so far, even if it has ended the reader of the output'
