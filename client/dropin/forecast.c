@@ -35,6 +35,9 @@ static const double SAMPLE_DOUBT = 3, OTHER_CLASS_DOUBT = 1.5, DOUBT_BY_CALLS[] 
 /* A faster call is believed at once. A slower one raises a cost by no more than this. */
 static const double MAX_RISE[VENUE_COUNT] = { [ON_DAEMON] = 2, [ON_HOST] = 1.1 };
 
+/* After a call, OpenBLAS's threads spin for about this long, and so hinder those that copy. */
+static const double AFTERMATH_SECONDS = 0.15;
+
 /* A quote's round trip is spent again on the uploads and on the download. */
 enum { ROUND_TRIPS = 4 };
 
@@ -45,6 +48,8 @@ struct lesson {
     double cost[VENUE_COUNT];      /* seconds for a unit of work; 0 if unknown */
     double elsewhere[VENUE_COUNT]; /* seconds spent in the other venue since this one was tried */
     double last[VENUE_COUNT];      /* seconds that the latest call there really took */
+    double hindered;               /* the daemon's cost when last in such an aftermath */
+    double patience;               /* seconds that may yet be lost in sitting one out */
     double not_before;
     int host_calls;
 };
@@ -52,8 +57,9 @@ struct lesson {
 /* For all lessons and paces, and these: */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static double host_seconds; /* spent on large calls */
-static double claims;       /* of the threads that hold or await the connection */
-static double forgone;      /* seconds lost for want of a ring */
+static double aftermath_end;
+static double claims;  /* of the threads that hold or await the connection */
+static double forgone; /* seconds lost for want of a ring */
 
 static void after_fork_in_child(void)
 {
@@ -118,6 +124,7 @@ static void sample_host(const struct entry *entry, enum precision precision, dou
     pthread_mutex_unlock(&lock);
     rate = sample_rate(entry, &call);
     pthread_mutex_lock(&lock);
+    aftermath_end = now() + AFTERMATH_SECONDS;
     pace->rate = fmax(pace->rate, SAMPLE_DOUBT * rate);
     pace->sampled = rate > 0 ? max64(pace->sampled, order) : pace->sampled;
 }
@@ -143,10 +150,16 @@ static double expect_host(const struct forecast *f)
     return f->pace->sampled ? f->work / f->pace->rate : 0;
 }
 
+/* Whether the other venue has run for long enough to pay for trying this one again. */
 static bool is_stale(const struct forecast *f, enum venue venue)
 {
-    return f->lesson->elsewhere[venue] >
-           EXPLORATION * fmax(f->seconds[venue], f->lesson->last[venue]);
+    const struct lesson *lesson = f->lesson;
+    const double winner = f->seconds[venue == ON_HOST ? ON_DAEMON : ON_HOST];
+    const double hindered = f->work * lesson->hindered;
+    const double aftermath = hindered > winner ? AFTERMATH_SECONDS * (1 - winner / hindered) : 0;
+
+    return lesson->elsewhere[venue] >
+           EXPLORATION * (fmax(f->seconds[venue], lesson->last[venue]) + aftermath);
 }
 
 static const char *objection(struct forecast *f)
@@ -213,6 +226,7 @@ static const char *weigh(struct forecast *f, const struct offer *offer)
 
     if (lesson->cost[ON_DAEMON] == 0) {
         lesson->cost[ON_DAEMON] = expect_daemon(f, offer) / f->work;
+        lesson->patience = lesson->elsewhere[ON_DAEMON] / EXPLORATION;
         lesson->elsewhere[ON_DAEMON] = 0;
     }
     f->seconds[ON_DAEMON] = f->work * lesson->cost[ON_DAEMON];
@@ -259,14 +273,32 @@ void forecast_postpone(const struct forecast *f, double seconds)
     pthread_mutex_unlock(&lock);
 }
 
+/* Whether a call on the daemon says nothing of those to come, once the host has settled. */
+static bool is_excused(const struct forecast *f, double seconds)
+{
+    struct lesson *lesson = f->lesson;
+
+    if (now() - seconds > aftermath_end)
+        return false;
+    lesson->hindered = seconds / f->work;
+    lesson->patience -= fmax(seconds - f->seconds[ON_HOST], 0);
+    return lesson->patience >= 0;
+}
+
 void forecast_learn(const struct forecast *f, enum venue venue, double seconds)
 {
     struct lesson *lesson = f->lesson;
     const double cost = fmax(seconds, 1e-9) / f->work;
+    double rise = MAX_RISE[venue];
 
     pthread_mutex_lock(&lock);
-    lesson->cost[venue] =
-        lesson->cost[venue] > 0 ? fmin(cost, MAX_RISE[venue] * lesson->cost[venue]) : cost;
+    if (venue == ON_HOST) {
+        aftermath_end = now() + AFTERMATH_SECONDS;
+        lesson->patience = fmax(lesson->patience, lesson->elsewhere[ON_HOST] / EXPLORATION);
+    } else if (is_excused(f, seconds)) {
+        rise = 1;
+    }
+    lesson->cost[venue] = lesson->cost[venue] > 0 ? fmin(cost, rise * lesson->cost[venue]) : cost;
     lesson->last[venue] = seconds;
     lesson->elsewhere[venue] = 0;
     lesson->elsewhere[venue == ON_HOST ? ON_DAEMON : ON_HOST] += seconds;
