@@ -277,10 +277,12 @@ void forecast_postpone(const struct forecast *f, double seconds)
 static bool is_excused(const struct forecast *f, double seconds)
 {
     struct lesson *lesson = f->lesson;
+    const double left = aftermath_end - (now() - seconds);
 
-    if (now() - seconds > aftermath_end)
+    if (left < 0)
         return false;
-    lesson->hindered = seconds / f->work;
+    if (left > AFTERMATH_SECONDS / 2) /* later on, it may really be over */
+        lesson->hindered = seconds / f->work;
     lesson->patience -= fmax(seconds - f->seconds[ON_HOST], 0);
     return lesson->patience >= 0;
 }
