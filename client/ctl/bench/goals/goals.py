@@ -19,8 +19,7 @@ import routines
 import sharing
 from figure import Scoreboard, Unmeasured, blasctl
 
-USUAL_PARTS = ["gemm", "ddot", "large", "numpy"]
-PARTS = USUAL_PARTS + ["routines", "latency", "sharing", "extensions"]
+PARTS = ["routines", "extensions", "latency", "sharing", "ddot", "large", "numpy"]
 START_SECONDS = 60
 
 
@@ -28,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     prefix = Path(shutil.which("blasctl") or sys.exit("blasctl is not on PATH")).parent.parent
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--parts", nargs="+", choices=PARTS, default=USUAL_PARTS, help="default: the first four")
+    add("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
     add("--jobs", nargs="+", choices=dropin.JOBS, default=dropin.JOBS, help="of the part numpy")
     add("--sizes", nargs="+", type=positive, default=dropin.SIZES, help="of the part numpy")
     add("--runs", type=positive, default=21, help="turns for each contestant (default 21)")
@@ -68,17 +67,8 @@ def measure(arguments: argparse.Namespace, board: Scoreboard) -> None:
     gpu = device["type"] != "cpu"
     print(f"{device['name']}, with the goals for {'an H100' if gpu else 'PoCL'}\n", flush=True)
     clients = sharing.Clients(arguments.sharing_worker, device["name"])
-    if "gemm" in parts:
-        routines.run_races(routines.gemm_races(gpu), runs, board)
-    if "ddot" in parts:
-        dropin.run_ddot(arguments.ddot_worker, arguments.libraries, runs, board)
-    if "large" in parts and gpu:
-        dropin.run_large(runs, board)
-    if "numpy" in parts:
-        dropin.run_never_slower(arguments.jobs, arguments.sizes, runs, board)
     if "routines" in parts:
-        races = routines.further_gpu_races() if gpu else routines.further_cpu_races()
-        routines.run_races(races, runs, board)
+        routines.run_races(routines.gpu_races() if gpu else routines.cpu_races(), runs, board)
         if gpu:
             routines.run_link(clients, runs, board)
     if "extensions" in parts and gpu:
@@ -90,6 +80,12 @@ def measure(arguments: argparse.Namespace, board: Scoreboard) -> None:
         sharing.run_beside_stream(clients, runs, board)
         sharing.run_named(clients, runs, board)
         sharing.run_crowd(clients, 16, 10, runs, board)
+    if "ddot" in parts:
+        dropin.run_ddot(arguments.ddot_worker, arguments.libraries, runs, board)
+    if "large" in parts and gpu:
+        dropin.run_large(runs, board)
+    if "numpy" in parts:
+        dropin.run_never_slower(arguments.jobs, arguments.sizes, runs, board)
 
 
 def main() -> int:

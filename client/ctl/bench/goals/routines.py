@@ -13,6 +13,11 @@ CLBLAST_SGEMM_H100 = (
     "GEMMK=0 KREG=1 KWG=16 KWI=8 MDIMA=32 MDIMC=16 MWG=128 NDIMB=32 NDIMC=8 NWG=128 "
     "SA=1 SB=1 STRM=1 STRN=1 VWM=4 VWN=4"
 )
+# Likewise of 4 sets.
+CLBLAST_CGEMM_H100 = (
+    "GEMMK=0 KREG=1 KWG=16 KWI=8 MDIMA=32 MDIMC=16 MWG=128 NDIMB=16 NDIMC=8 NWG=64 "
+    "SA=1 SB=1 STRM=1 STRN=1 VWM=2 VWN=2"
+)
 # Likewise of 3 sets.
 CLBLAST_CONVGEMM_H100 = (
     "KWID=8 MDIMAD=16 MDIMCD=16 NDIMBD=16 NDIMCD=16 PADA=1 PADB=1 VWMD=1 VWND=1 WGD=64"
@@ -30,21 +35,12 @@ class Race:
     options: tuple[str, ...] = ()
 
 
-def gemm_races(gpu: bool) -> Iterator[Race]:
-    if gpu:
-        yield Race("dgemm --n 4096", "device", "cublas", 0.72)
-        yield Race("sgemm --n 4096", "device", "cublas", 0.80)
-        yield Race("dgemm --n 4096", "ordinary", "cublas", 2.5)
-    else:
-        yield Race("sgemm --n 2048", "shared", "host", 0.85)
-        yield Race("dgemm --n 2048", "shared", "host", 0.85)
-
-
-def further_gpu_races() -> Iterator[Race]:
+def gpu_races() -> Iterator[Race]:
     for n in 4096, 8192:
         for precision, least in ("d", 0.90), ("z", 0.90), ("s", 0.92), ("c", 0.92), ("h", 0.80):
             yield Race(f"{precision}gemm --n {n}", "device", "cublas", least)
-        yield Race(f"sgemm --n {n}", "device", "clblast", 1, ("--clblast-gemm", CLBLAST_SGEMM_H100))
+        for routine, values in ("sgemm", CLBLAST_SGEMM_H100), ("cgemm", CLBLAST_CGEMM_H100):
+            yield Race(f"{routine} --n {n}", "device", "clblast", 1, ("--clblast-gemm", values))
     for shape in "--n 1024", "--n 4095", "--n 8192 --k 64", "--n 64 --k 1000000":
         for a, b in itertools.product("nt", "nt"):
             yield Race(f"dgemm {shape} --transa {a} --transb {b}", "device", "cublas", 0.70)
@@ -54,18 +50,19 @@ def further_gpu_races() -> Iterator[Race]:
         yield Race(f"{routine} --n {2**26}", "device", "cublas", 0.90)
     for trans in "nt":
         yield Race(f"dgemv --n 8192 --trans {trans}", "device", "cublas", 0.90)
+    for routine in "dsymv", "dtrsv":
+        yield Race(f"{routine} --n 8192", "device", "cublas", None)
     for n in 2048, 4096, 8192:
         yield Race(f"dgemm --n {n}", "ordinary", "cublas,nvblas", 3.5)
         yield Race(f"dgemm --n {n} --beta 1", "ordinary", "cublas,nvblas", None)
 
 
 def extension_races() -> Iterator[Race]:
-    yield Race("hgemm --n 4096", "device", "cublas", 0.55)
     yield Race("sgemm_strided_batched --n 32 --batch_count 10000", "device", "cublas", 0.70)
     yield Race("sconvgemm", "device", "clblast", 1.5, ("--clblast-gemm", CLBLAST_CONVGEMM_H100))
 
 
-def further_cpu_races() -> Iterator[Race]:
+def cpu_races() -> Iterator[Race]:
     for n in 1024, 2048:
         for routine in "sgemm", "dgemm":
             yield Race(f"{routine} --n {n}", "shared", "host", 0.95)
