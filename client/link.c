@@ -157,14 +157,16 @@ blasd_status link_open(struct link *link, const char *path, int device, double p
 
 void link_close(struct link *link)
 {
+    void *const beacon = link->beacon;
     const int fd = link->fd;
 
+    /* First, or a child that another thread forks meanwhile would release them again. */
     link->fd = -1;
+    link->beacon = NULL;
     if (fd >= 0)
         close(fd);
-    if (link->beacon)
-        munmap(link->beacon, sizeof *link->beacon);
-    link->beacon = NULL;
+    if (beacon)
+        munmap(beacon, sizeof *link->beacon);
     outbox_release(&link->out);
     inbox_release(&link->in);
 }

@@ -61,7 +61,7 @@ STAILQ_HEAD(job_list, job);
 struct session {
     uint64_t id;
     void (*returned)(struct job *job); /* on the loop thread, in order among jobs with a reply */
-    _Atomic bool abandoned;            /* the client is gone, so only frees are still done */
+    _Atomic bool abandoned;            /* its connection is closed, so only frees are still done */
 
     /* Under the worker's lock. It is in the worker's line exactly when it has jobs. */
     struct job_list jobs;

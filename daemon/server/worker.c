@@ -188,8 +188,10 @@ static void start(struct worker *worker, struct job *job)
         if (job->leftovers[i])
             release(worker, job->leftovers[i]);
     free(job->leftovers);
-    if (skipped || execute(worker, job))
+    if (skipped || execute(worker, job)) {
         job->counts = false;
+        job->beacon = NULL; /* a client whose connection was closed may still be watching */
+    }
     /* A lost device refuses commands too, and only a wait tells that from one bad command. */
     if (!skipped && job->error.status == BLASD_DEVICE_ERROR)
         wait_for_device(worker, NULL);

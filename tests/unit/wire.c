@@ -246,6 +246,38 @@ static void the_beacon_shows_successes_only(void **state)
     close(unsealed);
 }
 
+/* The bad frame comes in the same write, so the copy is dropped before it has begun. */
+static void the_beacon_does_not_show_dropped_work(void **state)
+{
+    enum { BYTES = 4096, TOKEN = 7 };
+    const int fds[] = { new_memfd(8, F_SEAL_SHRINK), new_memfd(BYTES, F_SEAL_SHRINK) };
+    _Atomic int64_t *beacon = mmap(NULL, 8, PROT_READ, MAP_SHARED, fds[0], 0);
+    char *region = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fds[1], 0);
+
+    (void)state;
+    memset(region, 'x', BYTES);
+    assert_int_equal(offer_beacon(fds[0]), BLASD_OK);
+    assert_int_equal(attach(1, BYTES, fds[1]), BLASD_OK);
+    assert_int_equal(allocate(2, BYTES), BLASD_OK);
+    begin_copy(REPLY_WANTED, (struct place){ 2, 0 }, (struct place){ 1, 0 }, BYTES);
+    assert_int_equal(link_ask(&client, NULL, &err), BLASD_OK);
+    memset(region, 0, BYTES);
+
+    begin_copy(REPLY_WANTED, (struct place){ 1, 0 }, (struct place){ 2, 0 }, BYTES);
+    put_int(&client.out, "token", TOKEN);
+    frame_end(&client.out);
+    frame_begin(&client.out);
+    frame_end(&client.out);
+    assert_int_equal(link_send(&client, -1, &err), BLASD_OK);
+    assert_closed_by_daemon();
+    assert_int_equal(ask(&client, "sync"), BLASD_OK);
+    assert_true(*beacon != TOKEN || region[BYTES - 1] == 'x');
+    munmap(beacon, 8);
+    munmap(region, BYTES);
+    close(fds[0]);
+    close(fds[1]);
+}
+
 static int connect_client(void **state)
 {
     (void)state;
@@ -275,6 +307,7 @@ int main(void)
         TEST(a_failure_without_a_reply_goes_to_the_next_one),
         TEST(copies_through_one_region_keep_their_order),
         TEST(the_beacon_shows_successes_only),
+        TEST(the_beacon_does_not_show_dropped_work),
     };
 
     if (!socket_from_environment()) {
