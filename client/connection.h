@@ -31,6 +31,7 @@ struct blasd {
     struct error gone; /* why it no longer works, if so */
     char *ring;        /* shared with the daemon */
     int64_t ring_bytes;
+    double ring_refused_at; /* when a limit last kept the ring from growing, or 0 */
     int64_t waits;
     bool has_workspace;
     bool has_queued; /* calls whose failure would go to the next request that waits */

@@ -10,6 +10,9 @@
 #define MIN_RING_BYTES MIB
 enum { TRAFFIC_PER_RING = 4, WANTED_SLOTS = 16 };
 
+/* After a refusal, the ring keeps its size for this long. */
+static const double REFUSAL_SECONDS = 30;
+
 /* Uploads and downloads take turns in this many chunks. Shorter turns overlap less well. */
 enum { BURST_CHUNKS = 4 };
 
@@ -25,7 +28,23 @@ int64_t script_ring_bytes(const struct blasd *b, int64_t bytes)
     /* With more slots, a full team and both copy engines seldom wait for one another. */
     if (!b->zero_copy && ring * TRAFFIC_PER_RING < bytes)
         ring = MAX_SLOTS * MAX_SLOT_BYTES;
+    if (b->ring_refused_at > 0 && now() - b->ring_refused_at < REFUSAL_SECONDS)
+        ring = clamp64(b->ring_bytes, MIN_RING_BYTES, ring);
     return bytes > 0 ? ring : 0;
+}
+
+blasd_status script_fit_ring(struct blasd *b, int64_t bytes, struct error *err)
+{
+    /* A queued call's failure must not pass for a refusal, and be lost in the next try. */
+    if (bytes > b->ring_bytes && b->has_queued && connection_sync(b, err))
+        return err->status;
+    while (connection_grow_ring(b, bytes, err)) {
+        if (err->status != BLASD_LIMIT || bytes <= MIN_RING_BYTES)
+            return err->status;
+        b->ring_refused_at = now();
+        bytes = min64(bytes / 2, WANTED_SLOTS * MAX_SLOT_BYTES);
+    }
+    return BLASD_OK;
 }
 
 bool script_is_direct(const struct array *array, enum motion motion)
@@ -39,15 +58,19 @@ bool script_is_direct(const struct array *array, enum motion motion)
 
 blasd_status script_begin(struct script *script, struct blasd *b, int64_t bytes, struct error *err)
 {
-    const int64_t ring = script_ring_bytes(b, bytes);
-    const int64_t slot = clamp64(ring / WANTED_SLOTS, MIN_SLOT_BYTES, MAX_SLOT_BYTES);
+    int64_t ring = script_ring_bytes(b, bytes), slot;
+
+    if (script_fit_ring(b, ring, err))
+        return err->status;
+    ring = min64(ring, b->ring_bytes);
+    slot = clamp64(ring / WANTED_SLOTS, MIN_SLOT_BYTES, MAX_SLOT_BYTES);
 
     /* With no ring, slots still limit the replies that are awaited. */
     *script = (struct script){ .b = b, .slot_bytes = slot };
     script->lanes[0].slots = ring ? ring / slot : WANTED_SLOTS;
     for (int i = 0; i < MAX_SLOTS; i++)
         script->last_user[i] = -1;
-    return connection_grow_ring(b, ring, err);
+    return BLASD_OK;
 }
 
 void script_open_both_ways(struct script *script)

@@ -54,6 +54,9 @@ struct script {
 /* The size of ring that suits moving this many bytes. */
 int64_t script_ring_bytes(const struct blasd *b, int64_t bytes);
 
+/* Grows the ring to that size, or under a limit on shared memory to less. */
+blasd_status script_fit_ring(struct blasd *b, int64_t bytes, struct error *err);
+
 /* Whether the device can copy straight from or to the array, with no need for the ring. */
 bool script_is_direct(const struct array *array, enum motion motion);
 

@@ -10,6 +10,7 @@
 #include "client/dropin/remote.h"
 #include "client/dropin/settings.h"
 #include "client/perform.h"
+#include "client/script.h"
 #include "client/team.h"
 
 /* A product of order 128. Below it, even deciding would cost a visible share of the call. */
@@ -79,7 +80,7 @@ static blasd_status bargain(struct visit *v, struct blasd *b, const char **reaso
         return BLASD_OK;
 
     b->link.patience += PATIENCE_PER_EXPECTED * (f->seconds[ON_DAEMON] + offer.quote.backlog);
-    if (connection_grow_ring(b, offer.new_ring, err))
+    if (script_fit_ring(b, offer.new_ring, err))
         return err->status;
     start = now();
     if (task_perform(&task, b, &v->finished, err))

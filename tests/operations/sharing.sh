@@ -28,6 +28,8 @@ expect 1 'max-shared-memory of 64 MiB' client shared 40 shared 40
 expect 1 "a batch's lists.*max-shared-memory" client shared 62 batches 70000 sync -
 wait_until status_has '.users == []'
 client shared 63 batches 3000 sync - # they take turns in what is left
+wait_until status_has '.users == []'
+client shared 62 multiply 600 # the ring makes do with what is left
 expect 1 'scratch space.*max-device-memory of 64 MiB' client convolve 31 sync -
 wait_until status_has '.users == []'
 neighbours
