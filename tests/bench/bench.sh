@@ -43,6 +43,8 @@ holds 'all(.results[]; .correct)' dspr2 --n 30 --uplo lower
 holds 'all(.results[]; .correct)' drotm --n 30 --param 1,2,3,4,5
 holds 'all(.results[]; .correct)' ddot --n 300 --memory device
 holds 'all(.results[]; .correct)' idamax --n 300
+blasctl bench zaxpy_batched --n 30 --batch_count 5 --alpha 1,2 --peers none --runs 1
+expect 2 'takes no --beta' blasctl bench axpy_batched --beta 1
 
 quick=(blasctl bench gemm --n 200 --k 8 --peers host --runs 2)
 expect 0 'first ms +warm ms +min ms' "${quick[@]}" --first-call --full-statistics

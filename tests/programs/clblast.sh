@@ -37,5 +37,6 @@ correct clblast shad --n 1001 --alpha 2 --beta -3 --incy 2 --incz 3
 correct clblast comatcopy --m 17 --n 30 --trans c --layout row --alpha 1,2 --ldb 19
 correct clblast saxpy_batched --n 37 --incx 2 --batch_count 11
 correct clblast sgemm_batched --m 7 --n 9 --k 5 --transa t --batch_count 11
+correct clblast sgemm_batched --m 7 --n 9 --k 5 --transa t --batch_count 11 --alpha 3 --beta -0.5
 correct clblast sgemm_strided_batched --m 7 --n 9 --k 5 --transa t --stride_a 0 --stride_c 70 \
     --beta 2 --batch_count 11

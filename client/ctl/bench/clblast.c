@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "client/ctl/bench/foreign.h"
 #include "client/ctl/bench/opencl.h"
@@ -11,6 +12,26 @@ enum { MAX_OVERRIDES = 32 };
 static void *handle;
 static void *scratch; /* for GEMM, which would else allocate it in every call */
 static struct foreign_call bound;
+
+/* CLBlast has no entry for the H100. Of the sets that were timed there, these were the fastest. */
+static const char *best_known(const char *device, const struct call *call)
+{
+#define GEMM                                                                                       \
+    "GEMMK=0 KREG=1 KWG=16 KWI=8 MDIMA=32 MDIMC=16 MWG=128 NDIMC=8 SA=1 SB=1 STRM=1 STRN=1 "
+    static const char *const gemm[PREC_COUNT] = {
+        [PREC_S] = GEMM "NDIMB=32 NWG=128 VWM=4 VWN=4",
+        [PREC_D] = GEMM "NDIMB=16 NWG=64 VWM=2 VWN=2",
+        [PREC_C] = GEMM "NDIMB=16 NWG=64 VWM=2 VWN=2",
+    };
+    static const char *const convgemm[PREC_COUNT] = {
+        [PREC_S] =
+            "KWID=8 MDIMAD=16 MDIMCD=16 NDIMBD=16 NDIMCD=16 PADA=1 PADB=1 VWMD=1 VWND=1 WGD=64",
+    };
+
+    if (!strstr(device, "NVIDIA H100"))
+        return NULL;
+    return (call->op == OP_CONVGEMM ? convgemm : gemm)[call->precision];
+}
 
 /* `text` is like "KWG=16 KWI=8", as CLBlast's tuners print it. */
 static blasd_status override_gemm(const struct call *call, const char *text, struct error *err)
@@ -45,17 +66,18 @@ static blasd_status override_gemm(const struct call *call, const char *text, str
 static blasd_status clblast_open(struct setting *setting, char about[ABOUT_SIZE], struct error *err)
 {
     const struct bench_options *o = setting->options;
+    const char *values = o->clblast_gemm ? o->clblast_gemm : best_known(setting->device, &o->call);
 
     if (o->call.precision == PREC_H)
         return FAIL(err, BLASD_UNSUPPORTED, "it does not sum halves in single precision");
     if (foreign_load((const char *[]){ "libclblast.so.1", NULL }, &handle, err) ||
         opencl_open(handle, setting->device, err))
         return err->status;
-    if (o->clblast_gemm && override_gemm(&o->call, o->clblast_gemm, err)) {
+    if (values && override_gemm(&o->call, values, err)) {
         opencl_close();
         return err->status;
     }
-    snprintf(about, ABOUT_SIZE, "CLBlast, %s", o->clblast_gemm ? o->clblast_gemm : "as shipped");
+    snprintf(about, ABOUT_SIZE, "CLBlast, %s", values ? values : "as shipped");
     return BLASD_OK;
 }
 

@@ -288,13 +288,22 @@ static void choose_routine(const char *word, struct call *call)
                 precision_name(call->precision));
 }
 
+/* In a listed batch, --alpha and --beta fill the lists. */
+static bool takes_option(const struct routine *r, enum param p)
+{
+    return routine_position(r, p) ||
+           ((p == P_ALPHA || p == P_BETA) && routine_position(r, p - P_ALPHA + P_ALPHAS));
+}
+
 static void check_options_apply(const struct bench_options *o)
 {
     const struct routine *r = &routines[o->call.op];
 
     for (enum param p = P_LAYOUT; p < P_A; p++)
-        if (o->given[p] && !routine_position(r, p))
+        if (o->given[p] && !takes_option(r, p))
             usage_error("%s takes no --%s", r->name, param_names[p]);
+    if (r->flags & LISTED && o->given[P_ALPHA] && scalar_is(o->call.alpha, 0))
+        usage_error("with --alpha 0 the inputs are unused, so there is nothing to time");
     if (!routine_position(r, P_N) && (o->steps > 1 || o->step || o->plot))
         usage_error("%s has no n to sweep or to plot against", r->name);
     for (enum param p = P_ALPHA; p < P_ROTATION; p++)

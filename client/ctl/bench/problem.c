@@ -73,7 +73,7 @@ static void fill_operand(const struct call *call, enum operand operand, const st
         fill(a, call->precision, 0, 1, &random);
 }
 
-/* The items lie side by side. Their alphas differ, and their betas are 0. */
+/* The items lie side by side. They share the call's scalars, but with no alpha, theirs differ. */
 static blasd_status make_list(struct problem *problem, enum param list, struct error *err)
 {
     struct call *call = &problem->call;
@@ -87,9 +87,13 @@ static blasd_status make_list(struct problem *problem, enum param list, struct e
         for (int64_t i = 0; i < call->batch_count; i++)
             ((int64_t *)values)[i] = footprint_item(&f, i);
     }
-    for (int64_t i = 0; list == P_ALPHAS && i < call->batch_count; i++)
-        scalar_store(precision_widened(call->precision), values, i,
-                     (struct scalar){ (double)(i % 4) - 1.5, 0 });
+    for (int64_t i = 0; list < P_A_OFFSETS && i < call->batch_count; i++) {
+        struct scalar value = list == P_ALPHAS ? call->alpha : call->beta;
+
+        if (list == P_ALPHAS && scalar_is(value, 0))
+            value.re = (double)(i % 4) - 1.5;
+        scalar_store(precision_widened(call->precision), values, i, value);
+    }
     problem->lists[list - P_ALPHAS] = values;
     call_load(call, list, values);
     return BLASD_OK;

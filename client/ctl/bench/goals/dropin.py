@@ -134,6 +134,17 @@ def run_ddot(program: str, libraries: str, pairs: int, board: Scoreboard) -> Non
         board.record(title, t.extra(t.ours) * 1e9, Goal(20, "ns more", True), detail)
 
 
+def run_size(libraries: str, board: Scoreboard) -> None:
+    """The preloaded library is the largest client: it has every family of names."""
+    library = Path(libraries, "libblasd-preload.so")
+    done = subprocess.run(["size", library], capture_output=True, text=True)
+    if done.returncode != 0:
+        board.fail(library.name, Unmeasured(done.stderr.strip()))
+        return
+    text = int(done.stdout.splitlines()[1].split()[0])
+    board.record(library.name, text / 2**20, Goal(1, "MiB of code", True), "with its constants")
+
+
 def run_numpy(cases: Sequence[tuple[str, int, Goal]], pairs: int, board: Scoreboard) -> None:
     with trio(NUMPY_WORKER, PRELOADED) as workers:
         for job, n, goal in cases:

@@ -31,6 +31,13 @@ class Scoreboard:
 
     def __init__(self) -> None:
         self.counts = {"met": 0, "MISSED": 0, "FAILED": 0}
+        self.introduced: dict[str, str] = {}
+
+    def introduce(self, peer: str, about: str) -> None:
+        """Says how a peer is set up, unless that is as in its last figure."""
+        if self.introduced.get(peer) != about:
+            print(f"({peer}: {about})", flush=True)
+        self.introduced[peer] = about
 
     def record(self, title: str, value: float, goal: Goal, detail: str) -> None:
         verdict = ""

@@ -82,6 +82,7 @@ def measure(arguments: argparse.Namespace, board: Scoreboard) -> None:
         sharing.run_crowd(clients, 16, 10, runs, board)
     if "ddot" in parts:
         dropin.run_ddot(arguments.ddot_worker, arguments.libraries, runs, board)
+        dropin.run_size(arguments.libraries, board)
     if "large" in parts and gpu:
         dropin.run_large(runs, board)
     if "numpy" in parts:

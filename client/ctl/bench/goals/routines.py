@@ -8,21 +8,6 @@ from typing import Any
 from figure import Goal, Scoreboard, Unmeasured, blasctl
 from sharing import Clients
 
-# CLBlast has no entry for the H100. These were the fastest of 20 sets there.
-CLBLAST_SGEMM_H100 = (
-    "GEMMK=0 KREG=1 KWG=16 KWI=8 MDIMA=32 MDIMC=16 MWG=128 NDIMB=32 NDIMC=8 NWG=128 "
-    "SA=1 SB=1 STRM=1 STRN=1 VWM=4 VWN=4"
-)
-# Likewise of 4 sets.
-CLBLAST_CGEMM_H100 = (
-    "GEMMK=0 KREG=1 KWG=16 KWI=8 MDIMA=32 MDIMC=16 MWG=128 NDIMB=16 NDIMC=8 NWG=64 "
-    "SA=1 SB=1 STRM=1 STRN=1 VWM=2 VWN=2"
-)
-# Likewise of 3 sets.
-CLBLAST_CONVGEMM_H100 = (
-    "KWID=8 MDIMAD=16 MDIMCD=16 NDIMBD=16 NDIMCD=16 PADA=1 PADB=1 VWMD=1 VWND=1 WGD=64"
-)
-
 
 @dataclass(frozen=True)
 class Race:
@@ -32,15 +17,14 @@ class Race:
     memory: str
     peers: str
     least: float | None  # None if the figure is only reported
-    options: tuple[str, ...] = ()
 
 
 def gpu_races() -> Iterator[Race]:
     for n in 4096, 8192:
         for precision, least in ("d", 0.90), ("z", 0.90), ("s", 0.92), ("c", 0.92), ("h", 0.80):
             yield Race(f"{precision}gemm --n {n}", "device", "cublas", least)
-        for routine, values in ("sgemm", CLBLAST_SGEMM_H100), ("cgemm", CLBLAST_CGEMM_H100):
-            yield Race(f"{routine} --n {n}", "device", "clblast", 1, ("--clblast-gemm", values))
+        for routine in "sgemm", "cgemm":
+            yield Race(f"{routine} --n {n}", "device", "clblast", 1)
     for shape in "--n 1024", "--n 4095", "--n 8192 --k 64", "--n 64 --k 1000000":
         for a, b in itertools.product("nt", "nt"):
             yield Race(f"dgemm {shape} --transa {a} --transb {b}", "device", "cublas", 0.70)
@@ -59,7 +43,7 @@ def gpu_races() -> Iterator[Race]:
 
 def extension_races() -> Iterator[Race]:
     yield Race("sgemm_strided_batched --n 32 --batch_count 10000", "device", "cublas", 0.70)
-    yield Race("sconvgemm", "device", "clblast", 1.5, ("--clblast-gemm", CLBLAST_CONVGEMM_H100))
+    yield Race("sconvgemm", "device", "clblast", 1.5)
 
 
 def cpu_races() -> Iterator[Race]:
@@ -72,20 +56,26 @@ def cpu_races() -> Iterator[Race]:
         yield Race(call, "shared", "host", 0.85)
 
 
-def bench(call: str, memory: str, peers: str, runs: int, *options: str) -> list[Any]:
+def report(call: str, memory: str, peers: str, runs: int) -> Any:
+    return blasctl("bench", *call.split(), "--memory", memory, "--peers", peers, "--runs", str(runs))
+
+
+def bench(call: str, memory: str, peers: str, runs: int) -> list[Any]:
     """The rows of a run, ours first."""
-    arguments = [*call.split(), "--memory", memory, "--peers", peers, "--runs", str(runs)]
-    return list(blasctl("bench", *arguments, *options)["results"])
+    return list(report(call, memory, peers, runs)["results"])
 
 
 def run_races(races: Iterator[Race], runs: int, board: Scoreboard) -> None:
     for race in races:
         title = race.call.replace(" --", ", ") + f", {race.memory}"
         try:
-            rows = bench(race.call, race.memory, race.peers, runs, *race.options)
+            done = report(race.call, race.memory, race.peers, runs)
         except Unmeasured as reason:
             board.fail(title, reason)
             continue
+        for name in race.peers.split(","):
+            board.introduce(name, done["libraries"][name])
+        rows = done["results"]
         best = min(rows[1:], key=lambda row: float(row["median"]))
         detail = ", ".join(
             f"{row['library']} {row['median'] * 1e3:.4g} ms ({row['gflops']:.0f} GFLOP/s)"
