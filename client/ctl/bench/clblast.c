@@ -16,12 +16,11 @@ static struct foreign_call bound;
 /* CLBlast has no entry for the H100. Of the sets that were timed there, these were the fastest. */
 static const char *best_known(const char *device, const struct call *call)
 {
-#define GEMM                                                                                       \
-    "GEMMK=0 KREG=1 KWG=16 KWI=8 MDIMA=32 MDIMC=16 MWG=128 NDIMC=8 SA=1 SB=1 STRM=1 STRN=1 "
+#define GEMM "GEMMK=0 KREG=1 KWG=16 KWI=8 MDIMC=16 NDIMC=8 SA=1 SB=1 STRM=1 STRN=1 "
     static const char *const gemm[PREC_COUNT] = {
-        [PREC_S] = GEMM "NDIMB=32 NWG=128 VWM=4 VWN=4",
-        [PREC_D] = GEMM "NDIMB=16 NWG=64 VWM=2 VWN=2",
-        [PREC_C] = GEMM "NDIMB=16 NWG=64 VWM=2 VWN=2",
+        [PREC_S] = GEMM "MDIMA=32 MWG=128 NDIMB=32 NWG=128 VWM=4 VWN=4",
+        [PREC_D] = GEMM "MDIMA=32 MWG=128 NDIMB=16 NWG=64 VWM=2 VWN=2",
+        [PREC_C] = GEMM "MDIMA=16 MWG=64 NDIMB=16 NWG=64 VWM=2 VWN=2",
     };
     static const char *const convgemm[PREC_COUNT] = {
         [PREC_S] =
