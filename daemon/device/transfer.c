@@ -27,6 +27,21 @@ static cl_int enqueue_run(cl_command_queue queue, const struct transfer *t, cl_e
                                NULL, done);
 }
 
+/* One command for each run, from number `first` on. */
+static cl_int enqueue_runs(cl_command_queue queue, struct transfer t, int64_t first, cl_event *done)
+{
+    cl_int rc = CL_SUCCESS;
+
+    t.to.offset += first * t.to.pitch;
+    t.from.offset += first * t.from.pitch;
+    for (int64_t left = t.height - first; left > 0 && rc == CL_SUCCESS; left--) {
+        rc = enqueue_run(queue, &t, left == 1 ? done : NULL);
+        t.to.offset += t.to.pitch;
+        t.from.offset += t.from.pitch;
+    }
+    return rc;
+}
+
 static cl_int enqueue_rectangle(cl_command_queue queue, const struct transfer *t, cl_event *done)
 {
     const size_t to_pitch = (size_t)t->to.pitch, from_pitch = (size_t)t->from.pitch;
@@ -46,14 +61,30 @@ static cl_int enqueue_rectangle(cl_command_queue queue, const struct transfer *t
                                    from_pitch, 0, to_pitch, 0, 0, NULL, done);
 }
 
+/*
+ * NVIDIA's driver refuses some rectangles that end near the end of their buffer, as if it counted
+ * the last run's padding. That run then goes alone, and if the rest is refused too, so does each.
+ */
+static cl_int enqueue_strip(cl_command_queue queue, const struct transfer *t, cl_event *done)
+{
+    const cl_int rc = enqueue_rectangle(queue, t, done);
+    struct transfer head = *t;
+
+    if (rc != CL_INVALID_VALUE)
+        return rc;
+    head.height--;
+    if (enqueue_rectangle(queue, &head, NULL) != CL_SUCCESS)
+        head.height = 0;
+    return enqueue_runs(queue, *t, head.height, done);
+}
+
 /* How much of a run lies before the next multiple of the pitch. */
 static int64_t unwrapped(const struct transfer_side *side, int64_t width)
 {
     return side->shared ? width : min64(width, side->pitch - side->offset % side->pitch);
 }
 
-/* OpenCL takes an origin and a width that add up to more than the pitch; not every copy engine
- * does. */
+/* OpenCL lets an origin and a width add up to more than the pitch; not every copy engine does. */
 static cl_int enqueue_strips(cl_command_queue queue, struct transfer t, cl_event *done)
 {
     cl_int rc = CL_SUCCESS;
@@ -61,7 +92,7 @@ static cl_int enqueue_strips(cl_command_queue queue, struct transfer t, cl_event
     for (int64_t left = t.width; left > 0 && rc == CL_SUCCESS;) {
         t.width = unwrapped(&t.to, unwrapped(&t.from, left));
         left -= t.width;
-        rc = enqueue_rectangle(queue, &t, left == 0 ? done : NULL);
+        rc = enqueue_strip(queue, &t, left == 0 ? done : NULL);
         t.to.offset += t.width;
         t.from.offset += t.width;
     }
@@ -70,20 +101,13 @@ static cl_int enqueue_strips(cl_command_queue queue, struct transfer t, cl_event
 
 static cl_int enqueue(cl_command_queue queue, struct transfer t, cl_event *done)
 {
-    cl_int rc = CL_SUCCESS;
-
     if (t.to.pitch == t.width && t.from.pitch == t.width) {
         t.width *= t.height;
         t.height = 1;
     }
     if (t.height > 1 && t.to.pitch <= MAX_PITCH && t.from.pitch <= MAX_PITCH)
         return enqueue_strips(queue, t, done);
-    for (int64_t left = t.height; left > 0 && rc == CL_SUCCESS; left--) {
-        rc = enqueue_run(queue, &t, left == 1 ? done : NULL);
-        t.to.offset += t.to.pitch;
-        t.from.offset += t.from.pitch;
-    }
-    return rc;
+    return enqueue_runs(queue, t, 0, done);
 }
 
 static enum queue choose_queue(const struct device *device, const struct transfer *t)
@@ -115,8 +139,8 @@ static blasd_status copy_between(const struct device *device, const struct trans
     if (rc == CL_SUCCESS)
         rc = enqueue(device->queues[queue], *t, done);
     if (rc != CL_SUCCESS) {
-        clFinish(device->queues[queue]); /* the client is about to be told, and some runs may be
-                                            under way */
+        /* The client is about to be told, and some runs may be under way. */
+        clFinish(device->queues[queue]);
         return error_from_cl(err, rc, "copying");
     }
     buffer_mark(t->to.buffer, queue, done ? *done : NULL);

@@ -1,5 +1,5 @@
 #!/bin/bash
-# A device that hangs, is lost or stays away, and a daemon that is told to stop in mid-call.
+# A device that is fussy, hangs, is lost or stays away, and a daemon that is told to stop in mid-call.
 # shellcheck source=tests/operations/common.sh
 . "${srcdir:?}/tests/operations/common.sh"
 
@@ -17,6 +17,13 @@ recovers() {
 
 start_faulty_daemon --device-timeout 1
 prepare
+
+echo "== a driver that refuses rectangles"
+for fault in picky flat; do
+    touch "$FAULTS/$fault"
+    "$BLASD_BUILD/tests/unit/api/rules" 'copies_go_between*'
+    rm "$FAULTS"/{"$fault",refused}
+done
 
 echo "== a lost device"
 touch "$FAULTS/lost"

@@ -5,6 +5,8 @@
  *   hung     no wait ends; the file `waiting` then appears
  *   lost     every command and wait fails, for as long as the process lives. The file is removed.
  *   fuse     each launch takes a byte off it, and the one that takes the last kills the process
+ *   picky    a rectangle is refused unless its last run's padding is within the buffer too
+ *   flat     every rectangle is refused. With either, the file `refused` then appears.
  */
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -88,4 +90,31 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
     return NEXT(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset,
                                         global_work_size, local_work_size, num_events_in_wait_list,
                                         event_wait_list, event);
+}
+
+static bool refuses(cl_mem buffer, const size_t *origin, const size_t *region, size_t pitch)
+{
+    size_t bytes = 0;
+
+    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    if (!is("flat") && !(is("picky") && (origin[1] + region[1]) * pitch > bytes))
+        return false;
+    close(creat(path_of("refused"), 0600));
+    return true;
+}
+
+cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
+                                cl_bool blocking_write, const size_t *buffer_origin,
+                                const size_t *host_origin, const size_t *region,
+                                size_t buffer_row_pitch, size_t buffer_slice_pitch,
+                                size_t host_row_pitch, size_t host_slice_pitch, const void *ptr,
+                                cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                                cl_event *event)
+{
+    if (refuses(buffer, buffer_origin, region, buffer_row_pitch))
+        return CL_INVALID_VALUE;
+    return NEXT(clEnqueueWriteBufferRect)(command_queue, buffer, blocking_write, buffer_origin,
+                                          host_origin, region, buffer_row_pitch, buffer_slice_pitch,
+                                          host_row_pitch, host_slice_pitch, ptr,
+                                          num_events_in_wait_list, event_wait_list, event);
 }
