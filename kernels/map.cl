@@ -72,8 +72,15 @@ kernel GROUP_SIZE(WGS, 1) void map(int operation, int in_order, scalar alpha, sc
     }
     for (long tile = group * TILE; tile < n; tile += groups * TILE) {
         const long end = min(tile + TILE, n);
+        long i = tile + LOCAL_ID(0, WGS) * VW;
 
-        for (long i = tile + LOCAL_ID(0, WGS) * VW; i < end; i += WGS * VW)
+#if IS_CPU
+        if (operation == MAP_AXPBY && !m.weighted && x.step == 1 && y.step == 1) {
+            for (; i + VW <= end; i += WGS * VW)
+                map_strip(m, unchecked(x), unchecked(y), w, i);
+        }
+#endif
+        for (; i < end; i += WGS * VW)
             map_strip(m, x, y, w, i);
     }
 }

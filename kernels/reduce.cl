@@ -56,6 +56,10 @@ INLINE struct partial scan_dot(struct run x, struct run y, long first)
     struct partial p = empty_partial();
     strip sum = 0;
 
+#if IS_CPU
+    for (; x.step == 1 && y.step == 1 && first + VW <= x.end; first += STRIDE)
+        sum += strip_times(read_strip(unchecked(x), first), read_strip(unchecked(y), first));
+#endif
     for (long i = first; i < x.end; i += STRIDE)
         sum += strip_times(read_strip(x, i), read_strip(y, i));
     set_sum(&p, sum);

@@ -242,10 +242,25 @@ INLINE bool is_whole_strip(struct run run, long i)
     return run.step == 1 && i >= run.begin && i + VW <= run.end && can_move_whole(run.offset + i);
 }
 
+/*
+ * The tests on each strip leave a CPU too few loads in flight. So the commonest loops first take
+ * the whole strips of contiguous runs through this view, in which those tests are constants.
+ */
+INLINE struct run unchecked(struct run run)
+{
+    const struct run view = { run.data, run.offset, 1, LONG_MIN, LONG_MAX, run.conj };
+
+    return view;
+}
+
 /* With only a run or two to follow, a CPU's own prefetcher does not keep the memory busy. */
 INLINE void prefetch_after(global const datum *at)
 {
+#ifdef __AVX512F__
+    enum { CACHE_LINE = 64, DISTANCE = 2048 };
+#else
     enum { CACHE_LINE = 64, DISTANCE = 1024 };
+#endif
 
     for (int line = 0; line < sizeof(strip); line += CACHE_LINE)
         PREFETCH((global const char *)at + line + DISTANCE);
