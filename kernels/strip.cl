@@ -242,6 +242,7 @@ INLINE bool is_whole_strip(struct run run, long i)
     return run.step == 1 && i >= run.begin && i + VW <= run.end && can_move_whole(run.offset + i);
 }
 
+#if IS_CPU
 /*
  * The tests on each strip leave a CPU too few loads in flight. So the commonest loops first take
  * the whole strips of contiguous runs through this view, in which those tests are constants.
@@ -252,11 +253,12 @@ INLINE struct run unchecked(struct run run)
 
     return view;
 }
+#endif
 
 /* With only a run or two to follow, a CPU's own prefetcher does not keep the memory busy. */
 INLINE void prefetch_after(global const datum *at)
 {
-#ifdef __AVX512F__
+#if !defined(PREPROCESSED) && defined(__AVX512F__)
     enum { CACHE_LINE = 64, DISTANCE = 2048 };
 #else
     enum { CACHE_LINE = 64, DISTANCE = 1024 };
