@@ -35,12 +35,16 @@ int64_t script_ring_bytes(const struct blasd *b, int64_t bytes)
 
 blasd_status script_fit_ring(struct blasd *b, int64_t bytes, struct error *err)
 {
+    struct error refusal;
+
     /* A queued call's failure must not pass for a refusal, and be lost in the next try. */
     if (bytes > b->ring_bytes && b->has_queued && connection_sync(b, err))
         return err->status;
-    while (connection_grow_ring(b, bytes, err)) {
-        if (err->status != BLASD_LIMIT || bytes <= MIN_RING_BYTES)
+    while (connection_grow_ring(b, bytes, &refusal)) {
+        if (refusal.status != BLASD_LIMIT || bytes <= MIN_RING_BYTES) {
+            *err = refusal;
             return err->status;
+        }
         b->ring_refused_at = now();
         bytes = min64(bytes / 2, WANTED_SLOTS * MAX_SLOT_BYTES);
     }

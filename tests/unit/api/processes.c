@@ -95,13 +95,14 @@ static int count_regions(pid_t pid)
     return count;
 }
 
-static int count_descriptors(pid_t pid)
+/* Its descriptors in "fd", or its threads in "task". */
+static int count_in(pid_t pid, const char *folder)
 {
     char pattern[32];
     glob_t found;
     int count;
 
-    snprintf(pattern, sizeof pattern, "/proc/%d/fd/*", pid);
+    snprintf(pattern, sizeof pattern, "/proc/%d/%s/*", pid, folder);
     glob(pattern, GLOB_NOSORT, NULL, &found);
     count = (int)found.gl_pathc;
     globfree(&found);
@@ -221,20 +222,20 @@ static void the_daemon_keeps_nothing_of_clients_that_died(void **state)
         assert_succeeds(child);
         if (round == 0) {
             resident = resident_bytes(daemon);
-            descriptors = count_descriptors(daemon);
+            descriptors = count_in(daemon, "fd");
         }
     }
     assert_true(status_reaches("clients", 0));
     for (const double deadline = now() + 10; count_regions(daemon) > 0; usleep(10000))
         assert_true(now() < deadline);
     /* The margins are for a connection that is still closing, and for pooled memory. */
-    assert_in_range(count_descriptors(daemon), 0, descriptors + 1);
+    assert_in_range(count_in(daemon, "fd"), 0, descriptors + 1);
     assert_in_range(resident_bytes(daemon), 0, resident + (int64_t)ROUNDS * BYTES / 2);
 }
 
 static void the_client_keeps_nothing_of_closed_connections(void **state)
 {
-    const int descriptors = count_descriptors(getpid());
+    const int descriptors = count_in(getpid(), "fd");
 
     (void)state;
     for (int round = 0; round < 5; round++) {
@@ -244,8 +245,27 @@ static void the_client_keeps_nothing_of_closed_connections(void **state)
         assert_true(multiplies_right(b, 301, (int[]){ ORDINARY, BLASD_SHARED, BLASD_DEVICE }, 0));
         blasd_disconnect(b);
     }
-    assert_int_equal(count_descriptors(getpid()), descriptors);
+    assert_int_equal(count_in(getpid(), "fd"), descriptors);
     assert_int_equal(count_regions(getpid()), 0);
+}
+
+static void nothing_is_set_up_until_a_call_needs_it(void **state)
+{
+    const int threads = count_in(getpid(), "task");
+    double *x;
+    blasd *b;
+
+    (void)state;
+    assert_ok(blasd_connect(NULL, &b));
+    x = new_doubles(b, BLASD_DEVICE, 2);
+    assert_ok(add_product(b, 1, x, x, x + 1, 1));
+    assert_ok(blasd_sync(b));
+    assert_int_equal(count_regions(getpid()), 0);
+    assert_true(multiplies_right(b, 16, all_ordinary, 0));
+    assert_in_range(count_regions(getpid()), 1, 2); /* the ring, and perhaps a beacon */
+    assert_in_range(count_in(getpid(), "task"), 1, threads);
+    free_doubles(b, BLASD_DEVICE, x);
+    blasd_disconnect(b);
 }
 
 static void printing_to_a_closed_stream_does_not_reach_the_daemon(void **state)
@@ -342,6 +362,7 @@ int test_processes(void)
         CONNECTED_TEST(a_child_does_not_keep_its_parents_connection_open),
         cmocka_unit_test(the_daemon_keeps_nothing_of_clients_that_died),
         cmocka_unit_test(the_client_keeps_nothing_of_closed_connections),
+        cmocka_unit_test(nothing_is_set_up_until_a_call_needs_it),
         cmocka_unit_test(printing_to_a_closed_stream_does_not_reach_the_daemon),
         cmocka_unit_test(a_limit_on_file_size_refuses_shared_memory),
         CONNECTED_TEST(a_cancelled_thread_finishes_disconnecting),
