@@ -137,11 +137,11 @@ def run_ddot(program: str, libraries: str, pairs: int, board: Scoreboard) -> Non
 def run_size(libraries: str, board: Scoreboard) -> None:
     """The preloaded library is the largest client: it has every family of names."""
     library = Path(libraries, "libblasd-preload.so")
-    done = subprocess.run(["size", library], capture_output=True, text=True)
-    if done.returncode != 0:
-        board.fail(library.name, Unmeasured(done.stderr.strip()))
+    try:
+        text = int(subprocess.check_output(["size", library]).splitlines()[1].split()[0])
+    except (OSError, subprocess.CalledProcessError) as error:
+        board.fail(library.name, Unmeasured(error))
         return
-    text = int(done.stdout.splitlines()[1].split()[0])
     board.record(library.name, text / 2**20, Goal(1, "MiB of code", True), "with its constants")
 
 
