@@ -215,7 +215,7 @@ static blasd_status create_region(int64_t bytes, bool populated, void **start, i
     const int flags = MAP_SHARED | (*start ? MAP_FIXED : 0) | (populated ? MAP_POPULATE : 0);
 
     if (check_file_size(bytes, err))
-        return err->status;
+        return BLASD_LIMIT;
     *fd = memfd_create("blasd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (*fd >= 0 && ftruncate(*fd, bytes) == 0 &&
         fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0) {

@@ -191,7 +191,8 @@ static blasd_status begin_table(struct connection *c, const struct call *call, s
     if (quota_charge(&c->account->shared, table_bytes(call), err)) {
         if (c->jobs > 0) /* they may hold tables, or free memory */
             connection_park(c);
-        return error_prefix(err, "a batch's lists");
+        error_prefix(err, "a batch's lists");
+        return BLASD_LIMIT;
     }
     c->table = table_new(call);
     if (c->table)
