@@ -215,13 +215,17 @@ blasd_status pool_take(struct pool *pool, int64_t bytes, uint64_t owner, enum co
         return err->status;
     buffer = reuse(pool, bytes, owner);
     if (!buffer) {
-        status = allocate(pool, bytes, &buffer, err);
+        struct error refusal; /* a job fails by its error, so only the last try may set that */
+
+        status = allocate(pool, bytes, &buffer, &refusal);
         if (status && pool->idle) {
             pool_trim(pool, 0);
-            status = allocate(pool, bytes, &buffer, err);
+            status = allocate(pool, bytes, &buffer, &refusal);
         }
-        if (status)
+        if (status) {
+            *err = refusal;
             return status;
+        }
     } else if (buffer->owner != owner && contents == CONTENTS_ANY) {
         owner = 0;
     } else if (buffer->owner != owner && clear(pool->device, buffer, err)) {

@@ -44,6 +44,11 @@ expect 1 'out of memory' client alloc 256
 expect 1 'out of memory' client shared 256
 release hold
 
+echo "== idle buffers make way for an allocation that they do not suit"
+client alloc 110
+wait_until status_has '.users == []'
+client alloc 130
+
 echo "== a client that is killed leaves nothing"
 holding hold client shared 8 alloc 8 queue 500 hold hold
 kill -KILL "$holder"
