@@ -7,13 +7,16 @@
 
 #include "client/link.h"
 
+/* An operand's panels take turns in at most this many buffers. */
+enum { MAX_PANEL_BUFFERS = 3 };
+
 /* The handles that the library keeps for itself. */
 enum {
     HANDLE_RING = 1,
     HANDLE_WORKSPACE,
     HANDLE_LISTS,
-    HANDLE_STAGING, /* three for each operand */
-    FIRST_USER_HANDLE = HANDLE_STAGING + 3 * OPERAND_COUNT
+    HANDLE_STAGING, /* and on, for each operand's buffers */
+    FIRST_USER_HANDLE = HANDLE_STAGING + MAX_PANEL_BUFFERS * OPERAND_COUNT
 };
 
 struct blasd {

@@ -135,8 +135,7 @@ static bool all_outputs_move(const struct task *task)
     return true;
 }
 
-/* While a panel is computed, the next goes up and the last comes down, so the device need not wait.
- */
+/* While a panel is computed, the next goes up and the last comes down. */
 static void write_script(const struct task *task, struct script *script)
 {
     const bool await_call = !all_outputs_move(task);

@@ -140,7 +140,8 @@ static void divide(struct task *task)
             continue;
         item->staging = STAGE_PANELS;
         /* While one panel is computed, the next goes up and the last comes down. */
-        item->buffers = (int)min64(item->array.shape.access == ACCESS_UPDATE ? 3 : 2, task->panels);
+        item->buffers = (int)min64(
+            item->array.shape.access == ACCESS_UPDATE ? MAX_PANEL_BUFFERS : 2, task->panels);
         item->bytes = 0;
         for (int j = 0; j < task->panels; j++)
             item->bytes = max64(item->bytes, block_bytes(&item->array, panel_block(task, i, j)));
@@ -172,7 +173,7 @@ static void find_homes(struct task *task, const struct blasd *b)
     if (!b->zero_copy && divides_into_panels(task->call))
         divide(task);
     for (enum operand i = 0; i < OPERAND_COUNT; i++)
-        task->items[i].home = (struct place){ HANDLE_STAGING + 3 * i, 0 };
+        task->items[i].home = (struct place){ HANDLE_STAGING + MAX_PANEL_BUFFERS * i, 0 };
 }
 
 blasd_status task_prepare(struct task *task, const struct blasd *b, const struct call *call,

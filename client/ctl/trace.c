@@ -162,8 +162,8 @@ static blasd_status run_traced(char **argv, const char *folder, struct trace *tr
         become_program(argv, folder, ends[1]);
     if (child < 0)
         status = error_from_errno(err, "starting %s", argv[0]);
-    signal(SIGINT,
-           SIG_IGN); /* it is for the program, whose trace is still to be read and removed */
+    /* An interrupt is for the program, whose trace is still to be read and removed. */
+    signal(SIGINT, SIG_IGN);
     close(ends[1]);
     read_summaries(errors, trace);
     fclose(errors);

@@ -144,8 +144,7 @@ static void solve(const struct sweep *s, struct scalar alpha, struct view a, str
     }
 }
 
-/* `count` blocks like the one at (i, j), each `down` rows below and `across` columns after the
- * last. */
+/* `count` such blocks, each `down` rows below and `across` columns after the last. */
 static struct view blocks_of(struct view block, int64_t count, int64_t down, int64_t across)
 {
     block.items = count;
@@ -165,8 +164,7 @@ static void multiply_leaves(const struct sweep *s, struct scalar alpha, struct v
                     blocks_of(first.b, count, side, 0));
 }
 
-/* Likewise squares that are cut after `cut` rows: adds what the free half of `old` gives the bound
- * one. */
+/* Likewise squares cut after `cut` rows: adds what the free half of `old` gives the bound one. */
 static void couple_squares(const struct sweep *s, struct scalar alpha, struct view a,
                            struct view old, struct view b, int64_t top, int64_t side, int64_t cut,
                            int64_t count)

@@ -37,8 +37,7 @@ blasd_status buffer_wrap(const struct device *device, char *host, int64_t bytes,
 /* Accepts NULL. */
 void buffer_destroy(struct buffer *buffer);
 
-/* Makes a queue's next command, which uses `span`, wait for other queues' uses of it. Accepts NULL.
- */
+/* Makes a queue's next command wait for other queues' uses of `span`. Accepts NULL. */
 cl_int buffer_acquire(struct buffer *buffer, const struct device *device, enum queue queue,
                       struct span span);
 

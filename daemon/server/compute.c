@@ -201,8 +201,7 @@ static blasd_status begin_table(struct connection *c, const struct call *call, s
     return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for a batch's lists");
 }
 
-/* Copies some more of the lists to c->table, and yields unless that was all. Only the copy counts.
- */
+/* Copies more of the lists to c->table, and yields unless that was all. Only the copy counts. */
 static blasd_status read_lists(struct connection *c, const msgpack_object *request,
                                struct call *call, struct error *err)
 {

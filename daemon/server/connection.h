@@ -56,8 +56,7 @@ double connection_quiet_for(const struct connection *c);
 
 /* The rest is for request handlers. */
 
-/* Leaves the request unread until a program has become ready or failed, or its jobs have returned.
- */
+/* Leaves the request unread until a program is ready or has failed, or its jobs are back. */
 void connection_park(struct connection *c);
 
 /* Leaves the request unread until the other clients have had a turn. */

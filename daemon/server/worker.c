@@ -188,10 +188,11 @@ static void start(struct worker *worker, struct job *job)
         if (job->leftovers[i])
             release(worker, job->leftovers[i]);
     free(job->leftovers);
-    if (skipped || execute(worker, job)) {
+    if (skipped || execute(worker, job))
         job->counts = false;
-        job->beacon = NULL; /* a client whose connection was closed may still be watching */
-    }
+    /* A client whose connection was closed may still be watching. */
+    if (skipped || job->error.status)
+        job->beacon = NULL;
     /* A lost device refuses commands too, and only a wait tells that from one bad command. */
     if (!skipped && job->error.status == BLASD_DEVICE_ERROR)
         wait_for_device(worker, NULL);
@@ -209,7 +210,7 @@ static void start(struct worker *worker, struct job *job)
 
 static void finish(struct worker *worker, struct job *job)
 {
-    _Atomic int64_t *const beacon = job->error.status ? NULL : job->beacon;
+    _Atomic int64_t *const beacon = job->beacon;
     const int64_t token = job->token;
     bool notify;
 

@@ -60,9 +60,9 @@ def report(call: str, memory: str, peers: str, runs: int) -> Any:
     return blasctl("bench", *call.split(), "--memory", memory, "--peers", peers, "--runs", str(runs))
 
 
-def bench(call: str, memory: str, peers: str, runs: int) -> list[Any]:
-    """The rows of a run, ours first."""
-    return list(report(call, memory, peers, runs)["results"])
+def our_seconds(call: str, memory: str, runs: int) -> float:
+    (ours,) = report(call, memory, "none", runs)["results"]
+    return float(ours["median"])
 
 
 def run_races(races: Iterator[Race], runs: int, board: Scoreboard) -> None:
@@ -90,20 +90,20 @@ def run_link(clients: Clients, runs: int, board: Scoreboard) -> None:
     title = f"dgemm, n {n}, shared"
     try:
         up, down = clients.figures("link", n)
-        (ours,) = bench(f"dgemm --n {n}", "shared", "none", runs)
+        ours = our_seconds(f"dgemm --n {n}", "shared", runs)
     except Unmeasured as reason:
         board.fail(title, reason)
         return
     rates = f"{8e-9 * n * n / up:.1f} GB/s up, {8e-9 * n * n / down:.1f} down"
-    detail = f"blasd {ours['median'] * 1e3:.4g} ms, {rates}"
-    board.record(title, (2 * up + down) / ours["median"], Goal(0.75, "x the link"), detail)
+    detail = f"blasd {ours * 1e3:.4g} ms, {rates}"
+    board.record(title, (2 * up + down) / ours, Goal(0.75, "x the link"), detail)
 
 
 def run_latencies(runs: int, board: Scoreboard) -> None:
     try:
-        (ours,) = bench("dgemm --n 16", "ordinary", "none", runs)
-        board.record("round trip of dgemm, n 16", ours["median"] * 1e6, Goal(80, "us", True), "")
-        (ours,) = bench("dgemm --n 16 --queue 1000", "device", "none", runs)
-        board.record("queued dgemm, n 16", 1e-3 / ours["median"], Goal(100, "calls a ms"), "")
+        ours = our_seconds("dgemm --n 16", "ordinary", runs)
+        board.record("round trip of dgemm, n 16", ours * 1e6, Goal(80, "us", True), "")
+        ours = our_seconds("dgemm --n 16 --queue 1000", "device", runs)
+        board.record("queued dgemm, n 16", 1e-3 / ours, Goal(100, "calls a ms"), "")
     except Unmeasured as reason:
         board.fail("latency", reason)
