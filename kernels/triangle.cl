@@ -1,8 +1,7 @@
 /*
  * B = alpha A^-1 B and B = alpha A B in place, for a lower triangular A: the diagonal blocks of
  * trsv, trsm and trmm. Only stored elements take part, so an Inf never meets a padding zero.
- *
- * With `skip_zeros`, a zero in B hides its column of A, diagonal included.
+ * Every one of them does, even a zero: mend.cl relies on that.
  */
 #include "kernels/strip.cl"
 
@@ -13,8 +12,7 @@
 #define SYNC_LOCAL() SYNC(ITEMS, CLK_LOCAL_MEM_FENCE)
 
 #define TRIANGLE_ARGUMENTS                                                                         \
-    scalar alpha, int skip_zeros, global scalar *a_data, struct shape a, global scalar *b_data,    \
-        struct shape b
+    scalar alpha, global scalar *a_data, struct shape a, global scalar *b_data, struct shape b
 
 /*
  * Matrices, in full storage and of at most BLOCK rows.
@@ -44,8 +42,7 @@ struct window {
 struct block {
     local scalar *triangle;
     local strip *tile;
-    bool unit_diag, skip_zeros;
-    bool finite; /* A is, so that skipping a zero matters only where it would be divided */
+    bool unit_diag;
 };
 
 INLINE struct window window_at(global scalar *data, const struct shape *s, long left, int cols,
@@ -84,14 +81,9 @@ INLINE global scalar *window_element(struct window w, int2 at)
     return w.corner + at.x * w.row_step + at.y * w.col_step;
 }
 
-/*
- * Copies `width` columns of the panel at row `top`, with zeros for what is not stored. Returns
- * whether this item's share is finite.
- */
-INLINE bool load_panel(local scalar *panel, int pitch, struct window w, int top, int width)
+/* Copies `width` columns of the panel at row `top`, with zeros for what is not stored. */
+INLINE void load_panel(local scalar *panel, int pitch, struct window w, int top, int width)
 {
-    scalar zero_or_nan = 0;
-
     for (int left = 0; left < width; left += WGS1) {
         REGISTERS scalar values[ROWS];
 
@@ -107,22 +99,16 @@ INLINE bool load_panel(local scalar *panel, int pitch, struct window w, int top,
 
             if (at.y < width)
                 panel[(at.x - top) * pitch + at.y] = w.conj ? conjugate(values[n]) : values[n];
-            zero_or_nan += 0 * values[n];
         }
     }
-    return equals_real(zero_or_nan, 0);
 }
 
-/* Clears *finite if A is not. */
-INLINE void load_triangle(struct block b, global scalar *data, const struct shape *a,
-                          local int *finite)
+INLINE void load_triangle(struct block b, global scalar *data, const struct shape *a)
 {
     const struct window w = window_at(data, a, 0, BLOCK, b.unit_diag ? -1 : 0);
 
-    for (int top = ITEM_Y * ROWS; top < w.rows; top += ROUND) {
-        if (!load_panel(b.triangle + PANEL_START(top), PANEL_PITCH(top), w, top, top + ROWS))
-            atomic_xchg(finite, 0);
-    }
+    for (int top = ITEM_Y * ROWS; top < w.rows; top += ROUND)
+        load_panel(b.triangle + PANEL_START(top), PANEL_PITCH(top), w, top, top + ROWS);
 }
 
 INLINE void load_tile(struct block b, struct window w)
@@ -159,11 +145,6 @@ INLINE local strip *own_strip(struct block b, int i)
     return b.tile + i * (TILE_PITCH / VW) + ITEM_X;
 }
 
-INLINE strip strip_scaled(scalar factor, strip a)
-{
-    return equals_real(factor, 1) ? a : strip_scale(factor, a);
-}
-
 INLINE void read_rows(struct block b, int top, scalar factor, REGISTERS strip rows[ROWS])
 {
 #pragma unroll
@@ -178,43 +159,23 @@ INLINE void write_rows(struct block b, int top, scalar factor, REGISTERS const s
         *own_strip(b, top + r) = strip_scaled(factor, rows[r]);
 }
 
-/* `changed` in the lanes where this strip of B takes effect, and `old` in the others. */
-INLINE strip where_live(struct block b, strip source, strip changed, strip old)
-{
-    return strip_magnitude(source) != (b.skip_zeros ? 0 : (real)-1) ? changed : old;
-}
-
 /* Adds A(top + r, k) times `source` to each of the panel's rows from r = `first` on. */
 INLINE void spread(struct block b, int top, int first, int k, strip source,
                    REGISTERS strip rows[ROWS])
 {
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
-        if (r >= first) {
-            const strip sum = strip_scale_add(coefficient(b, top, r, k), source, rows[r]);
-
-            rows[r] = where_live(b, source, sum, rows[r]);
-        }
+        if (r >= first)
+            rows[r] = strip_scale_add(coefficient(b, top, r, k), source, rows[r]);
     }
 }
 
 /* Adds to the panel at `top`, or takes from it, what the earlier one at `from` contributes. */
 INLINE void add_panel(struct block b, int top, int from, real sign, REGISTERS strip rows[ROWS])
 {
-    if (!b.finite) {
-#pragma nounroll
-        for (int k = from; k < from + ROWS; k++)
-            spread(b, top, 0, k, sign * *own_strip(b, k), rows);
-        return;
-    }
 #pragma unroll
-    for (int k = 0; k < ROWS; k++) {
-        const strip source = sign * *own_strip(b, from + k);
-
-#pragma unroll
-        for (int r = 0; r < ROWS; r++)
-            rows[r] = strip_scale_add(coefficient(b, top, r, from + k), source, rows[r]);
-    }
+    for (int k = 0; k < ROWS; k++)
+        spread(b, top, 0, from + k, sign * *own_strip(b, from + k), rows);
 }
 
 INLINE void solve_panel(struct block b, int top, REGISTERS strip rows[ROWS])
@@ -222,8 +183,7 @@ INLINE void solve_panel(struct block b, int top, REGISTERS strip rows[ROWS])
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
         if (!b.unit_diag)
-            rows[r] = where_live(b, rows[r], strip_divide(rows[r], coefficient(b, top, r, top + r)),
-                                 rows[r]);
+            rows[r] = strip_divide(rows[r], coefficient(b, top, r, top + r));
         spread(b, top, r + 1, top + r, -rows[r], rows);
     }
 }
@@ -234,8 +194,7 @@ INLINE void multiply_panel(struct block b, int top, REGISTERS strip rows[ROWS])
     for (int r = ROWS - 1; r >= 0; r--) {
         spread(b, top, r + 1, top + r, rows[r], rows);
         if (!b.unit_diag)
-            rows[r] = where_live(b, rows[r], strip_scale(coefficient(b, top, r, top + r), rows[r]),
-                                 rows[r]);
+            rows[r] = strip_scale(coefficient(b, top, r, top + r), rows[r]);
     }
 }
 
@@ -279,23 +238,18 @@ INLINE void multiply_tile(struct block b, int height, scalar alpha)
     }
 }
 
-INLINE void sweep_tiles(bool solve, local scalar *triangle, local strip *tile, local int *finite,
-                        TRIANGLE_ARGUMENTS)
+INLINE void sweep_tiles(bool solve, local scalar *triangle, local strip *tile, TRIANGLE_ARGUMENTS)
 {
-    struct block block = { triangle, tile, a.unit_diag != 0, skip_zeros != 0 };
+    const struct block block = { triangle, tile, a.unit_diag != 0 };
     const long share = ((b.cols - 1) / TILE_COLS / (long)get_num_groups(0) + 1) * TILE_COLS;
     const long first = (long)get_group_id(0) * share;
 
-    if (ITEM == 0)
-        *finite = 1;
-    SYNC_LOCAL();
-    load_triangle(block, a_data, &a, finite);
+    load_triangle(block, a_data, &a);
     for (long left = first; left < min(first + share, b.cols); left += TILE_COLS) {
         const struct window w = window_at(b_data, &b, left, TILE_COLS, TILE_COLS);
 
         load_tile(block, w);
         SYNC_LOCAL();
-        block.finite = *finite != 0;
         if (solve)
             solve_tile(block, w.rows, alpha);
         else
@@ -309,9 +263,8 @@ kernel GROUP_SIZE(WGS1, WGS2) void triangle_solve_matrix(TRIANGLE_ARGUMENTS)
 {
     local scalar triangle[PANEL_START(BLOCK)] __attribute__((aligned(16)));
     local strip tile[BLOCK * TILE_PITCH / VW];
-    local int finite;
 
-    sweep_tiles(true, triangle, tile, &finite, alpha, skip_zeros, a_data, a, b_data, b);
+    sweep_tiles(true, triangle, tile, alpha, a_data, a, b_data, b);
 }
 
 /* The grid's second dimension counts diagonal blocks. */
@@ -319,11 +272,9 @@ kernel GROUP_SIZE(WGS1, WGS2) void triangle_multiply(TRIANGLE_ARGUMENTS)
 {
     local scalar triangle[PANEL_START(BLOCK)] __attribute__((aligned(16)));
     local strip tile[BLOCK * TILE_PITCH / VW];
-    local int finite;
 
-    sweep_tiles(false, triangle, tile, &finite, alpha, skip_zeros,
-                a_data + get_group_id(1) * a.item_step, a, b_data + get_group_id(1) * b.item_step,
-                b);
+    sweep_tiles(false, triangle, tile, alpha, a_data + get_group_id(1) * a.item_step, a,
+                b_data + get_group_id(1) * b.item_step, b);
 }
 
 /*
@@ -336,7 +287,6 @@ struct system {
     global const scalar *a;
     struct shape shape;
     struct run x;
-    bool skip_zeros;
 };
 
 INLINE scalar stored_element(const struct system *s, long i, long j)
@@ -344,11 +294,6 @@ INLINE scalar stored_element(const struct system *s, long i, long j)
     const scalar value = s->a[shape_index(&s->shape, i, j)];
 
     return s->shape.conj ? conjugate(value) : value;
-}
-
-INLINE bool takes_effect(const struct system *s, scalar x)
-{
-    return !s->skip_zeros || !equals_real(x, 0);
 }
 
 INLINE scalar quotient(scalar a, scalar b)
@@ -371,12 +316,8 @@ INLINE scalar remainder_of(const struct system *s, scalar alpha, long i, long to
 {
     scalar value = scaled(alpha, *run_at(s->x, i));
 
-    for (long k = max(i - s->shape.below, 0L); k < top; k++) {
-        const scalar solved = *run_at(s->x, k);
-
-        if (takes_effect(s, solved))
-            value -= times(stored_element(s, i, k), solved);
-    }
+    for (long k = max(i - s->shape.below, 0L); k < top; k++)
+        value -= times(stored_element(s, i, k), *run_at(s->x, k));
     return value;
 }
 
@@ -384,7 +325,7 @@ kernel GROUP_SIZE(WGS1, WGS2) void triangle_solve_vector(TRIANGLE_ARGUMENTS)
 {
     local scalar triangle[BLOCK * (BLOCK + 1) / 2], x[BLOCK];
     const struct run vector = vector_run(b_data, &b);
-    const struct system s = { a_data, a, vector, skip_zeros != 0 };
+    const struct system s = { a_data, a, vector };
     const int below = min(a.below, (long)BLOCK);
 
     for (long top = 0; top < a.rows; top += BLOCK) {
@@ -402,12 +343,12 @@ kernel GROUP_SIZE(WGS1, WGS2) void triangle_solve_vector(TRIANGLE_ARGUMENTS)
         for (int k = 0; k < rows; k++) {
             local const scalar *column = packed_column(triangle, k);
 
-            if (ITEM == 0 && !a.unit_diag && takes_effect(&s, x[k]))
+            if (ITEM == 0 && !a.unit_diag)
                 x[k] = quotient(x[k], column[k]);
             SYNC_LOCAL();
 
             const scalar solved = x[k];
-            const int end = takes_effect(&s, solved) ? min(rows, k + below + 1) : 0;
+            const int end = min(rows, k + below + 1);
 
             for (int i = k + 1 + ITEM; i < end; i += ITEMS)
                 x[i] -= times(column[i], solved);

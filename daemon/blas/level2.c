@@ -1,6 +1,7 @@
 /* Level 2: matrix-vector products, rank updates and copies. The solvers are in triangular.c. */
 #include "daemon/blas/handlers.h"
 #include "daemon/blas/matvec.h"
+#include "daemon/blas/mend.h"
 #include "daemon/blas/pack.h"
 #include "daemon/params/vector_families.h"
 #include "protocol/util.h"
@@ -51,7 +52,10 @@ static struct walk choose_walk(const struct plan *plan, const struct shape *a)
     return walk;
 }
 
-/* y has a column for each slice. */
+/*
+ * y has a column for each slice. With `skip_zeros`, which needs contiguous columns, a zero in x
+ * hides its column of A.
+ */
 static void launch_walk(struct plan *plan, const struct walk *walk, struct scalar alpha,
                         struct view a, struct view x, struct scalar beta, struct view y,
                         bool skip_zeros)
@@ -101,24 +105,14 @@ static void walk_through_scratch(struct plan *plan, const struct walk *walk, str
 }
 
 void matvec(struct plan *plan, struct scalar alpha, struct view a, struct view x,
-            struct scalar beta, struct view y, bool skip_zeros)
+            struct scalar beta, struct view y)
 {
     const struct walk walk = choose_walk(plan, &a.shape);
 
     if (walk.grid.groups[1] == 1 && plan->precision != PREC_H)
-        launch_walk(plan, &walk, alpha, a, x, beta, y, skip_zeros);
+        launch_walk(plan, &walk, alpha, a, x, beta, y, false);
     else
-        walk_through_scratch(plan, &walk, alpha, a, x, beta, y, skip_zeros);
-}
-
-bool reference_skips_zeros(const struct call *call)
-{
-    const bool column_major = call->layout == BLASD_COL_MAJOR;
-    const bool transposed = call_transposes(call, OPERAND_A);
-
-    if (routines[call->op].level == 3)
-        return !transposed && (call->side == BLASD_LEFT) == column_major;
-    return transposed != column_major;
+        walk_through_scratch(plan, &walk, alpha, a, x, beta, y, false);
 }
 
 /* The triangle that a symmetric or Hermitian matrix does not store, without the diagonal. */
@@ -152,19 +146,31 @@ static void mirrored_matvec(struct plan *plan, const struct problem *p)
     launch_merge(plan, &first.recipe, p->call->alpha, slices, p->call->beta, p->y);
 }
 
+/* The elements of y to which alpha times a sum is added. A band may end before the last row. */
+static int64_t rows_reached(const struct problem *p)
+{
+    const struct shape *a = &p->a.shape;
+
+    if (scalar_is(p->call->alpha, 0))
+        return 0;
+    return reference_goes_by_columns(p->call) ? min64(a->rows, a->cols + a->below) : a->rows;
+}
+
 void plan_matvec(struct plan *plan, const struct problem *p)
 {
     const struct scalar alpha = p->call->alpha, beta = p->call->beta;
+    const int64_t rows = rows_reached(p), rest = p->y.shape.rows - rows;
 
-    if (scalar_is(alpha, 0)) {
-        const int64_t rows = p->y.shape.rows;
-        const struct recipe recipe = plan_recipe(plan, FAMILY_GEMV, size_class_of(rows), 0);
-
-        launch_merge(plan, &recipe, one, view_block(p->y, 0, 0, rows, 0), beta, p->y);
-    } else if (p->a.shape.mirror != MIRROR_NONE) {
+    if (rows > 0 && p->a.shape.mirror != MIRROR_NONE)
         mirrored_matvec(plan, p);
-    } else {
-        matvec(plan, alpha, p->a, p->x, beta, p->y, false);
+    else if (rows > 0)
+        matvec(plan, alpha, view_block(p->a, 0, 0, rows, p->a.shape.cols), p->x, beta,
+               view_block(p->y, 0, 0, rows, 1));
+    if (rest > 0) {
+        const struct recipe recipe = plan_recipe(plan, FAMILY_GEMV, size_class_of(rest), 0);
+        const struct view y = view_block(p->y, rows, 0, rest, 1);
+
+        launch_merge(plan, &recipe, one, view_block(y, 0, 0, rest, 0), beta, y);
     }
 }
 
@@ -172,7 +178,8 @@ void plan_triangular_matvec(struct plan *plan, const struct problem *p)
 {
     const struct walk walk = choose_walk(plan, &p->a.shape);
 
-    walk_through_scratch(plan, &walk, one, p->a, p->x, zero, p->x, reference_skips_zeros(p->call));
+    walk_through_scratch(plan, &walk, one, p->a, p->x, zero, p->x,
+                         triangular_zeros(p->call) == ZEROS_OF_B);
 }
 
 void plan_rank_update(struct plan *plan, const struct problem *p)

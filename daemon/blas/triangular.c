@@ -4,6 +4,7 @@
  */
 #include "daemon/blas/handlers.h"
 #include "daemon/blas/matvec.h"
+#include "daemon/blas/mend.h"
 #include "daemon/blas/multiply.h"
 #include "daemon/blas/pack.h"
 #include "daemon/params/vector_families.h"
@@ -15,9 +16,12 @@ enum { BAND_PIECES = MAX_PLAN_LAUNCHES / 8 };
 /* Each group loads its own copy of the triangle, so a compute unit gets only about this many. */
 enum { LEAF_ROUNDS = 4 };
 
-/* trmm copies about this much of B at a time, in multiples of so many columns. */
+/*
+ * About this much of B is copied at a time, in multiples of so many columns. A solve's launches
+ * wait for each other, and so each needs more columns to fill a device.
+ */
 #define SLAB_BYTES (256 * MIB)
-enum { SLAB_GRAIN = 256 };
+enum { MULTIPLY_GRAIN = 256, SOLVE_GRAIN = 4096 };
 
 static const struct scalar zero = { 0, 0 }, one = { 1, 0 }, minus_one = { -1, 0 };
 
@@ -25,7 +29,8 @@ static const struct scalar zero = { 0, 0 }, one = { 1, 0 }, minus_one = { -1, 0 
 struct sweep {
     struct plan *plan;
     struct recipe recipe;
-    bool lower, is_vector, skip_zeros;
+    bool lower, is_vector;
+    enum zeros zeros;
     int64_t leaf; /* the most rows that one launch of a triangle kernel takes */
 };
 
@@ -50,7 +55,7 @@ static struct sweep make_sweep(struct plan *plan, const struct call *call, struc
         .plan = plan,
         .recipe = recipe,
         .lower = a.shape.above == 0,
-        .skip_zeros = reference_skips_zeros(call),
+        .zeros = triangular_zeros(call),
         .leaf = recipe.tuning.value[TRIANGLE_BLOCK],
     };
 }
@@ -89,7 +94,7 @@ static void couple(const struct sweep *s, struct scalar alpha, struct view a, st
     const struct view rectangle = view_block(a, to.top, from.top, to.rows, from.rows);
 
     if (s->is_vector)
-        matvec(s->plan, alpha, rectangle, from.b, beta, to.b, s->skip_zeros);
+        matvec(s->plan, alpha, rectangle, from.b, beta, to.b);
     else
         multiply(s->plan, alpha, rectangle, from.b, beta, to.b);
 }
@@ -105,6 +110,24 @@ static struct view upside_down(struct view v)
 }
 
 /* The kernels know lower triangles only, which an upper one becomes when read from its far end. */
+static struct view as_lower(const struct sweep *s, struct view a)
+{
+    struct view lower = a;
+
+    if (!s->lower) {
+        lower = view_transposed(upside_down(view_transposed(upside_down(a))));
+        lower.shape.below = a.shape.above;
+        lower.shape.above = 0;
+    }
+    return lower;
+}
+
+/* B's rows in the order that goes with that. */
+static struct view in_order(const struct sweep *s, struct view b)
+{
+    return s->lower ? b : upside_down(b);
+}
+
 static void launch_leaf(const struct sweep *s, const char *kernel, struct scalar alpha,
                         struct view a, struct view b)
 {
@@ -112,21 +135,12 @@ static void launch_leaf(const struct sweep *s, const char *kernel, struct scalar
     const int64_t width = v[TRIANGLE_WGS1] * v[TRIANGLE_WPT] * v[TRIANGLE_VW];
     const int64_t filling = ceil_div(LEAF_ROUNDS * s->plan->device->compute_units, b.items);
 
-    if (!s->lower) {
-        const int64_t above = a.shape.above;
-
-        a = view_transposed(upside_down(view_transposed(upside_down(a))));
-        a.shape.below = above;
-        a.shape.above = 0;
-        b = upside_down(b);
-    }
     plan_launch(s->plan, &s->recipe, kernel,
                 (struct grid){ { min64(ceil_div(b.shape.cols, width), filling), b.items },
                                { v[TRIANGLE_WGS1], v[TRIANGLE_WGS2] } });
     pass_scalar(s->plan, alpha);
-    pass_int(s->plan, s->skip_zeros);
-    pass_view(s->plan, a);
-    pass_view(s->plan, b);
+    pass_view(s->plan, as_lower(s, a));
+    pass_view(s->plan, in_order(s, b));
 }
 
 /* B = alpha A^-1 B */
@@ -179,33 +193,52 @@ static void couple_squares(const struct sweep *s, struct scalar alpha, struct vi
                  blocks_of(view_block(b, to, 0, rows, cols), count, side, 0));
 }
 
-/* With a copy of B no piece waits for another, so all those of one size are a batch. */
-static void apply_to_slab(const struct sweep *s, struct scalar alpha, struct view a, struct view b)
+/* B = alpha A B. With a copy of B no piece waits for another, so all of one size are a batch. */
+static void apply(const struct sweep *s, struct scalar alpha, struct view a, struct view old,
+                  struct view b)
 {
-    const int64_t n = a.shape.rows, mark = s->plan->scratch_used;
-    struct view old = b;
+    const int64_t n = a.shape.rows;
 
-    if (n > s->leaf)
-        old = b.shape.row_step == 1 ? pack(s->plan, b)
-                                    : view_transposed(pack(s->plan, view_transposed(b)));
     multiply_leaves(s, alpha, a, b, 0, s->leaf, n / s->leaf);
     multiply_leaves(s, alpha, a, b, n - n % s->leaf, n % s->leaf, 1);
     for (int64_t cut = s->leaf, side = 2 * cut; cut < n; cut = side, side *= 2) {
         couple_squares(s, alpha, a, old, b, 0, side, cut, n / side);
         couple_squares(s, alpha, a, old, b, n - n % side, n % side, cut, 1);
     }
-    s->plan->scratch_used = mark;
 }
 
-/* B = alpha A B */
-static void apply(const struct sweep *s, struct scalar alpha, struct view a, struct view b)
+static struct view copy_of(struct plan *plan, struct view b)
 {
-    const int64_t rows = b.shape.rows, cols = b.shape.cols;
-    const int64_t fitting = SLAB_BYTES / precision_size(s->plan->precision) / rows;
-    const int64_t slab = rows <= s->leaf ? cols : round_up(max64(fitting, 1), SLAB_GRAIN);
+    if (b.shape.row_step == 1 || b.shape.cols == 1)
+        return pack(plan, b);
+    return view_transposed(pack(plan, view_transposed(b)));
+}
 
-    for (int64_t left = 0; left < cols && !s->plan->status; left += slab)
-        apply_to_slab(s, alpha, a, view_block(b, 0, left, rows, min64(slab, cols - left)));
+/* Takes B whole or, where its old values are needed, in slabs. */
+static void sweep(const struct sweep *s, bool solves, struct scalar alpha, struct view a,
+                  struct view b)
+{
+    struct plan *plan = s->plan;
+    const int64_t rows = b.shape.rows, cols = b.shape.cols, mark = plan->scratch_used;
+    const bool mends = s->zeros != ZEROS_OF_NEITHER, copies = mends || (!solves && rows > s->leaf);
+    const int64_t fitting =
+        SLAB_BYTES / (rows * precision_size(plan->precision) + 2 * BUFFER_ALIGNMENT);
+    const int64_t width =
+        copies ? round_up(max64(fitting, 1), solves ? SOLVE_GRAIN : MULTIPLY_GRAIN) : cols;
+
+    for (int64_t left = 0; left < cols && !plan->status; left += width) {
+        const struct view slab = view_block(b, 0, left, rows, min64(width, cols - left));
+        const struct view old = copies ? copy_of(plan, slab) : slab;
+
+        if (solves)
+            solve(s, alpha, a, slab);
+        else
+            apply(s, alpha, a, old, slab);
+        if (mends)
+            mend_triangle(plan, solves, s->zeros, alpha, as_lower(s, a), in_order(s, old),
+                          in_order(s, slab));
+        plan->scratch_used = mark;
+    }
 }
 
 void plan_triangular_solve(struct plan *plan, const struct problem *p)
@@ -219,13 +252,11 @@ void plan_triangular_solve(struct plan *plan, const struct problem *p)
         s.leaf = a->rows;
     else
         s.leaf = round_up(ceil_div(a->rows, BAND_PIECES), s.leaf);
-    solve(&s, one, p->a, p->x);
+    sweep(&s, true, one, p->a, p->x);
 }
 
-typedef void recursion(const struct sweep *s, struct scalar alpha, struct view a, struct view b);
-
 /* A problem on the right is the transpose of one on the left. */
-static void sweep_matrix(struct plan *plan, const struct problem *p, recursion *run)
+static void sweep_matrix(struct plan *plan, const struct problem *p, bool solves)
 {
     const bool left = p->call->side == BLASD_LEFT;
     const struct view a = left ? p->a : view_transposed(p->a);
@@ -238,15 +269,15 @@ static void sweep_matrix(struct plan *plan, const struct problem *p, recursion *
     else if (plan->precision == PREC_H) /* in one product, so that B is rounded only once */
         multiply(plan, p->call->alpha, a, pack(plan, b), zero, b);
     else
-        run(&s, p->call->alpha, a, b);
+        sweep(&s, solves, p->call->alpha, a, b);
 }
 
 void plan_trmm(struct plan *plan, const struct problem *p)
 {
-    sweep_matrix(plan, p, apply);
+    sweep_matrix(plan, p, false);
 }
 
 void plan_trsm(struct plan *plan, const struct problem *p)
 {
-    sweep_matrix(plan, p, solve);
+    sweep_matrix(plan, p, true);
 }

@@ -75,7 +75,7 @@ static blasd_status check_triangle(const struct tuning *tuning, enum precision p
     const int64_t block = v[TRIANGLE_BLOCK];
     const int64_t triangle_pitch = (block + v[TRIANGLE_ROWS]) / 2 + 2; /* on average */
     const int64_t tile_pitch = v[TRIANGLE_WGS1] * v[TRIANGLE_VW] + max64(v[TRIANGLE_VW], 2);
-    const int64_t elements = block * (triangle_pitch + tile_pitch) + 1; /* and a flag */
+    const int64_t elements = block * (triangle_pitch + tile_pitch);
     const blasd_status status =
         require_layout(v[TRIANGLE_VW], v[TRIANGLE_WGS1], v[TRIANGLE_WGS2], precision, device, err);
 
@@ -166,6 +166,12 @@ const struct family triangle_family = {
         PREPROCESS_PARAMETER,
     },
     .check = check_triangle,
+};
+
+const struct family mend_family = {
+    .name = "mend",
+    .source = "kernels/mend.cl",
+    .precisions = PRECS_STANDARD,
 };
 
 const struct family image_family = {

@@ -227,7 +227,7 @@ static unsigned families_of(const struct agenda *agenda, struct cell cell)
     for (enum family_id f = 0; f < FAMILY_COUNT; f++) {
         const struct cell member = { f, cell.precision, cell.size };
 
-        if (families[f]->source && cell_chooser(member).family == cell.family &&
+        if (family_is_tunable(f) && cell_chooser(member).family == cell.family &&
             cell_exists(member, agenda->device))
             bits |= 1U << f;
     }
@@ -318,7 +318,7 @@ static blasd_status add_named(struct agenda *agenda, const char *word, enum prec
     for (enum family_id f = 0; f < FAMILY_COUNT; f++) {
         struct probe model;
 
-        if (!(families_named(word) >> f & 1) || !families[f]->source ||
+        if (!(families_named(word) >> f & 1) || !family_is_tunable(f) ||
             !cell_exists((struct cell){ f, precision, SIZE_SMALL }, agenda->device))
             continue;
         model = probe_for_timing(f, precision, SIZE_SMALL, agenda->device);

@@ -186,11 +186,13 @@ static void place(struct problem *p, struct random *random)
         overlap(p, random);
 }
 
-static enum data choose_data(const struct problem *p)
+static enum data choose_data(const struct problem *p, const struct limits *limits)
 {
     static const enum data cycle[] = { DATA_EXACT, DATA_EXACT, DATA_ROUNDED, DATA_NONFINITE };
 
-    return problem_rewrites(p) ? DATA_EXACT : cycle[p->number % COUNT(cycle)];
+    if (problem_rewrites(p))
+        return DATA_EXACT;
+    return limits->nonfinite ? DATA_NONFINITE : cycle[p->number % COUNT(cycle)];
 }
 
 struct problem draw_problem(const struct routine *routine, uint64_t seed, int number,
@@ -209,7 +211,7 @@ struct problem draw_problem(const struct routine *routine, uint64_t seed, int nu
     if (routine_takes(routine, ROTATION) || routine_takes(routine, COS))
         if (p.operand[X].stride == 0 && p.operand[Y].stride == 0)
             p.integer[N] = min64(p.integer[N], MAX_REPEATED_ROTATIONS);
-    p.data = choose_data(&p);
+    p.data = choose_data(&p, limits);
     problem_allocate(&p);
     fill_problem(&p, &random, is_plain(&p));
     return p;

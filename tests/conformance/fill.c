@@ -153,27 +153,53 @@ static void put(struct problem *p, const struct cursor *c, struct scalar value)
         scalar_store(real ? precision_real(o->type) : o->type, p->arena + c->at, 0, value);
 }
 
+/* Zero times infinity is NaN, unless the reference skips the zero. Returns 1 for no zeros. */
+static int64_t draw_sparsity(struct filler *f, const struct operand *o)
+{
+    const int64_t choices[] = { 1, 2, 8, max64(o->rows, o->cols) / 2 + 1 };
+
+    if (f->problem->data != DATA_NONFINITE)
+        return 1;
+    return choices[random_between(f->random, 0, COUNT(choices) - 1)];
+}
+
 static void fill_operand(struct filler *f, enum argument a)
 {
     struct problem *p = f->problem;
     const struct operand *o = &p->operand[a];
-    /* Zero times infinity is NaN, unless the reference skips the zero. */
-    const bool zeros = p->data == DATA_NONFINITE && o->vector && one_in(f->random, 3);
+    const bool divides = o->structured && p->routine->traits & SOLVES;
+    const int64_t sparsity = draw_sparsity(f, o);
 
     for (struct cursor c = cursor_before(o); cursor_next(&c);) {
-        struct scalar value = draw_value(f, a, o->type);
+        const struct scalar value = draw_value(f, a, o->type);
 
-        if (o->structured && p->routine->traits & SOLVES)
-            value = tame(f, value, &c);
-        put(p, &c, zeros && one_in(f->random, 2) ? (struct scalar){ 0, 0 } : value);
+        if (sparsity > 1 && !(divides && c.row == c.col) && !one_in(f->random, sparsity))
+            put(p, &c, (struct scalar){ 0, 0 });
+        else
+            put(p, &c, divides ? tame(f, value, &c) : value);
     }
 }
 
-static void plant_nonfinite(struct filler *f, const struct operand *o)
+static struct scalar draw_nonfinite(struct filler *f, const struct operand *o)
 {
     static const double values[] = { NAN, INFINITY, -INFINITY };
     const double value = values[random_between(f->random, 0, COUNT(values) - 1)];
     const bool imaginary = precision_is_complex(o->type) && one_in(f->random, 2);
+
+    return imaginary ? (struct scalar){ 1, value } : (struct scalar){ value, 0 };
+}
+
+/* A zero or an infinity on the diagonal, in the row or the column of another element. */
+static void spoil_pivot(struct filler *f, struct cursor c)
+{
+    c.row = c.col = one_in(f->random, 2) ? c.row : c.col;
+    c.at = operand_at(c.operand, c.row, c.col);
+    put(f->problem, &c, (struct scalar){ one_in(f->random, 2) ? 0 : INFINITY, 0 });
+}
+
+static void plant_nonfinite(struct filler *f, const struct operand *o)
+{
+    const bool has_pivots = o->structured && routine_takes(f->problem->routine, DIAG);
     struct cursor c = cursor_before(o);
     int64_t count = 0;
 
@@ -184,29 +210,25 @@ static void plant_nonfinite(struct filler *f, const struct operand *o)
     /* The first element is special to iamax, and starts the longest chain of a solve. */
     for (int64_t steps = one_in(f->random, 8) ? 1 : random_between(f->random, 1, count); steps--;)
         cursor_next(&c);
-    put(f->problem, &c, imaginary ? (struct scalar){ 1, value } : (struct scalar){ value, 0 });
+    if (!has_pivots || !one_in(f->random, 4))
+        put(f->problem, &c, draw_nonfinite(f, o));
+    if (has_pivots && one_in(f->random, 2))
+        spoil_pivot(f, c);
 }
 
-/*
- * A solve's triangle gets one at most. The zero that an infinite pivot makes is skipped like any
- * other, whereas the reference multiplies it by the rest of its column: see docs/kernels.md.
- */
 static void spoil(struct filler *f)
 {
-    const struct problem *p = f->problem;
+    struct problem *p = f->problem;
     enum argument read[ARGUMENT_COUNT];
     int count = 0;
 
     for (enum argument a = A; a <= Y; a++)
         if (is_read(p, a))
             read[count++] = a;
-    for (int64_t left = random_between(f->random, 1, 3); count > 0 && left > 0; left--) {
-        enum argument *chosen = &read[random_between(f->random, 0, count - 1)];
-
-        plant_nonfinite(f, &p->operand[*chosen]);
-        if (*chosen == A && p->routine->traits & SOLVES)
-            *chosen = read[--count];
-    }
+    for (int64_t left = random_between(f->random, 1, 3); count > 0 && left > 0; left--)
+        plant_nonfinite(f, &p->operand[read[random_between(f->random, 0, count - 1)]]);
+    if (!scalar_is(p->scalar[ALPHA], 0) && one_in(f->random, 12))
+        p->scalar[ALPHA].re = NAN;
 }
 
 void fill_problem(struct problem *p, struct random *random, bool plain)

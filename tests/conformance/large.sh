@@ -8,6 +8,8 @@ start_daemon
 conform properties api-shared --cases 2 --least 641 --size 720 --work 20000000 '[sz]*' 'i[sz]*'
 conform properties api-ordinary --cases 1 --least 1601 --size 1680 --work 50000000 \
     '[dc]gemm' '[dc]gemv' dger daxpy ddot
+conform properties api-shared --nonfinite --cases 8 --least 520 --size 700 --work 20000000 \
+    ssyrk zher2k strsm strmm
 stop_daemon
 
 start_daemon --staged

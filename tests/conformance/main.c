@@ -25,6 +25,7 @@ static const char usage[] =
     "  --least N        the shortest, apart from empty and thin ones (default: 0)\n"
     "  --length N       the longest level 1 vector (default: the size squared)\n"
     "  --work N         the most multiplications in a level 3 call (default: 10^8)\n"
+    "  --nonfinite      put NaNs or infinities into every case, not one in four\n"
     "  --verbose        print each random call before making it\n"
     "\n"
     "REFERENCE_BLAS names the reference library. The last line of output is the least and the\n"
@@ -78,12 +79,19 @@ static const char *parse_options(int argc, char **argv)
 {
     /* The options that take a number come first, in the order of `numbers`. */
     static const struct option options[] = {
-        { "seed", required_argument, NULL, '#' },  { "cases", required_argument, NULL, '#' },
-        { "first", required_argument, NULL, '#' }, { "size", required_argument, NULL, '#' },
-        { "least", required_argument, NULL, '#' }, { "length", required_argument, NULL, '#' },
-        { "work", required_argument, NULL, '#' },  { "libraries", required_argument, NULL, 'l' },
-        { "verbose", no_argument, NULL, 'v' },     { "entries", no_argument, NULL, 'e' },
-        { "help", no_argument, NULL, 'h' },        { 0 },
+        { "seed", required_argument, NULL, '#' },
+        { "cases", required_argument, NULL, '#' },
+        { "first", required_argument, NULL, '#' },
+        { "size", required_argument, NULL, '#' },
+        { "least", required_argument, NULL, '#' },
+        { "length", required_argument, NULL, '#' },
+        { "work", required_argument, NULL, '#' },
+        { "libraries", required_argument, NULL, 'l' },
+        { "verbose", no_argument, NULL, 'v' },
+        { "entries", no_argument, NULL, 'e' },
+        { "help", no_argument, NULL, 'h' },
+        { "nonfinite", no_argument, NULL, 'n' },
+        { 0 },
     };
     struct limits *limits = &settings.limits;
     int64_t *const numbers[] = { &settings.seed, &settings.cases, &settings.first, &limits->size,
@@ -97,6 +105,9 @@ static const char *parse_options(int argc, char **argv)
             break;
         case 'l':
             folder = optarg;
+            break;
+        case 'n':
+            limits->nonfinite = true;
             break;
         case 'v':
             settings.verbose = true;

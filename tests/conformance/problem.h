@@ -26,7 +26,7 @@ struct operand {
 enum data {
     DATA_EXACT,     /* no operation on it rounds, in whatever order */
     DATA_ROUNDED,   /* every bit is used; no part exceeds 1, but for a solve's diagonal */
-    DATA_NONFINITE, /* likewise, with a few NaNs and infinities */
+    DATA_NONFINITE, /* likewise, with a few NaNs and infinities, and often many zeros */
 };
 
 struct problem {

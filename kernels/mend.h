@@ -1,0 +1,12 @@
+/* The fixed layout of mend.cl's kernels. C and OpenCL C both compile this file. */
+#ifndef KERNELS_MEND_H
+#define KERNELS_MEND_H
+
+#define MEND_ITEMS(is_cpu) ((is_cpu) ? 1 : 128)
+#define MEND_ROWS(is_cpu) ((is_cpu) ? 512 : 128)     /* of a tile */
+#define MEND_COLS(is_complex) ((is_complex) ? 4 : 8) /* of a strip */
+
+/* Whose zeros the reference passes over in a triangular routine, with A on the left. */
+enum zeros { ZEROS_OF_NEITHER, ZEROS_OF_A, ZEROS_OF_B };
+
+#endif
