@@ -112,8 +112,7 @@ INLINE strip add_terms(struct stage s, const struct matrix *a, long i, long begi
     return sums;
 }
 
-/* Rank-k updates. The grid's first dimension counts tiles of rows; its second shares the columns.
- */
+/* Rank-k updates. The grid's first dimension counts tiles of rows; its second shares columns. */
 
 kernel GROUP_SIZE(1, 1) void set_gate(global int *scratch, long gate, int value)
 {
@@ -213,6 +212,9 @@ INLINE bool sees_trouble(enum zeros zeros, const struct matrix *b, long j)
     const strip last = read_strip(row_of(b, b->shape.rows - 1), j);
     bool finite = all(isfinite(last));
 
+#if !IS_CPU
+#pragma unroll 16
+#endif
     for (long i = ITEM; i < (zeros == ZEROS_OF_B ? b->shape.rows : 0); i += ITEMS)
         finite &= is_finite(*run_at(column_of(b, j), i));
     return !finite;

@@ -17,11 +17,12 @@ enum { BAND_PIECES = MAX_PLAN_LAUNCHES / 8 };
 enum { LEAF_ROUNDS = 4 };
 
 /*
- * About this much of B is copied at a time, in multiples of so many columns. A solve's launches
- * wait for each other, and so each needs more columns to fill a device.
+ * About this much of B is copied at a time, or this share of a GPU's memory if that is more, in
+ * multiples of so many columns. A solve's launches wait for each other, and so each needs more
+ * columns to fill a device.
  */
 #define SLAB_BYTES (256 * MIB)
-enum { MULTIPLY_GRAIN = 256, SOLVE_GRAIN = 4096 };
+enum { SLAB_SHARE = 64, MULTIPLY_GRAIN = 256, SOLVE_GRAIN = 4096 };
 
 static const struct scalar zero = { 0, 0 }, one = { 1, 0 }, minus_one = { -1, 0 };
 
@@ -214,6 +215,15 @@ static struct view copy_of(struct plan *plan, struct view b)
     return view_transposed(pack(plan, view_transposed(b)));
 }
 
+static int64_t slab_width(const struct plan *plan, bool solves, int64_t rows)
+{
+    const int64_t share = plan->device->is_cpu ? 0 : plan->device->memory_bytes / SLAB_SHARE;
+    const int64_t column = rows * precision_size(plan->precision) + 2 * BUFFER_ALIGNMENT;
+
+    return round_up(max64(max64(SLAB_BYTES, share) / column, 1),
+                    solves ? SOLVE_GRAIN : MULTIPLY_GRAIN);
+}
+
 /* Takes B whole or, where its old values are needed, in slabs. */
 static void sweep(const struct sweep *s, bool solves, struct scalar alpha, struct view a,
                   struct view b)
@@ -221,10 +231,7 @@ static void sweep(const struct sweep *s, bool solves, struct scalar alpha, struc
     struct plan *plan = s->plan;
     const int64_t rows = b.shape.rows, cols = b.shape.cols, mark = plan->scratch_used;
     const bool mends = s->zeros != ZEROS_OF_NEITHER, copies = mends || (!solves && rows > s->leaf);
-    const int64_t fitting =
-        SLAB_BYTES / (rows * precision_size(plan->precision) + 2 * BUFFER_ALIGNMENT);
-    const int64_t width =
-        copies ? round_up(max64(fitting, 1), solves ? SOLVE_GRAIN : MULTIPLY_GRAIN) : cols;
+    const int64_t width = copies ? slab_width(plan, solves, rows) : cols;
 
     for (int64_t left = 0; left < cols && !plan->status; left += width) {
         const struct view slab = view_block(b, 0, left, rows, min64(width, cols - left));

@@ -42,7 +42,7 @@ static const struct row gemm_rows[] = {
     { OP_GEMM, 1, 1, 1, 0 },
     { OP_GEMM, 23, 19, 1103, 0 },
     { OP_GEMM, 7, 5, 4211, TRANS_A },
-    { OP_SYRK, 1, 149, 19, 0 },
+    { OP_SYRK, 1, 149, 19, TRANS_A }, /* which needs no mending, and so no other program */
     { OP_SYMM, 67, 37, 1, UPPER },
     { 0 },
 };

@@ -9,13 +9,16 @@ command -v oclgrind >/dev/null || skip "oclgrind is not installed"
 
 # The harness finds the daemon on PATH. At -O2, LLVM makes integers too wide for the simulator.
 mkdir "$work/bin"
+preloaded=$BLASD_BUILD/tests/conformance/.libs/one_at_a_time.so:$(oclgrind printenv LD_PRELOAD)
 cat >"$work/bin/blasd" <<END
 #!/bin/sh
-exec oclgrind --data-races --build-options -O1 \
-    --log '$work/oclgrind.log' '$(command -v blasd)' "\$@"
+exec oclgrind --data-races --build-options -O1 --log '$work/oclgrind.log' \
+    env LD_PRELOAD='$preloaded' '$(command -v blasd)' "\$@"
 END
 chmod +x "$work/bin/blasd"
-PATH=$work/bin:$PATH start_daemon
+
+# With an empty cache, no program is loaded in the background while a kernel runs.
+PATH=$work/bin:$PATH start_daemon --state-dir "$work/fresh"
 [[ $(blasctl devices) == *Oclgrind* ]] || fail "the daemon is not running on Oclgrind"
 
 conform properties api-ordinary --cases 3 --size 20 --length 300

@@ -42,7 +42,8 @@ static void check_coverage(const struct device_info *device, enum family_id core
             char name[RECIPE_TEXT_SIZE];
 
             recipe_describe(r, name);
-            if (!probes_launch(r, device, &tried, alone ? 1 : MAX_PLAN_RECIPES))
+            if (family_is_tunable(r->family) &&
+                !probes_launch(r, device, &tried, alone ? 1 : MAX_PLAN_RECIPES))
                 fail_msg("no probe launches %s", name);
         }
     }
@@ -55,6 +56,24 @@ static void every_program_is_probed(void **state)
     check_coverage(&hopper, FAMILY_GEMM_TILED);
     check_coverage(&processor, FAMILY_GEMM_CPU);
     check_coverage(&processor, FAMILY_GEMM_TILED);
+}
+
+static void a_tensor_core_checks_itself_on_a_triangle(void **state)
+{
+    struct probe probes[MAX_PROBES];
+    const int count = probes_for_checking(FAMILY_GEMM_MMA, PREC_D, probes);
+    const struct probe *probe = probes;
+    struct params params;
+    struct error err;
+    struct plan plan;
+
+    (void)state;
+    while (probe->call.op != OP_SYRK)
+        assert_true(++probe < probes + count);
+    assert_int_equal(params_built_in(&hopper, &params, &err), BLASD_OK);
+    assert_int_equal(probe_plan(probe, &hopper, &params, &plan, &err), BLASD_OK);
+    assert_int_equal(plan.recipe_count, 1);
+    plan_release(&plan);
 }
 
 static void a_wrong_or_stray_element_is_noticed(void **state)
@@ -85,6 +104,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_program_is_probed),
+        cmocka_unit_test(a_tensor_core_checks_itself_on_a_triangle),
         cmocka_unit_test(a_wrong_or_stray_element_is_noticed),
     };
 

@@ -34,6 +34,8 @@ static struct outcome planned(enum op op, int64_t n, int64_t depth)
     call.k = depth;
     if (op == OP_GEMM)
         call.ldb = depth;
+    else
+        call.trans = BLASD_TRANS; /* so that the plan is the product alone */
     assert_int_equal(plan_call(&plan, &call, offsets, &h100, &params, &err), BLASD_OK);
 
     const int *v = plan.recipes[0].tuning.value;
@@ -55,7 +57,7 @@ static void built_in_values_keep_the_rules(void **state)
     for (int f = 0; f < FAMILY_COUNT; f++)
         for (int p = 0; p < PREC_COUNT; p++)
             for (int size = 0; size < SIZE_CLASS_COUNT; size++)
-                if (precision_in(p, families[f]->precisions) &&
+                if (precision_in(p, families[f]->precisions) && families[f]->check &&
                     families[f]->check(&params.tuning[f][p][size], p, &h100, &err))
                     fail_msg("%s: %s", families[f]->name, err.text);
 }
