@@ -11,9 +11,9 @@
 #include "kernels/batch.cl"
 #include "kernels/strip.cl"
 
-#define ITEMS MEND_ITEMS(IS_CPU)
+#define ITEMS MEND_ITEMS(IS_CPU, NVIDIA_SM)
 #define ITEM LOCAL_ID(0, ITEMS)
-#define TILE_ROWS MEND_ROWS(IS_CPU)
+#define TILE_ROWS MEND_ROWS(ITEMS)
 #define STEPS 32
 #define SYNC_ALL() SYNC(ITEMS, CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 

@@ -12,6 +12,11 @@ static void launch(struct plan *plan, const char *kernel, int64_t x, int64_t y, 
     plan_launch(plan, &recipe, kernel, (struct grid){ { x, y }, { items, 1 } });
 }
 
+static int items_of(const struct plan *plan)
+{
+    return MEND_ITEMS(plan->device->is_cpu, plan->device->nvidia_sm);
+}
+
 static int64_t strips_of(const struct plan *plan, struct view v)
 {
     return ceil_div(v.shape.cols, MEND_COLS(precision_is_complex(plan->precision)));
@@ -21,10 +26,10 @@ static int64_t strips_of(const struct plan *plan, struct view v)
 static void launch_over_rows(struct plan *plan, const char *kernel, int64_t rows, int64_t parts)
 {
     const bool is_cpu = plan->device->is_cpu;
-    const int64_t tiles = ceil_div(rows, MEND_ROWS(is_cpu));
+    const int64_t tiles = ceil_div(rows, MEND_ROWS(items_of(plan)));
     const int64_t filling = (is_cpu ? CPU_ROUNDS : GPU_ROUNDS) * plan->device->compute_units;
 
-    launch(plan, kernel, tiles, min64(parts, ceil_div(filling, tiles)), MEND_ITEMS(is_cpu));
+    launch(plan, kernel, tiles, min64(parts, ceil_div(filling, tiles)), items_of(plan));
 }
 
 bool reference_goes_by_columns(const struct call *call)
@@ -45,7 +50,7 @@ enum zeros triangular_zeros(const struct call *call)
 void mend_triangle(struct plan *plan, bool solve, enum zeros zeros, struct scalar alpha,
                    struct view a, struct view old, struct view b)
 {
-    launch(plan, "mend_triangle", strips_of(plan, b), 1, MEND_ITEMS(plan->device->is_cpu));
+    launch(plan, "mend_triangle", strips_of(plan, b), 1, items_of(plan));
     pass_scalar(plan, alpha);
     pass_int(plan, solve);
     pass_int(plan, zeros);

@@ -10,8 +10,8 @@
 #include "daemon/params/vector_families.h"
 #include "protocol/util.h"
 
-/* A long band is cut into at most twice this many pieces, each of which costs up to 3 launches. */
-enum { BAND_PIECES = MAX_PLAN_LAUNCHES / 8 };
+/* Each piece of a solve costs several launches, so a call is cut into about this many at most. */
+enum { MAX_PIECES = MAX_PLAN_LAUNCHES / 8 };
 
 /* Each group loads its own copy of the triangle, so a compute unit gets only about this many. */
 enum { LEAF_ROUNDS = 4 };
@@ -140,6 +140,7 @@ static void launch_leaf(const struct sweep *s, const char *kernel, struct scalar
                 (struct grid){ { min64(ceil_div(b.shape.cols, width), filling), b.items },
                                { v[TRIANGLE_WGS1], v[TRIANGLE_WGS2] } });
     pass_scalar(s->plan, alpha);
+    pass_int(s->plan, s->zeros == ZEROS_OF_B);
     pass_view(s->plan, as_lower(s, a));
     pass_view(s->plan, in_order(s, b));
 }
@@ -215,12 +216,14 @@ static struct view copy_of(struct plan *plan, struct view b)
     return view_transposed(pack(plan, view_transposed(b)));
 }
 
-static int64_t slab_width(const struct plan *plan, bool solves, int64_t rows)
+static int64_t slab_width(const struct sweep *s, bool solves, const struct shape *b)
 {
-    const int64_t share = plan->device->is_cpu ? 0 : plan->device->memory_bytes / SLAB_SHARE;
-    const int64_t column = rows * precision_size(plan->precision) + 2 * BUFFER_ALIGNMENT;
+    const struct device_info *device = s->plan->device;
+    const int64_t bytes = max64(SLAB_BYTES, device->is_cpu ? 0 : device->memory_bytes / SLAB_SHARE);
+    const int64_t column = b->rows * precision_size(s->plan->precision) + 2 * BUFFER_ALIGNMENT;
+    const int64_t most_slabs = max64(MAX_PIECES / (solves ? ceil_div(b->rows, s->leaf) : 1), 1);
 
-    return round_up(max64(max64(SLAB_BYTES, share) / column, 1),
+    return round_up(max64(bytes / column, ceil_div(b->cols, most_slabs)),
                     solves ? SOLVE_GRAIN : MULTIPLY_GRAIN);
 }
 
@@ -231,7 +234,7 @@ static void sweep(const struct sweep *s, bool solves, struct scalar alpha, struc
     struct plan *plan = s->plan;
     const int64_t rows = b.shape.rows, cols = b.shape.cols, mark = plan->scratch_used;
     const bool mends = s->zeros != ZEROS_OF_NEITHER, copies = mends || (!solves && rows > s->leaf);
-    const int64_t width = copies ? slab_width(plan, solves, rows) : cols;
+    const int64_t width = copies ? slab_width(s, solves, &b.shape) : cols;
 
     for (int64_t left = 0; left < cols && !plan->status; left += width) {
         const struct view slab = view_block(b, 0, left, rows, min64(width, cols - left));
@@ -258,7 +261,7 @@ void plan_triangular_solve(struct plan *plan, const struct problem *p)
     if (a->below + a->above < s.leaf)
         s.leaf = a->rows;
     else
-        s.leaf = round_up(ceil_div(a->rows, BAND_PIECES), s.leaf);
+        s.leaf = round_up(ceil_div(a->rows, MAX_PIECES), s.leaf);
     sweep(&s, true, one, p->a, p->x);
 }
 

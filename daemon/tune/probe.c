@@ -137,6 +137,8 @@ static const struct row triangle_rows[] = {
     { OP_TRSM, 131, 139, 1, RIGHT | UPPER | MISALIGNED },
     { OP_TRMM, 263, 37, 1, UPPER | MISALIGNED },
     { OP_TRSM, 1, 1, 1, 0 },
+    { OP_TRSM, 263, 37, 1, TRANS_A }, /* in these two, mend cannot hide a stray NaN */
+    { OP_TRMM, 139, 67, 1, TRANS_A },
     { 0 },
 };
 

@@ -437,10 +437,10 @@ blasd_status agenda_draw_up(struct agenda *agenda, const json_t *names,
     if (agenda->settings->observed)
         add_observed(agenda, names, uses);
     if (agenda->count == 0)
-        return FAIL(err, BLASD_INVALID_ARGUMENT, "there is nothing to tune: %s %s",
-                    agenda->device->name,
-                    agenda->settings->observed ? "has served no such call since the daemon started"
-                                               : "has no such kernel in that precision");
+        return FAIL(
+            err, BLASD_INVALID_ARGUMENT, "there is nothing to tune: %s %s", agenda->device->name,
+            agenda->settings->observed ? "has served no such call since the daemon started"
+                                       : "has no such kernel with parameters in that precision");
     for (int i = 0; i < agenda->count; i++)
         add_companions(agenda, &agenda->targets[i]);
     qsort(agenda->targets, (size_t)agenda->count, sizeof *agenda->targets, compare_targets);

@@ -1,5 +1,6 @@
 /* Calls that other BLAS libraries got wrong, as they were reported, and more of each kind. */
 #include <float.h>
+#include <fnmatch.h>
 #include <math.h>
 
 #include "tests/conformance/suites.h"
@@ -56,6 +57,9 @@ static struct problem make_problem(const struct report *report)
         .integer = { [LAYOUT] = BLASD_COL_MAJOR,
                      [TRANS] = BLASD_NO_TRANS,
                      [TRANSB] = BLASD_NO_TRANS,
+                     [SIDE] = BLASD_LEFT,
+                     [UPLO] = BLASD_LOWER,
+                     [DIAG] = BLASD_NON_UNIT,
                      [M] = report->m,
                      [N] = report->n,
                      [K] = report->k },
@@ -201,6 +205,29 @@ static void handles_extremes_at_every_length(void **state)
     }
 }
 
+static bool is_triangular_in_place(const struct routine *routine)
+{
+    return fnmatch("[sd]tr[ms][mv]", routine->name, 0) == 0;
+}
+
+static void a_negative_pivot_leaves_a_zero_positive(void **state)
+{
+    const struct routine *routine = *state;
+    struct problem p =
+        make_problem(&(struct report){ .routine = routine->name, .m = 1, .n = 1, .alpha = 1 });
+    const enum argument output = p.operand[B].output ? B : X;
+    const struct operand *o = &p.operand[output];
+    unsigned char *outcome;
+
+    store_list(&p, p.arena, A, (const double[]){ -2 });
+    store_list(&p, p.arena, output, (const double[]){ 0 });
+    outcome = duplicate(p.arena, p.bytes);
+    entry_solve(&settings.entry, &p, outcome);
+    assert_true(1 / scalar_load(o->type, outcome + o->offset, 0).re == INFINITY);
+    free(outcome);
+    free(p.arena);
+}
+
 int test_known_faults(void)
 {
     struct CMUnitTest tests[COUNT(reports)];
@@ -209,5 +236,6 @@ int test_known_faults(void)
         tests[i] = (struct CMUnitTest){ reports[i].fault, reported_fault_is_absent, NULL, NULL,
                                         (void *)&reports[i] };
     return cmocka_run_group_tests(tests, NULL, NULL) +
-           test_routines(handles_extremes_at_every_length, is_norm_or_index);
+           test_routines(handles_extremes_at_every_length, is_norm_or_index) +
+           test_routines(a_negative_pivot_leaves_a_zero_positive, is_triangular_in_place);
 }

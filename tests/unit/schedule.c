@@ -87,6 +87,19 @@ static void a_triangle_counts_only_its_own_tiles(void **state)
                 planned(OP_GEMM, 2048, 2048).tile_elements);
 }
 
+static void a_vast_solve_stays_within_the_limit_on_launches(void **state)
+{
+    static const int64_t offsets[OPERAND_COUNT];
+    struct call call = sample_call(OP_TRSM, PREC_S, 65536);
+    struct error err;
+    struct plan plan;
+
+    (void)state;
+    call.n = 1000000;
+    assert_int_equal(plan_call(&plan, &call, offsets, &h100, &params, &err), BLASD_OK);
+    plan_release(&plan);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,6 +107,7 @@ int main(void)
         cmocka_unit_test(a_large_product_needs_no_scratch_space),
         cmocka_unit_test(a_deep_product_is_sliced_to_fill_the_device),
         cmocka_unit_test(a_triangle_counts_only_its_own_tiles),
+        cmocka_unit_test(a_vast_solve_stays_within_the_limit_on_launches),
     };
     struct error err;
 
