@@ -219,8 +219,8 @@ static void a_negative_pivot_leaves_a_zero_positive(void **state)
     const struct operand *o = &p.operand[output];
     unsigned char *outcome;
 
-    store_list(&p, p.arena, A, (const double[]){ -2 });
-    store_list(&p, p.arena, output, (const double[]){ 0 });
+    store_list(&p, p.arena, A, (const double[MAX_LISTED]){ -2 });
+    store_list(&p, p.arena, output, (const double[MAX_LISTED]){ 0 });
     outcome = duplicate(p.arena, p.bytes);
     entry_solve(&settings.entry, &p, outcome);
     assert_true(1 / scalar_load(o->type, outcome + o->offset, 0).re == INFINITY);
