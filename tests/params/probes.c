@@ -58,22 +58,28 @@ static void every_program_is_probed(void **state)
     check_coverage(&processor, FAMILY_GEMM_TILED);
 }
 
-static void a_tensor_core_checks_itself_on_a_triangle(void **state)
+static void check_triangle_is_alone(const struct device_info *device, enum family_id core)
 {
     struct probe probes[MAX_PROBES];
-    const int count = probes_for_checking(FAMILY_GEMM_MMA, PREC_D, probes);
+    const int count = probes_for_checking(core, PREC_D, probes);
     const struct probe *probe = probes;
     struct params params;
     struct error err;
     struct plan plan;
 
-    (void)state;
     while (probe->call.op != OP_SYRK)
         assert_true(++probe < probes + count);
-    assert_int_equal(params_built_in(&hopper, &params, &err), BLASD_OK);
-    assert_int_equal(probe_plan(probe, &hopper, &params, &plan, &err), BLASD_OK);
+    assert_int_equal(params_built_in(device, &params, &err), BLASD_OK);
+    assert_int_equal(probe_plan(probe, device, &params, &plan, &err), BLASD_OK);
     assert_int_equal(plan.recipe_count, 1);
     plan_release(&plan);
+}
+
+static void a_specialised_core_checks_itself_on_a_triangle(void **state)
+{
+    (void)state;
+    check_triangle_is_alone(&hopper, FAMILY_GEMM_MMA);
+    check_triangle_is_alone(&processor, FAMILY_GEMM_CPU);
 }
 
 static void a_wrong_or_stray_element_is_noticed(void **state)
@@ -104,7 +110,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_program_is_probed),
-        cmocka_unit_test(a_tensor_core_checks_itself_on_a_triangle),
+        cmocka_unit_test(a_specialised_core_checks_itself_on_a_triangle),
         cmocka_unit_test(a_wrong_or_stray_element_is_noticed),
     };
 
