@@ -111,3 +111,48 @@ void array_scatter(const struct array *array, struct block block, const char *pa
 {
     (array->shape.items ? exchange_items : exchange)(array, block, (char *)packed, false);
 }
+
+/* Adding 1 to an exponent of all ones, and to no other, carries into the sign bit. */
+static bool run_is_finite(const char *run, int64_t bytes, bool doubles)
+{
+    typedef uint64_t lanes __attribute__((vector_size(16)));
+    const uint64_t exponents = doubles ? 0x7ff0000000000000 : 0x7f8000007f800000;
+    const uint64_t ones = doubles ? 0x0010000000000000 : 0x0080000000800000;
+    lanes sums = { 0 }, bits = { 0 };
+    int64_t done = 0;
+
+#pragma GCC unroll 8
+    for (; done + (int64_t)sizeof bits <= bytes; done += sizeof bits) {
+        memcpy(&bits, run + done, sizeof bits);
+        sums |= (bits & exponents) + ones;
+    }
+    memcpy(&bits, run + done, (size_t)(bytes - done));
+    sums |= (bits & exponents) + ones;
+    return ((sums[0] | sums[1]) & (exponents + ones)) == 0;
+}
+
+bool array_is_finite(const struct array *array, struct block block, const char *packed)
+{
+    const struct footprint *f = &array->shape;
+    const bool doubles = precision_is_double(array->precision);
+
+    if (packed && f->first_step == 0 && f->last_step == 0)
+        return run_is_finite(packed, block_bytes(array, block), doubles);
+    for (int64_t j = 0; j < block.cols; j++) {
+        const int64_t col = (block.col + j) % f->cols, item = (block.col + j) / f->cols;
+        int64_t begin, end;
+
+        footprint_owned(f, col, &begin, &end);
+        begin = max64(begin, block.row);
+        end = min64(end, block.row + block.rows);
+        if (begin >= end)
+            continue;
+        const int64_t first = packed ? j * block.rows + begin - block.row
+                                     : footprint_item(f, item) + col * f->pitch + begin;
+
+        if (!run_is_finite((packed ? packed : array->base) + first * f->element,
+                           (end - begin) * f->element, doubles))
+            return false;
+    }
+    return true;
+}

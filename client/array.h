@@ -8,6 +8,7 @@ struct array {
     char *base;
     struct footprint shape;
     struct location at;
+    enum precision precision;
     bool bulky; /* too large for the caches, so copies to and from it pass them by */
 };
 
@@ -35,6 +36,14 @@ static inline int64_t block_offset(const struct array *array, struct block block
     return (block.col * pitch + block.row) * array->shape.element;
 }
 
+static inline struct array array_of_operand(const struct call *call, enum operand operand,
+                                            void *base)
+{
+    return (struct array){ .base = base,
+                           .shape = call_footprint(call, operand),
+                           .precision = call_operand_precision(call, operand) };
+}
+
 /*
  * Describes a batch as one run where that is cheaper and harms nothing: its items leave no gaps,
  * or they are only read, and overlap. Returns whether it did.
@@ -47,5 +56,9 @@ bool array_is_rectangle(const struct array *array);
 /* Both touch only the elements that the array owns. Others may belong to another thread. */
 void array_gather(const struct array *array, struct block block, char *packed);
 void array_scatter(const struct array *array, struct block block, const char *packed);
+
+/* Whether all that it owns of the block is neither Inf nor NaN: in `packed`, or if that is NULL, in
+ * the array itself. Not for halves or indices. */
+bool array_is_finite(const struct array *array, struct block block, const char *packed);
 
 #endif

@@ -30,7 +30,7 @@ static void after_fork_in_child(void)
     for (struct blasd *b = LIST_FIRST(&connections); b; b = LIST_NEXT(b, all)) {
         /* A thread that is not here may have been in the middle of changing the buffers. */
         if (pthread_mutex_trylock(&b->lock) != 0)
-            b->link = (struct link){ .fd = b->link.fd, .beacon = b->link.beacon };
+            b->link = (struct link){ .fd = b->link.fd, .id = b->link.id, .beacon = b->link.beacon };
         pthread_mutex_init(&b->lock, NULL);
         link_close(&b->link);
         b->ring = NULL; /* never inherited */

@@ -16,6 +16,14 @@
 /* After a silence this long, a second connection asks whether the daemon is still there. */
 static const double SILENCE_SECONDS = 5, PROBE_SECONDS = 15;
 
+/* No send or receive blocks for longer, so that a wait notices when it is cancelled. */
+static const double TIMEOUT_SECONDS = 0.1;
+
+/* How long the daemon has left one send or receive waiting. */
+struct silence {
+    double seconds, counted_until;
+};
+
 static blasd_status lost(const struct link *link, struct error *err)
 {
     error_prefix(err, "lost the daemon at %s", link->socket);
@@ -26,6 +34,23 @@ static blasd_status lost(const struct link *link, struct error *err)
 static blasd_status lost_to_errno(const struct link *link, const char *doing, struct error *err)
 {
     error_set_errno(err, "%s", doing);
+    return lost(link, err);
+}
+
+bool link_is_open(const struct link *link)
+{
+    return descriptor_is(link->fd, link->id);
+}
+
+/* Comes before each send and receive. */
+static blasd_status check_usable(const struct link *link, struct error *err)
+{
+    if (link->cancelled && *link->cancelled)
+        error_set(err, BLASD_LOST, "the call was cancelled");
+    else if (!link_is_open(link))
+        error_set(err, BLASD_LOST, "this program closed the connection's descriptor");
+    else
+        return BLASD_OK;
     return lost(link, err);
 }
 
@@ -59,11 +84,12 @@ static blasd_status dial(struct link *link, struct error *err)
     link->fd = new_socket();
     if (link->fd < 0)
         return error_from_errno(err, "creating a socket");
+    link->id = file_id_of(link->fd);
     /* connect waits while the daemon's queue is full. */
     limit_waiting(link->fd, SO_SNDTIMEO, link->patience);
     if (TEMP_FAILURE_RETRY(connect(link->fd, (struct sockaddr *)&address, sizeof address)) == 0) {
-        limit_waiting(link->fd, SO_SNDTIMEO, SILENCE_SECONDS);
-        limit_waiting(link->fd, SO_RCVTIMEO, SILENCE_SECONDS);
+        limit_waiting(link->fd, SO_SNDTIMEO, TIMEOUT_SECONDS);
+        limit_waiting(link->fd, SO_RCVTIMEO, TIMEOUT_SECONDS);
         return BLASD_OK;
     }
     status = errno == EACCES ? BLASD_DENIED : BLASD_NO_DAEMON;
@@ -158,7 +184,7 @@ blasd_status link_open(struct link *link, const char *path, int device, double p
 void link_close(struct link *link)
 {
     void *const beacon = link->beacon;
-    const int fd = link->fd;
+    const int fd = link_is_open(link) ? link->fd : -1;
 
     /* First, or a child that another thread forks meanwhile would release them again. */
     link->fd = -1;
@@ -171,27 +197,29 @@ void link_close(struct link *link)
     inbox_release(&link->in);
 }
 
-/* After a failed send or receive. *since is when the silence began, or 0 the first time. */
-static blasd_status check_silence(const struct link *link, const char *doing, double *since,
-                                  struct error *err)
+/* After a failed send or receive. Time for which this process was stopped does not count. */
+static blasd_status check_silence(const struct link *link, const char *doing,
+                                  struct silence *silence, struct error *err)
 {
-    const double start = now();
+    const double start = now(), since_counted = start - silence->counted_until;
     struct link probe;
 
     if (errno != EAGAIN && errno != EINTR)
         return lost_to_errno(link, doing, err);
-    if (*since == 0)
-        *since = errno == EAGAIN ? start - SILENCE_SECONDS : start;
-    if (start - *since < (link->patience > 0 ? link->patience : SILENCE_SECONDS))
+    silence->seconds += since_counted < TIMEOUT_SECONDS ? since_counted : TIMEOUT_SECONDS;
+    silence->counted_until = start;
+    if (silence->seconds < (link->patience > 0 ? link->patience : SILENCE_SECONDS))
         return BLASD_OK;
-    if (link->patience == 0) {
-        /* A prompt refusal is a sign of life too. */
-        link_open(&probe, link->socket, DEVICE_NONE, PROBE_SECONDS, NULL, err);
-        link_close(&probe);
-        *since = now();
-        if (probe.greeted || *since - start < PROBE_SECONDS - 1)
-            return BLASD_OK;
+    if (link->patience > 0) {
+        error_set(err, BLASD_LOST, "it did not answer within %g s", link->patience);
+        return lost(link, err);
     }
+    /* A prompt refusal is a sign of life too. */
+    link_open(&probe, link->socket, DEVICE_NONE, PROBE_SECONDS, NULL, err);
+    link_close(&probe);
+    *silence = (struct silence){ 0 };
+    if (probe.greeted || now() - start < PROBE_SECONDS - 1)
+        return BLASD_OK;
     error_set(err, BLASD_LOST, "it has stopped answering");
     return lost(link, err);
 }
@@ -205,7 +233,7 @@ blasd_status link_write(struct link *link, const char *bytes, size_t size, int f
     } control = { .bytes = { 0 } };
     struct iovec left = { (void *)bytes, size };
     struct msghdr message = { .msg_iov = &left, .msg_iovlen = 1 };
-    double since = 0;
+    struct silence silence = { 0 };
 
     if (fd >= 0) {
         control.header.cmsg_len = CMSG_LEN(sizeof fd);
@@ -216,9 +244,12 @@ blasd_status link_write(struct link *link, const char *bytes, size_t size, int f
         message.msg_controllen = sizeof control;
     }
     while (left.iov_len > 0) {
-        const ssize_t sent = sendmsg(link->fd, &message, MSG_NOSIGNAL);
+        ssize_t sent;
 
-        if (sent < 0 && check_silence(link, "sending", &since, err))
+        if (check_usable(link, err))
+            return err->status;
+        sent = sendmsg(link->fd, &message, MSG_NOSIGNAL);
+        if (sent < 0 && check_silence(link, "sending", &silence, err))
             return err->status;
         if (sent < 0)
             continue;
@@ -233,6 +264,8 @@ static blasd_status explain_loss(struct link *link, struct error *err)
 {
     struct error reason = { 0 };
 
+    if (!link_is_open(link))
+        return err->status;
     shutdown(link->fd, SHUT_RD);
     while (!link->dismissed && link_receive(link, NULL, &reason) != BLASD_LOST)
         continue;
@@ -255,36 +288,27 @@ blasd_status link_send(struct link *link, int fd, struct error *err)
     return status ? explain_loss(link, err) : BLASD_OK;
 }
 
-static bool arrives_by(int fd, double deadline)
-{
-    struct pollfd watched = { .fd = fd, .events = POLLIN };
-
-    return TEMP_FAILURE_RETRY(poll(&watched, 1, (int)max64((deadline - now()) * 1e3, 0))) != 0;
-}
-
 static bool is_shown(const struct link *link, int64_t token)
 {
     return token && !link->has_unread && *link->beacon == token;
 }
 
-static bool arrives_soon(const struct link *link, int64_t token)
+static void spin_for_reply(const struct link *link, int64_t token)
 {
     struct pollfd watched = { .fd = link->fd, .events = POLLIN };
     const double deadline = now() + SPIN_EXPECTING;
 
     while (!is_shown(link, token) && poll(&watched, 1, 0) <= 0)
         if (!is_shown(link, token) && !spin_until(deadline))
-            return false;
-    return true;
+            return;
 }
 
 /* With a token other than 0, the beacon may stand in for the reply. */
 static blasd_status receive(struct link *link, const msgpack_object **reply, int64_t token,
                             struct error *err)
 {
-    const double deadline = link->patience > 0 ? now() + link->patience : 0;
+    struct silence silence = { 0 };
     const msgpack_object *map;
-    double since = 0;
 
     while (inbox_peek(&link->in, &map, err) == BLASD_OK) {
         size_t size;
@@ -304,11 +328,8 @@ static blasd_status receive(struct link *link, const msgpack_object **reply, int
                 return BLASD_OK;
             return link->dismissed && link->greeted ? lost(link, err) : err->status;
         }
-        if (!(link->eager && arrives_soon(link, token)) && deadline > 0 &&
-            !arrives_by(link->fd, deadline)) {
-            error_set(err, BLASD_LOST, "it did not answer within %g s", link->patience);
-            break;
-        }
+        if (link->eager && silence.seconds == 0)
+            spin_for_reply(link, token);
         if (is_shown(link, token)) {
             link->has_unread = true;
             return BLASD_OK;
@@ -316,8 +337,10 @@ static blasd_status receive(struct link *link, const msgpack_object **reply, int
         space = inbox_space(&link->in, &size);
         if (!space)
             return lost_to_errno(link, "receiving", err);
+        if (check_usable(link, err))
+            return err->status;
         got = recv(link->fd, space, size, 0);
-        if (got < 0 && check_silence(link, "receiving", &since, err))
+        if (got < 0 && check_silence(link, "receiving", &silence, err))
             return err->status;
         if (got == 0) {
             error_set(err, BLASD_LOST, "it closed the connection");

@@ -2,19 +2,22 @@
 #ifndef CLIENT_LINK_H
 #define CLIENT_LINK_H
 
+#include "client/descriptor.h"
 #include "protocol/address.h"
 #include "protocol/message.h"
 
 /* One thread may send while another receives. */
 struct link {
-    int fd; /* -1 while closed */
+    int fd;            /* -1 while closed */
+    struct file_id id; /* what fd is, unless the program has closed it */
     char socket[PATH_MAX];
     double patience; /* seconds to wait; with 0, for as long as the daemon shows signs of life */
     bool eager;      /* spin before sleeping, as the device leaves the CPUs free */
     bool greeted, dismissed;
-    _Atomic int64_t *beacon; /* a mapping, or NULL; it shows success before the reply comes */
-    int64_t token;           /* the last that was asked for */
-    bool has_unread;         /* the next reply is of no interest, as when the beacon overtook it */
+    const _Atomic bool *cancelled; /* if not NULL, setting it loses the link and ends all waits */
+    _Atomic int64_t *beacon;       /* a mapping, or NULL; it shows success before the reply comes */
+    int64_t token;                 /* the last that was asked for */
+    bool has_unread; /* the next reply is of no interest, as when the beacon overtook it */
     struct outbox out;
     struct inbox in;
 };
@@ -30,6 +33,9 @@ enum { DEVICE_ANY = -1, DEVICE_NONE = -2 /* for control requests only */ };
 blasd_status link_open(struct link *link, const char *path, int device, double patience,
                        const msgpack_object **hello, struct error *err);
 void link_close(struct link *link);
+
+/* False once the link is closed, whether by us or by the program. */
+bool link_is_open(const struct link *link);
 
 /* Sends the bytes, and with them `fd` unless it is -1. */
 blasd_status link_write(struct link *link, const char *bytes, size_t size, int fd,

@@ -71,6 +71,10 @@ static blasd_status perform_small(const struct task *task, struct blasd *b, stru
     if (connection_await(b, err))
         return err->status;
     for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
+        if (task->finite_only && moves(item, MOTION_DOWN) &&
+            !array_is_finite(&item->array, array_whole(&item->array), b->ring + item->home.offset))
+            return fail_as_not_finite(err);
+    for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
         if (moves(item, MOTION_DOWN))
             array_scatter(&item->array, array_whole(&item->array), b->ring + item->home.offset);
     return BLASD_OK;
@@ -164,6 +168,8 @@ static bool survives_partial_result(const struct task *task, const struct script
 {
     const struct array *output = &task->items[call_output(task->call)].array;
 
+    if (task->items[call_output(task->call)].joined)
+        return output->shape.access == ACCESS_WRITE; /* its one run is not the caller's */
     for (const struct item *item = task->items; item < task->items + OPERAND_COUNT; item++)
         if (&item->array != output && item->array.base == output->base)
             return false;
@@ -213,6 +219,7 @@ static blasd_status perform_large(const struct task *task, struct blasd *b, int6
     status = by_ring ? BLASD_OK : connection_sync(b, err);
     if (!status) {
         script.hold = finished && !survives_partial_result(task, &script);
+        script.finite_only = task->finite_only;
         write_script(task, &script);
         status = script_run(&script, err);
         *untouched = by_ring && runs_delivered(&script) == 0;

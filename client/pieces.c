@@ -43,6 +43,7 @@ static blasd_status perform_half(struct effort *effort, const struct task *whole
     if (finished)
         *finished = 0;
     status = task_prepare(&task, effort->b, &call, operands, effort->err);
+    task.finite_only = whole->finite_only;
     if (!status)
         status = perform(effort, &task, finished);
     if (finished)

@@ -8,6 +8,14 @@
 #include "client/array.h"
 #include "client/connection.h"
 
+/* A status that only a transfer with `finite_only` gives, and so never reaches a user. */
+#define NOT_FINITE ((blasd_status)-1)
+
+static inline blasd_status fail_as_not_finite(struct error *err)
+{
+    return FAIL(err, NOT_FINITE, "the result holds an Inf or a NaN");
+}
+
 enum motion { MOTION_NONE, MOTION_UP, MOTION_DOWN };
 
 struct cue {
@@ -44,7 +52,8 @@ struct script {
     struct lane lanes[2];         /* the second is for downloads, if it has any slots */
     int64_t last_user[MAX_SLOTS]; /* a cue, or -1 */
     struct move deferred;
-    bool hold; /* write no download to its array until all have arrived */
+    bool hold;        /* write no download to its array until all have arrived */
+    bool finite_only; /* stop before the first download that holds an Inf or a NaN */
     struct cue *cues;
     int64_t count, capacity;
     int64_t up_bytes, down_bytes; /* through the ring */

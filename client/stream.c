@@ -2,6 +2,7 @@
  * Plays a script. Each thread does whatever is due: sending the frames that are ready, copying a
  * chunk, or waiting for a reply. So the client's copies, the device's and its kernels all overlap.
  */
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
@@ -16,6 +17,8 @@ struct stream {
     struct script *script;
     char *held; /* where downloads wait, if the script holds them */
     _Atomic int64_t unheld;
+    _Atomic int64_t screened_bytes;   /* of downloads, which are screened in their order */
+    _Atomic int64_t first_not_finite; /* a cue, or the script's count */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -97,16 +100,37 @@ static struct array array_of(const struct stream *s, const struct cue *cue)
     return array;
 }
 
-static void copy_chunk(const struct stream *s, const struct cue *cue, char *slot)
+/*
+ * Whether this download and all before it are finite. So what has been written back is always a
+ * leading part of the result. Other threads have taken the earlier ones, and the wait is short.
+ */
+static bool passes_screening(struct stream *s, const struct cue *cue, const char *slot)
+{
+    const int64_t index = cue - s->script->cues;
+    const bool finite = array_is_finite(cue->array, cue->block, slot);
+
+    while (s->screened_bytes < cue->held_at)
+        sched_yield();
+    if (!finite)
+        s->first_not_finite = min64(s->first_not_finite, index);
+    s->screened_bytes += block_bytes(cue->array, cue->block);
+    return index < s->first_not_finite;
+}
+
+static blasd_status copy_chunk(struct stream *s, const struct cue *cue, struct error *err)
 {
     const struct array array = array_of(s, cue);
+    char *const slot = s->script->b->ring + cue->slot;
 
     if (cue->motion == MOTION_UP)
         array_gather(&array, cue->block, slot);
+    else if (s->script->finite_only && !passes_screening(s, cue, slot))
+        return fail_as_not_finite(err);
     else if (s->held)
         bulk_copy(s->held + cue->held_at, slot, (size_t)block_bytes(&array, cue->block));
     else
         array_scatter(&array, cue->block, slot);
+    return BLASD_OK;
 }
 
 /* Each of these three returns false if it has nothing to do. */
@@ -150,9 +174,14 @@ static bool copy_due(struct stream *s, int64_t *next)
         return false;
     *next = cue_from(script, *next + 1, cue->motion == MOTION_UP);
     if (cue->motion != MOTION_NONE) {
+        blasd_status status;
+        struct error err;
+
         step_out(s);
-        copy_chunk(s, cue, script->b->ring + cue->slot);
+        status = copy_chunk(s, cue, &err);
         pthread_mutex_lock(&s->lock);
+        if (status)
+            fail(s, &err);
     }
     cue->copied = true;
     return true;
@@ -243,6 +272,7 @@ blasd_status script_run(struct script *script, struct error *err)
 {
     struct stream s = {
         .script = script,
+        .first_not_finite = script->count,
         .next_up = cue_from(script, 0, true),
         .next_down = cue_from(script, 0, false),
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
@@ -253,7 +283,7 @@ blasd_status script_run(struct script *script, struct error *err)
         team_run(team_size(script->up_bytes + script->down_bytes), play, &s);
     drain(&s);
     outbox_release(&script->b->link.out);
-    script->delivered = s.held && s.failure.status ? 0 : s.answered;
+    script->delivered = s.held && s.failure.status ? 0 : min64(s.answered, s.first_not_finite);
     if (s.held) {
         if (!s.failure.status)
             team_run(team_size(script->down_bytes), deliver_held, &s);

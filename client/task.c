@@ -13,7 +13,8 @@ enum { MIN_PANEL_WIDTH = 512, MIN_TRIANGULAR_PANEL_WIDTH = 2048, PANEL_MULTIPLE 
 
 enum { PACKED_ALIGNMENT = 64 };
 
-static blasd_status locate(struct item *item, const struct blasd *b, struct error *err)
+static blasd_status locate(struct item *item, const struct call *call, const struct blasd *b,
+                           struct error *err)
 {
     struct array *array = &item->array;
     const int64_t element = array->shape.element;
@@ -33,7 +34,9 @@ static blasd_status locate(struct item *item, const struct blasd *b, struct erro
     if (array->at.residence == IN_ORDINARY ||
         (array->at.residence == IN_SHARED && !(b->zero_copy && aligned))) {
         item->staging = STAGE_WHOLE;
-        item->joined = array_join_items(array);
+        /* The items of a strided batch with offsets may have unmapped memory between them. */
+        item->joined =
+            (!array->shape.offsets || routines[call->op].flags & LISTED) && array_join_items(array);
         item->bytes = block_bytes(array, array_whole(array));
     }
     return BLASD_OK;
@@ -191,8 +194,8 @@ blasd_status task_prepare(struct task *task, const struct blasd *b, const struct
 
         if (routines[call->op].operands[i].access == ACCESS_NONE)
             continue;
-        item->array = (struct array){ .base = operands[i], .shape = call_footprint(call, i) };
-        if (locate(item, b, err))
+        item->array = array_of_operand(call, i, operands[i]);
+        if (locate(item, call, b, err))
             return call_blame(call, P_A + i, err);
         find_twin(task, i);
         task->on_device &= item->array.at.residence == IN_DEVICE;
@@ -213,12 +216,12 @@ static void restride(struct call *call, enum operand operand, int64_t rows)
         call->integer[P_LDA + operand] = clamp64(call->integer[P_LDA + operand], -1, 1);
     else if (storage == STORAGE_FULL || storage == STORAGE_BAND)
         call->integer[P_LDA + operand] = rows;
-    if (routines[call->op].flags & LISTED) {
+    if (routines[call->op].flags & BATCHED) {
         call->lists[P_A_OFFSETS + operand - P_ALPHAS] = NULL;
         call->summaries[operand] = (struct offset_summary){ 0 };
-    } else if (call->op == OP_GEMM_STRIDED_BATCHED) {
-        call->integer[P_STRIDE_A + operand] = rows * call_stored_matrix(call, operand).cols;
     }
+    if (call->op == OP_GEMM_STRIDED_BATCHED)
+        call->integer[P_STRIDE_A + operand] = rows * call_stored_matrix(call, operand).cols;
 }
 
 void task_panel(const struct task *task, int index, struct panel *panel)

@@ -32,6 +32,7 @@ struct task {
     struct item items[OPERAND_COUNT];
     bool on_device; /* every operand is */
     bool small;
+    bool finite_only; /* an Inf or a NaN is not written back, and fails it with NOT_FINITE */
     int64_t staged_bytes;
     int panels;
 };

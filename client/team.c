@@ -1,9 +1,8 @@
 #include "client/team.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 
+#include "client/signals.h"
 #include "protocol/util.h"
 
 /* More only compete for the memory bus. */
@@ -26,26 +25,29 @@ int team_size(int64_t bytes)
     return (int)min64(bytes / BYTES_PER_THREAD, min64(cpus, MAX_THREADS));
 }
 
+bool thread_start(pthread_t *thread, size_t stack_bytes, void *(*work)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    sigset_t before;
+    int failure;
+
+    pthread_attr_init(&attributes);
+    if (stack_bytes > 0)
+        pthread_attr_setstacksize(&attributes, stack_bytes);
+    block_signals(&before);
+    failure = pthread_create(thread, &attributes, work, argument);
+    restore_signals(&before);
+    pthread_attr_destroy(&attributes);
+    return !failure;
+}
+
 void team_run(int size, void *(*work)(void *), void *argument)
 {
     pthread_t threads[MAX_THREADS];
     int started = 0;
 
-    if (size > 1) {
-        pthread_attr_t attributes;
-        sigset_t all, before;
-
-        /* The program's signals are for its own threads. */
-        sigfillset(&all);
-        pthread_attr_init(&attributes);
-        pthread_attr_setstacksize(&attributes, STACK_BYTES);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        while (started < size - 1 &&
-               !pthread_create(&threads[started], &attributes, work, argument))
-            started++;
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-        pthread_attr_destroy(&attributes);
-    }
+    while (started < size - 1 && thread_start(&threads[started], STACK_BYTES, work, argument))
+        started++;
     work(argument);
     while (started > 0)
         pthread_join(threads[--started], NULL);

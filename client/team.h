@@ -2,7 +2,13 @@
 #ifndef CLIENT_TEAM_H
 #define CLIENT_TEAM_H
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
+
+/* A thread that leaves the program's signals to the program's own. 0 bytes means the usual stack.
+ */
+bool thread_start(pthread_t *thread, size_t stack_bytes, void *(*work)(void *), void *argument);
 
 /* How many threads should share the copying of this many bytes. */
 int team_size(int64_t bytes);

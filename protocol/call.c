@@ -229,7 +229,7 @@ static void add_items(struct footprint *f, const struct call *call, enum operand
     const struct routine *r = &routines[call->op];
 
     f->items = call->batch_count;
-    f->offsets = r->flags & LISTED ? call->lists[P_A_OFFSETS + operand - P_ALPHAS] : NULL;
+    f->offsets = call->lists[P_A_OFFSETS + operand - P_ALPHAS];
     if (f->offsets) {
         f->furthest = (int64_t)call->summaries[operand].furthest;
         return;

@@ -52,7 +52,8 @@ struct call {
     double rotation[5]; /* rotm's flag, h11, h21, h12, h22 */
 
     /* By enum param, from P_ALPHAS. Borrowed, and perhaps misaligned. Items with no list of
-     * offsets lie side by side. */
+     * offsets lie side by side. In a client, a strided batch in ordinary memory may have lists of
+     * offsets too, which take the place of its strides until it is staged. */
     const void *lists[P_A - P_ALPHAS];
     struct place list_places[P_A - P_ALPHAS]; /* of lists that are too long for a frame */
     struct offset_summary summaries[P_A - P_A_OFFSETS];

@@ -150,7 +150,7 @@ static blasd_status check_results_apart(const struct call *call, struct error *e
     const struct footprint c = call_footprint(call, OPERAND_C);
     const long long span = (c.cols - 1) * c.pitch + c.rows;
 
-    if (c.items <= 1 || c.item_step >= span ||
+    if (c.items <= 1 || c.offsets || c.item_step >= span ||
         (c.item_step >= c.rows && c.furthest + c.rows <= c.pitch))
         return BLASD_OK;
     error_set(err, BLASD_INVALID_ARGUMENT, "is %lld, but each item of c spans %lld elements",

@@ -1,9 +1,13 @@
 #include "protocol/text.h"
 
-void vprint_line(FILE *stream, const char *prefix, const char *format, va_list args)
+#include <string.h>
+
+enum { MAX_TEXT = 2048, MAX_PREFIX = PRINTED_LINE_SIZE - 4 * MAX_TEXT };
+
+void vformat_line(char line[PRINTED_LINE_SIZE], const char *prefix, const char *format,
+                  va_list args)
 {
-    char text[2048], escaped[4 * sizeof text];
-    char *to = escaped;
+    char text[MAX_TEXT], *to = mempcpy(line, prefix, strnlen(prefix, MAX_PREFIX));
 
     vsnprintf(text, sizeof text, format, args);
     for (const unsigned char *c = (unsigned char *)text; *c; c++) {
@@ -15,8 +19,16 @@ void vprint_line(FILE *stream, const char *prefix, const char *format, va_list a
         else
             *to++ = (char)*c;
     }
+    *to++ = '\n';
     *to = '\0';
-    fprintf(stream, "%s%s\n", prefix, escaped);
+}
+
+void vprint_line(FILE *stream, const char *prefix, const char *format, va_list args)
+{
+    char line[PRINTED_LINE_SIZE];
+
+    vformat_line(line, prefix, format, args);
+    fputs(line, stream);
 }
 
 void print_line(FILE *stream, const char *format, ...)

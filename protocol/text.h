@@ -5,7 +5,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Writes the prefix, the text with its control characters escaped, and a newline, all at once. */
+enum { PRINTED_LINE_SIZE = 8448 };
+
+/* The prefix, the text with its control characters escaped, and a newline. */
+void vformat_line(char line[PRINTED_LINE_SIZE], const char *prefix, const char *format,
+                  va_list args);
+
+/* Writes that, all at once. */
 void vprint_line(FILE *stream, const char *prefix, const char *format, va_list args);
 
 /* Likewise, with no prefix. */
