@@ -13,7 +13,7 @@ noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES)
-EXTRA_DIST = LICENSE bootstrap docs
+EXTRA_DIST = CHANGELOG.md LICENSE bootstrap docs
 TESTS =
 
 include protocol/local.am

@@ -8,6 +8,7 @@ AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AM_PROG_AS
 AC_PROG_AWK
 AM_PROG_AR
 LT_INIT([disable-static])
@@ -33,6 +34,11 @@ PKG_CHECK_MODULES([MSGPACK], [$msgpack], [], [BLASD_MISSING([msgpack-c], [libmsg
 dnl Only `make check` needs these, and it says so if they are absent.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+dnl The drop-in libraries catch calls with a few lines of assembly.
+AS_CASE([$host_cpu], [x86_64 | aarch64], [have_stubs=yes],
+  [AC_MSG_WARN([the drop-in libraries need x86-64 or AArch64, and will not be built])])
+AM_CONDITIONAL([HAVE_STUBS], [test "$have_stubs" = yes])
 
 dnl Debian keeps each BLAS and LAPACK in a folder of its own below this one.
 multiarch=$($CC -print-multiarch 2>/dev/null)

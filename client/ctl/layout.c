@@ -25,7 +25,11 @@ blasd_status find_daemon_program(char path[PATH_MAX], struct error *err)
 
 blasd_status find_preload_library(char path[PATH_MAX], struct error *err)
 {
-    if (find_file(LT_OBJDIR PRELOAD_NAME, path, err) == BLASD_OK)
-        return BLASD_OK;
-    return find_file(LIBDIR_FROM_BINDIR "/" PACKAGE "/" PRELOAD_NAME, path, err);
+    if (find_file(LT_OBJDIR PRELOAD_NAME, path, err) &&
+        find_file(LIBDIR_FROM_BINDIR "/" PACKAGE "/" PRELOAD_NAME, path, err))
+        return err->status;
+    if (strpbrk(path, " :"))
+        return FAIL(err, BLASD_INVALID_ARGUMENT,
+                    "LD_PRELOAD cannot hold a path with a space or a colon: %s", path);
+    return BLASD_OK;
 }

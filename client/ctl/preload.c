@@ -84,9 +84,9 @@ blasd_status preload_arrange(const char *program, bool reference_lapack, struct 
     if (find_preload_library(library, err) ||
         (reference_lapack && prefer_reference_lapack(program, library, err)))
         return err->status;
-    if (strpbrk(library, " :"))
-        return FAIL(err, BLASD_INVALID_ARGUMENT,
-                    "LD_PRELOAD cannot hold a path with a space or a colon: %s", library);
+    /* The library asks for the same, but in vain if the program sets default options of its own. */
+    if (prepend_path("ASAN_OPTIONS", "verify_asan_link_order=0", err))
+        return err->status;
     return prepend_path("LD_PRELOAD", library, err);
 }
 

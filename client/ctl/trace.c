@@ -1,6 +1,5 @@
 #include "client/ctl/trace.h"
 
-#include <fcntl.h>
 #include <glob.h>
 #include <regex.h>
 #include <signal.h>
@@ -12,6 +11,7 @@
 #include "client/ctl/command.h"
 #include "client/ctl/layout.h"
 #include "client/ctl/preload.h"
+#include "client/dropin/report.h"
 #include "protocol/json.h"
 #include "protocol/util.h"
 
@@ -22,29 +22,16 @@
     "^((scipy_|cblas_|LAPACKE_)*)[sdcz]((" BLAS_STEMS ")|" LAPACK_STEMS ")(_?64)?_?$"
 enum { BLAS_GROUP = 4 };
 
-static void note_file(json_t *set, const char *file, const char *value)
+__attribute__((format(printf, 3, 4))) static void note_file(json_t *set, const char *file,
+                                                            const char *format, ...)
 {
-    char real[PATH_MAX];
+    char real[PATH_MAX], text[2 * PATH_MAX];
+    va_list args;
 
-    json_object_set_new_nocheck(set, realpath(file, real) ? real : file, json_text(value));
-}
-
-/*
- * `taken` holds the symbols that the process has bound to us so far. When one is first called, we
- * look it up in the host BLAS, and gemm beside it; the loader reports those as bindings too.
- */
-static void note_blas(struct trace *trace, json_t *taken, const char *from, const char *to,
-                      const char *symbol)
-{
-    char real[PATH_MAX];
-
-    if (strcmp(basename(to), PRELOAD_NAME) == 0) {
-        json_object_set_new(taken, symbol, json_true());
-        note_file(trace->callers, from, "");
-    } else if (!json_object_get(taken, symbol) &&
-               !(json_object_size(taken) > 0 && strstr(symbol, "gemm"))) {
-        note_file(trace->bypassers, from, realpath(to, real) ? real : to);
-    }
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    json_object_set_new_nocheck(set, realpath(file, real) ? real : file, json_text(text));
 }
 
 /* Returns what lies between the two marks, and moves *text past it; NULL if they are not there. */
@@ -60,16 +47,22 @@ static char *cut_between(char **text, const char *before, const char *after)
     return start + strlen(before);
 }
 
-/* The loader writes: "PID: binding file FROM [0] to TO [0]: normal symbol `NAME'". */
+/*
+ * The loader writes: "PID: binding file FROM [0] to TO [0]: normal symbol `NAME'". That shows the
+ * LAPACK in use, and the BLAS of a process that has dropped the preload library. Where that library
+ * is loaded, each file binds its __gmon_start__.
+ */
 static void read_bindings(const char *path, const regex_t *symbols, struct trace *trace)
 {
     FILE *file = fopen(path, "re");
-    char line[3 * PATH_MAX];
-    json_t *taken;
+    char line[3 * PATH_MAX], real[PATH_MAX];
+    json_t *covered, *others, *value;
+    const char *key;
 
     if (!file)
         return;
-    taken = json_object();
+    covered = json_object();
+    others = json_object();
     while (fgets(line, sizeof line, file)) {
         char *rest = line;
         const char *from = cut_between(&rest, "binding file ", " [");
@@ -77,28 +70,34 @@ static void read_bindings(const char *path, const regex_t *symbols, struct trace
         const char *symbol = cut_between(&rest, "symbol `", "'");
         regmatch_t groups[BLAS_GROUP + 1];
 
-        /* A library binds to itself for its own calls, and for each dlsym. */
-        if (!from || !to || !symbol || strcmp(from, to) == 0 ||
-            strcmp(basename(from), PRELOAD_NAME) == 0 ||
-            regexec(symbols, symbol, COUNT(groups), groups, 0) != 0)
+        if (!from || !to || !symbol)
             continue;
-        if (groups[BLAS_GROUP].rm_so >= 0)
-            note_blas(trace, taken, from, to, symbol);
+        if (strcmp(basename(to), PRELOAD_NAME) == 0)
+            note_file(covered, from, "preloaded");
+        /* A library binds to itself for its own calls, and for each dlsym. */
+        if (strcmp(from, to) == 0 || regexec(symbols, symbol, COUNT(groups), groups, 0) != 0)
+            continue;
+        if (groups[BLAS_GROUP].rm_so < 0)
+            note_file(trace->lapack, to, "in use");
         else
-            note_file(trace->lapack, to, "");
+            note_file(others, from, "calls go to %s, bypassing blasd, which LD_PRELOAD has lost",
+                      realpath(to, real) ? real : to);
     }
-    json_decref(taken);
+    json_object_foreach(others, key, value)
+        if (!json_object_get(covered, key) && !json_object_get(trace->callers, key))
+            json_object_set_nocheck(trace->bypassers, key, value);
+    json_decref(covered);
+    json_decref(others);
     fclose(file);
 }
 
-/* Reads each process's file, and removes the folder. */
 static void collect_bindings(const char *folder, struct trace *trace)
 {
     char pattern[PATH_MAX];
     glob_t files = { 0 };
     regex_t symbols;
 
-    snprintf(pattern, sizeof pattern, "%s/*", folder);
+    snprintf(pattern, sizeof pattern, "%s/bindings.*", folder);
     if (regcomp(&symbols, SYMBOL_PATTERN, REG_EXTENDED) != 0)
         abort();
     glob(pattern, 0, NULL, &files);
@@ -108,68 +107,88 @@ static void collect_bindings(const char *folder, struct trace *trace)
     }
     globfree(&files);
     regfree(&symbols);
-    rmdir(folder);
 }
 
-/* Passes the program's stderr on, and notes what BLASD_LOG=summary says there. */
-static void read_summaries(FILE *stream, struct trace *trace)
+static void note_record(struct trace *trace, enum report_kind kind, const char *file,
+                        const char *detail)
 {
-    char line[2 * PATH_MAX];
+    long long on_daemon, on_host;
 
-    while (fgets(line, sizeof line, stream)) {
-        const char *ours = strstr(line, "blasd: ");
-        long long on_daemon, on_host;
-        char *rest = line;
-        const char *host;
-
-        fputs(line, stderr);
-        if (ours && sscanf(ours, "blasd: %*d call%*[s:] %lld on the daemon, %lld", &on_daemon,
-                           &on_host) == 2) {
-            trace->on_daemon += on_daemon;
-            trace->on_host += on_host;
-        } else if ((host = cut_between(&rest, "blasd: host BLAS: ", "\n"))) {
-            note_file(trace->host_blas, host, "");
-        }
+    if (kind == REPORT_CALLER)
+        note_file(trace->callers, file, "calls come to blasd");
+    else if (kind == REPORT_BYPASS)
+        note_file(trace->bypassers, file, "calls bypass blasd, as %s", detail);
+    else if (kind == REPORT_HOST)
+        note_file(trace->hosts, file, "%s", detail);
+    else if (kind == REPORT_UNKNOWN)
+        note_file(trace->unknown_hosts, file, "calls go there untouched, as %s", detail);
+    else if (kind == REPORT_PROBLEM)
+        note_file(trace->problems, file, "%s", detail);
+    if (kind == REPORT_CALLS && sscanf(detail, "%lld %lld", &on_daemon, &on_host) == 2) {
+        trace->on_daemon += on_daemon;
+        trace->on_host += on_host;
     }
 }
 
-_Noreturn static void become_program(char **argv, const char *folder, int errors)
+static void read_records(FILE *records, struct trace *trace)
+{
+    char *head = NULL, *detail = NULL;
+    size_t head_size = 0, detail_size = 0;
+
+    while (getdelim(&head, &head_size, '\0', records) > 1 &&
+           getdelim(&detail, &detail_size, '\0', records) > 0)
+        note_record(trace, *head, head + 1, detail);
+    free(head);
+    free(detail);
+}
+
+_Noreturn static void become_program(char **argv, const char *folder, const char *records)
 {
     char output[PATH_MAX];
 
     snprintf(output, sizeof output, "%s/bindings", folder);
     setenv("LD_DEBUG", "bindings", 1);
     setenv("LD_DEBUG_OUTPUT", output, 1);
-    setenv("BLASD_LOG", "summary", 1);
+    setenv(REPORT_VARIABLE, records, 1);
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    dup2(errors, STDERR_FILENO);
     execute(argv);
 }
 
 static blasd_status run_traced(char **argv, const char *folder, struct trace *trace,
                                struct error *err)
 {
-    blasd_status status = BLASD_OK;
-    FILE *errors;
-    int ends[2];
+    char path[PATH_MAX];
+    FILE *records;
     pid_t child;
 
-    if (pipe2(ends, O_CLOEXEC) != 0 || !(errors = fdopen(ends[0], "r")))
-        return error_from_errno(err, "creating a pipe");
+    snprintf(path, sizeof path, "%s/records", folder);
+    records = fopen(path, "w+e");
+    if (!records)
+        return error_from_errno(err, "creating %s", path);
     fflush(stdout);
     child = fork();
     if (child == 0)
-        become_program(argv, folder, ends[1]);
+        become_program(argv, folder, path);
     if (child < 0)
-        status = error_from_errno(err, "starting %s", argv[0]);
+        error_set_errno(err, "starting %s", argv[0]);
     /* An interrupt is for the program, whose trace is still to be read and removed. */
     signal(SIGINT, SIG_IGN);
-    close(ends[1]);
-    read_summaries(errors, trace);
-    fclose(errors);
     if (child > 0)
         waitpid(child, &trace->wait_status, 0);
-    return status;
+    read_records(records, trace);
+    fclose(records);
+    unlink(path);
+    return child < 0 ? err->status : BLASD_OK;
+}
+
+/* That a host calls its own routines is of no interest. */
+static void forget_callers(struct trace *trace, json_t *hosts)
+{
+    const char *host;
+    json_t *value;
+
+    json_object_foreach(hosts, host, value)
+        json_object_del(trace->callers, host);
 }
 
 blasd_status trace_program(char **argv, bool reference_lapack, struct trace *trace,
@@ -180,7 +199,9 @@ blasd_status trace_program(char **argv, bool reference_lapack, struct trace *tra
 
     *trace = (struct trace){ .callers = json_object(),
                              .bypassers = json_object(),
-                             .host_blas = json_object(),
+                             .hosts = json_object(),
+                             .unknown_hosts = json_object(),
+                             .problems = json_object(),
                              .lapack = json_object() };
     if (preload_arrange(argv[0], reference_lapack, err))
         return err->status;
@@ -188,6 +209,9 @@ blasd_status trace_program(char **argv, bool reference_lapack, struct trace *tra
         return error_from_errno(err, "creating %s", folder);
     status = run_traced(argv, folder, trace, err);
     collect_bindings(folder, trace);
+    rmdir(folder);
+    forget_callers(trace, trace->hosts);
+    forget_callers(trace, trace->unknown_hosts);
     return status;
 }
 
@@ -195,6 +219,8 @@ void trace_release(struct trace *trace)
 {
     json_decref(trace->callers);
     json_decref(trace->bypassers);
-    json_decref(trace->host_blas);
+    json_decref(trace->hosts);
+    json_decref(trace->unknown_hosts);
+    json_decref(trace->problems);
     json_decref(trace->lapack);
 }

@@ -7,13 +7,18 @@
 
 #include "protocol/error.h"
 
-/* Totals over all of its processes. The sets are JSON objects, keyed by the real paths of files. */
+/*
+ * Totals over all of its processes. The sets are JSON objects, keyed by the real paths of files,
+ * with something to say of each.
+ */
 struct trace {
     int wait_status;
     long long on_daemon, on_host; /* calls that came to us */
     json_t *callers;              /* whose BLAS calls come to us */
-    json_t *bypassers;            /* whose do not; each one's value is the library they go to */
-    json_t *host_blas;            /* what we use for calls that stay on the host */
+    json_t *bypassers;            /* whose do not */
+    json_t *hosts;                /* with the bits in their integers */
+    json_t *unknown_hosts;        /* that we could not make out */
+    json_t *problems;
     json_t *lapack;
 };
 

@@ -1,71 +1,35 @@
-/* What the generated entry points need to read and screen their arguments. */
+/* Between a caller's registers and a struct call, and on to the host. */
 #ifndef CLIENT_DROPIN_ARGUMENTS_H
 #define CLIENT_DROPIN_ARGUMENTS_H
 
-#include <stdbool.h>
+#include "client/dropin/binding.h"
+#include "protocol/call.h"
 
-#include "protocol/constants.h"
-#include "protocol/util.h"
+/* With Fortran's hidden lengths of strings. */
+enum { MAX_WORDS = 20 };
 
-/* Fortran's choices are letters, in either case. A wrong one gives 0. */
+struct arguments {
+    union word words[MAX_WORDS];
+    union real reals[2];
+    double result[2]; /* the operand that stands for a function's value */
+};
 
-static inline int choice_of(char letter, char first, char second, int first_value)
-{
-    const int capital = letter & ~('a' - 'A');
+/* Takes `count` words. The lengths that Fortran may want after them are all 1. */
+void arguments_copy(struct arguments *out, const struct frame *frame, int count);
 
-    return capital == first ? first_value : capital == second ? first_value + 1 : 0;
-}
+/* Reads the integers alone, as an invalid call's other arguments may point anywhere. */
+void arguments_read_integers(struct arguments *out, const struct frame *frame,
+                             const struct binding *binding, struct call *call);
 
-static inline int transpose_of(char letter)
-{
-    return letter == 'C' || letter == 'c' ? BLASD_CONJ_TRANS
-                                          : choice_of(letter, 'N', 'T', BLASD_NO_TRANS);
-}
+void arguments_read_rest(struct arguments *arguments, const struct binding *binding,
+                         struct call *call, void *operands[OPERAND_COUNT]);
 
-static inline int uplo_of(char letter)
-{
-    return choice_of(letter, 'U', 'L', BLASD_UPPER);
-}
+/* Calls the binding's function, and leaves its value in the frame. */
+void arguments_pass_on(const struct arguments *arguments, const struct binding *binding,
+                       struct frame *frame);
 
-static inline int diag_of(char letter)
-{
-    return choice_of(letter, 'N', 'U', BLASD_NON_UNIT);
-}
-
-static inline int side_of(char letter)
-{
-    return choice_of(letter, 'L', 'R', BLASD_LEFT);
-}
-
-static inline bool is_layout(int value)
-{
-    return value == BLASD_ROW_MAJOR || value == BLASD_COL_MAJOR;
-}
-
-static inline bool is_transpose(int value)
-{
-    return value >= BLASD_NO_TRANS && value <= BLASD_CONJ_TRANS;
-}
-
-static inline bool is_uplo(int value)
-{
-    return value == BLASD_UPPER || value == BLASD_LOWER;
-}
-
-static inline bool is_diag(int value)
-{
-    return value == BLASD_NON_UNIT || value == BLASD_UNIT;
-}
-
-static inline bool is_side(int value)
-{
-    return value == BLASD_LEFT || value == BLASD_RIGHT;
-}
-
-/* The least leading dimension of a matrix that has these rows and columns after `transpose`. */
-static inline int64_t stored_rows(int layout, int transpose, int64_t rows, int64_t cols)
-{
-    return max64((layout == BLASD_ROW_MAJOR) != (transpose != BLASD_NO_TRANS) ? cols : rows, 1);
-}
+/* Leaves the value that the daemon computed in the frame, as the host would have. */
+void arguments_give_result(const struct arguments *arguments, const struct binding *binding,
+                           const struct call *call, struct frame *frame);
 
 #endif

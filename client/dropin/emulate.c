@@ -9,14 +9,14 @@ typedef void fortran_gemm(const char *, const char *, const void *, const void *
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define CBLAS_GEMM_WITH(integer, scalar, alpha, beta)                                              \
     ((void (*)(int, int, int, integer, integer, integer, scalar, const void *, integer,            \
-               const void *, integer, scalar, void *, integer))entry->gemm)(                       \
+               const void *, integer, scalar, void *, integer))binding->gemm)(                     \
         (int)call->layout, (int)call->transa, (int)call->transb, (integer)call->m,                 \
         (integer)call->n, (integer)call->k, (scalar)(alpha), a, (integer)call->lda, b,             \
         (integer)call->ldb, (scalar)(beta), c, (integer)call->ldc)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define CBLAS_GEMM(scalar, alpha, beta)                                                            \
-    (entry->family->wide ? CBLAS_GEMM_WITH(int64_t, scalar, alpha, beta)                           \
+    (binding->host->wide ? CBLAS_GEMM_WITH(int64_t, scalar, alpha, beta)                           \
                          : CBLAS_GEMM_WITH(int, scalar, alpha, beta))
 
 union any_scalar {
@@ -24,26 +24,26 @@ union any_scalar {
     double wide[2];
 };
 
-void host_gemm(const struct entry *entry, const struct call *call, const void *a, const void *b,
+void host_gemm(const struct binding *binding, const struct call *call, const void *a, const void *b,
                void *c)
 {
     union any_scalar alpha, beta;
 
     scalar_store(call->precision, &alpha, 0, call->alpha);
     scalar_store(call->precision, &beta, 0, call->beta);
-    if (!entry->family->cblas) {
+    if (!binding->host->cblas) {
         static const char letters[] = "NTC";
         const void *at[P_ALPHA];
         int narrow[P_ALPHA];
 
         for (enum param p = 0; p < P_ALPHA; p++) {
             narrow[p] = (int)call->integer[p];
-            at[p] = entry->family->wide ? (const void *)&call->integer[p] : &narrow[p];
+            at[p] = binding->host->wide ? (const void *)&call->integer[p] : &narrow[p];
         }
-        ((fortran_gemm *)entry->gemm)(&letters[call->transa - BLASD_NO_TRANS],
-                                      &letters[call->transb - BLASD_NO_TRANS], at[P_M], at[P_N],
-                                      at[P_K], &alpha, a, at[P_LDA], b, at[P_LDB], &beta, c,
-                                      at[P_LDC], 1, 1);
+        ((fortran_gemm *)binding->gemm)(&letters[call->transa - BLASD_NO_TRANS],
+                                        &letters[call->transb - BLASD_NO_TRANS], at[P_M], at[P_N],
+                                        at[P_K], &alpha, a, at[P_LDA], b, at[P_LDB], &beta, c,
+                                        at[P_LDC], 1, 1);
     } else if (precision_is_complex(call->precision)) {
         CBLAS_GEMM(const void *, &alpha, &beta);
     } else if (precision_is_double(call->precision)) {
@@ -53,7 +53,7 @@ void host_gemm(const struct entry *entry, const struct call *call, const void *a
     }
 }
 
-static void multiply_block(const struct entry *entry, const struct call *call,
+static void multiply_block(const struct binding *binding, const struct call *call,
                            void *const operands[OPERAND_COUNT], int64_t row, int64_t rows,
                            int64_t col, int64_t cols)
 {
@@ -61,26 +61,26 @@ static void multiply_block(const struct entry *entry, const struct call *call,
 
     block.m = rows;
     block.n = cols;
-    host_gemm(entry, &block,
+    host_gemm(binding, &block,
               (char *)operands[OPERAND_A] + call_element_offset(call, OPERAND_A, row, 0),
               (char *)operands[OPERAND_B] + call_element_offset(call, OPERAND_B, 0, col),
               (char *)operands[OPERAND_C] + call_element_offset(call, OPERAND_C, row, col));
 }
 
 /* A triangle is its diagonal, and squares beside it that double in size. */
-static void gemmt(const struct entry *entry, const struct call *call,
+static void gemmt(const struct binding *binding, const struct call *call,
                   void *const operands[OPERAND_COUNT])
 {
     for (int64_t i = 0; i < call->n; i++)
-        multiply_block(entry, call, operands, i, 1, i, 1);
+        multiply_block(binding, call, operands, i, 1, i, 1);
     for (int64_t size = 1; size < call->n; size *= 2)
         for (int64_t far = size; far < call->n; far += 2 * size) {
             const int64_t length = min64(size, call->n - far);
 
             if (call->uplo == BLASD_LOWER)
-                multiply_block(entry, call, operands, far, length, far - size, size);
+                multiply_block(binding, call, operands, far, length, far - size, size);
             else
-                multiply_block(entry, call, operands, far - size, size, far, length);
+                multiply_block(binding, call, operands, far - size, size, far, length);
         }
 }
 
@@ -111,13 +111,13 @@ static void axpby(const struct call *call, const void *x, void *y)
     }
 }
 
-void emulate(const struct entry *entry, const struct call *call,
+void emulate(const struct binding *binding, const struct call *call,
              void *const operands[OPERAND_COUNT])
 {
     if (call_is_noop(call))
         return;
     if (call->op == OP_GEMMT)
-        gemmt(entry, call, operands);
+        gemmt(binding, call, operands);
     else
         axpby(call, operands[OPERAND_X], operands[OPERAND_Y]);
 }

@@ -2,19 +2,25 @@
 #ifndef CLIENT_DROPIN_EMULATE_H
 #define CLIENT_DROPIN_EMULATE_H
 
-#include "client/dropin/entry.h"
+#include "client/dropin/binding.h"
 #include "protocol/call.h"
 
-/* Takes the sizes, strides, transpositions and scalars from `call`. The entry must have a gemm. */
-void host_gemm(const struct entry *entry, const struct call *call, const void *a, const void *b,
+/* Takes the sizes, strides, transpositions and scalars from `call`. The binding must have a gemm.
+ */
+void host_gemm(const struct binding *binding, const struct call *call, const void *a, const void *b,
                void *c);
 
-static inline bool can_emulate(enum op op)
+static inline bool is_often_lacking(enum op op)
 {
     return op == OP_AXPBY || op == OP_GEMMT;
 }
 
-void emulate(const struct entry *entry, const struct call *call,
+static inline bool can_emulate(const struct binding *binding)
+{
+    return binding->symbol->op == OP_AXPBY || (binding->symbol->op == OP_GEMMT && binding->gemm);
+}
+
+void emulate(const struct binding *binding, const struct call *call,
              void *const operands[OPERAND_COUNT]);
 
 #endif

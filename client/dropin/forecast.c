@@ -2,7 +2,7 @@
 
 #include <math.h>
 #include <pthread.h>
-#include <stdlib.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 #include "client/dropin/emulate.h"
@@ -41,6 +41,9 @@ static const double AFTERMATH_SECONDS = 0.15;
 /* A quote's round trip is spent again on the uploads and on the download. */
 enum { ROUND_TRIPS = 4 };
 
+/* Each result with an Inf or a NaN from the daemon doubles finite_wanted, up to this. */
+enum { MAX_FINITE_WANTED = 64 };
+
 enum { MIN_SAMPLE_ORDER = 128, MAX_SAMPLE_ORDER = 1024 };
 enum { LEAST_WORK_LOG = 20, WORK_CLASSES = 28, INTENSITY_CLASSES = 10 };
 
@@ -52,22 +55,41 @@ struct lesson {
     double patience;               /* seconds that may yet be lost in sitting one out */
     double not_before;
     int host_calls;
+    int finite_wanted; /* finite results in a row that the daemon must wait for, after another kind
+                        */
+    int finite_seen;   /* on the host, since the last that was not */
 };
 
-/* For all lessons and paces, and these: */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/*
+ * The lock is for all lessons and paces, and the variables below. It is no mutex, because a thread
+ * that a signal takes out of a call must be able to tell whether it holds it.
+ */
+static const char *_Atomic lock_holder;
+static _Thread_local char this_thread;
+
 static double host_seconds; /* spent on large calls */
 static double aftermath_end;
 static double claims;  /* of the threads that hold or await the connection */
 static double forgone; /* seconds lost for want of a ring */
 
+static void lock(void)
+{
+    while (!atomic_compare_exchange_weak(&lock_holder, &(const char *){ NULL }, &this_thread))
+        sched_yield();
+}
+
+static void unlock(void)
+{
+    lock_holder = NULL;
+}
+
 static void after_fork_in_child(void)
 {
-    pthread_mutex_init(&lock, NULL);
+    unlock();
     host_seconds = claims = forgone = 0;
 }
 
-static void watch_forks(void)
+__attribute__((constructor)) static void watch_forks(void)
 {
     pthread_atfork(NULL, NULL, after_fork_in_child);
 }
@@ -89,7 +111,7 @@ static struct call sample_call(enum precision precision, int64_t n)
 }
 
 /* Flops a second in the better of two products of zeros, or 0. */
-static double sample_rate(const struct entry *entry, const struct call *call)
+static double sample_rate(const struct binding *binding, const struct call *call)
 {
     const size_t bytes = (size_t)(call->n * call->n * precision_size(call->precision));
     /* Not from malloc, whose later choices for the program depend on what has been freed. */
@@ -102,7 +124,7 @@ static double sample_rate(const struct entry *entry, const struct call *call)
     for (int round = 0; round < 2; round++) {
         const double start = now();
 
-        host_gemm(entry, call, memory, memory, memory + bytes);
+        host_gemm(binding, call, memory, memory, memory + bytes);
         rate = fmax(rate, call_flops(call) / fmax(now() - start, 1e-9));
     }
     munmap(memory, 2 * bytes);
@@ -110,34 +132,41 @@ static double sample_rate(const struct entry *entry, const struct call *call)
 }
 
 /* So that a program's very first call can go to the daemon. Lets go of the lock meanwhile. */
-static void sample_host(const struct entry *entry, enum precision precision, double flops)
+static void sample_host(const struct binding *binding, enum precision precision, double flops)
 {
-    struct pace *pace = &entry->family->pace[precision];
+    struct pace *pace = &binding->host->pace[precision];
     int64_t order = MAX_SAMPLE_ORDER;
     struct call call = sample_call(precision, order);
     double rate;
 
     while (order >= MIN_SAMPLE_ORDER && EXPLORATION * call_flops(&call) > flops)
         call = sample_call(precision, order /= 2);
-    if (!entry->gemm || order < MIN_SAMPLE_ORDER || order <= pace->sampled)
+    if (!binding->gemm || order < MIN_SAMPLE_ORDER || order <= pace->sampled)
         return;
-    pthread_mutex_unlock(&lock);
-    rate = sample_rate(entry, &call);
-    pthread_mutex_lock(&lock);
+    unlock();
+    rate = sample_rate(binding, &call);
+    lock();
     aftermath_end = now() + AFTERMATH_SECONDS;
     pace->rate = fmax(pace->rate, SAMPLE_DOUBT * rate);
     pace->sampled = rate > 0 ? max64(pace->sampled, order) : pace->sampled;
 }
 
-static struct lesson *find_lesson(struct entry *entry, double work, double traffic)
+static struct lesson *find_lesson(struct binding *binding, double work, double traffic)
 {
     const int64_t size = clamp64(ilogb(work) - LEAST_WORK_LOG, 0, WORK_CLASSES - 1);
     const int64_t intensity =
         clamp64(ilogb(work / (FLOPS_PER_BYTE * traffic)), 0, INTENSITY_CLASSES - 1);
 
-    if (!entry->lessons)
-        entry->lessons = calloc((size_t)WORK_CLASSES * INTENSITY_CLASSES, sizeof(struct lesson));
-    return entry->lessons ? &entry->lessons[size * INTENSITY_CLASSES + intensity] : NULL;
+    if (!binding->lessons) {
+        /* Not from malloc, whose locks a jump out of a signal handler would leave held. */
+        void *memory = mmap(NULL, sizeof(struct lesson[WORK_CLASSES][INTENSITY_CLASSES]),
+                            PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+        if (memory == MAP_FAILED)
+            return NULL;
+        binding->lessons = memory;
+    }
+    return &binding->lessons[size * INTENSITY_CLASSES + intensity];
 }
 
 /* The least that the host may take, or 0 if there is no telling. */
@@ -167,6 +196,9 @@ static const char *objection(struct forecast *f)
     const double allowed = MARGIN * f->seconds[ON_HOST];
     const double least = LEAST_DAEMON_SECONDS + f->traffic / BEST_LINK;
 
+    f->watches_result = f->lesson->finite_seen < f->lesson->finite_wanted;
+    if (f->watches_result)
+        return "a recent result held an Inf or a NaN";
     if (f->seconds[ON_HOST] == 0 || is_stale(f, ON_HOST))
         return "to time the host";
     if (is_stale(f, ON_DAEMON))
@@ -182,23 +214,21 @@ static const char *objection(struct forecast *f)
     return NULL;
 }
 
-const char *forecast_begin(struct forecast *f, struct entry *entry, const struct call *call)
+const char *forecast_begin(struct forecast *f, struct binding *binding, const struct call *call)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const double flops = call_flops(call);
     const char *reason = "out of memory";
 
     f->traffic = call_traffic(call);
     f->work = flops + FLOPS_PER_BYTE * f->traffic;
-    f->pace = &entry->family->pace[call->precision];
+    f->pace = &binding->host->pace[call->precision];
     if (f->work < 1 << LEAST_WORK_LOG || f->traffic == 0)
         return "small";
-    pthread_once(&once, watch_forks);
-    pthread_mutex_lock(&lock);
-    f->lesson = find_lesson(entry, f->work, f->traffic);
+    lock();
+    f->lesson = find_lesson(binding, f->work, f->traffic);
     if (f->lesson) {
         if (f->lesson->host_calls == 0)
-            sample_host(entry, call->precision, flops);
+            sample_host(binding, call->precision, flops);
         f->seconds[ON_HOST] = expect_host(f);
         f->seconds[ON_DAEMON] = f->work * f->lesson->cost[ON_DAEMON];
         reason = objection(f);
@@ -207,7 +237,7 @@ const char *forecast_begin(struct forecast *f, struct entry *entry, const struct
         f->claim = f->seconds[f->seconds[ON_DAEMON] > 0 ? ON_DAEMON : ON_HOST];
         claims += f->claim;
     }
-    pthread_mutex_unlock(&lock);
+    unlock();
     return reason;
 }
 
@@ -253,24 +283,29 @@ const char *forecast_weigh(struct forecast *f, const struct offer *offer)
         forecast_postpone(f, EXPLORATION * offer->round_trip);
         return "the daemon is preparing its kernels";
     }
-    pthread_mutex_lock(&lock);
+    lock();
     reason = weigh(f, offer);
-    pthread_mutex_unlock(&lock);
+    unlock();
     return reason;
 }
 
-void forecast_withdraw(const struct forecast *f)
+void forecast_withdraw(struct forecast *f)
 {
-    pthread_mutex_lock(&lock);
+    if (lock_holder == &this_thread)
+        unlock();
+    if (f->claim == 0)
+        return;
+    lock();
     claims = fmax(claims - f->claim, 0);
-    pthread_mutex_unlock(&lock);
+    f->claim = 0;
+    unlock();
 }
 
 void forecast_postpone(const struct forecast *f, double seconds)
 {
-    pthread_mutex_lock(&lock);
+    lock();
     f->lesson->not_before = now() + seconds;
-    pthread_mutex_unlock(&lock);
+    unlock();
 }
 
 /* Whether a call on the daemon says nothing of those to come, once the host has settled. */
@@ -293,7 +328,7 @@ void forecast_learn(const struct forecast *f, enum venue venue, double seconds)
     const double cost = fmax(seconds, 1e-9) / f->work;
     double rise = MAX_RISE[venue];
 
-    pthread_mutex_lock(&lock);
+    lock();
     if (venue == ON_HOST) {
         aftermath_end = now() + AFTERMATH_SECONDS;
         lesson->patience = fmax(lesson->patience, lesson->elsewhere[ON_HOST] / EXPLORATION);
@@ -309,5 +344,19 @@ void forecast_learn(const struct forecast *f, enum venue venue, double seconds)
         f->pace->rate = fmax(f->pace->rate, OTHER_CLASS_DOUBT / cost);
         host_seconds += seconds;
     }
-    pthread_mutex_unlock(&lock);
+    unlock();
+}
+
+void forecast_learn_result(const struct forecast *f, enum venue venue, bool finite)
+{
+    struct lesson *lesson = f->lesson;
+
+    lock();
+    if (venue == ON_DAEMON)
+        lesson->finite_wanted = finite
+                                    ? (int)max64(lesson->finite_wanted - 1, 0)
+                                    : (int)clamp64(2 * lesson->finite_wanted, 1, MAX_FINITE_WANTED);
+    if (venue == ON_HOST || !finite)
+        lesson->finite_seen = finite ? lesson->finite_seen + 1 : 0;
+    unlock();
 }

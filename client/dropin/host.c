@@ -1,170 +1,172 @@
+/*
+ * A symbol's name does not say how wide its integers are, or how it returns a value. So we ask,
+ * with calls whose arguments are valid in each way that the host might read them.
+ */
 #include "client/dropin/host.h"
 
+#include <complex.h>
 #include <dlfcn.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/dropin/emulate.h"
-#include "client/dropin/flavour.h"
-#include "client/dropin/journal.h"
-#include "client/dropin/settings.h"
-#include "protocol/util.h"
+#include "client/dropin/passing.h"
 
-#define WHEEL_PREFIX "scipy_"
+/* Read as 32 bits this is 1, and as 64 it is negative, which makes a vector empty. */
+static const int64_t ONE_IF_NARROW = (int64_t)0xffffffff00000001;
 
-/* A function, and the library that defines it, which is held open for good. */
-struct find {
-    void *function, *library;
-    const char *path;
-};
+/* In either width. */
+static const int64_t ONE = 1;
 
-static bool defines_marker(void *library, const void *base)
+static struct host *_Atomic hosts;
+
+#define DOT_PARAMETERS const void *, const void *, const void *, const void *, const void *
+
+static double call_ddot(const struct host *host, void *ddot, int64_t n)
 {
-    const void *marker = dlsym(library, "blasd_is_preloaded");
-    Dl_info info;
+    const double x = 2, y = 3;
 
-    return marker && dladdr(marker, &info) && info.dli_fbase == base;
+    if (host->cblas)
+        return ((double (*)(int64_t, const double *, int64_t, const double *, int64_t))ddot)(
+            n, &x, 1, &y, 1);
+    return ((double (*)(DOT_PARAMETERS))ddot)(&n, &x, &ONE, &y, &ONE);
 }
 
-static bool find_through(void *handle, const char *name, struct find *out)
+static enum host_state probe_width(struct host *host)
 {
-    void *function = dlsym(handle, name), *library;
-    Dl_info info;
+    void *const ddot = host_function(host, "ddot");
+    double product;
 
-    if (!function || !dladdr(function, &info))
-        return false;
-    library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    if (!library)
-        return false;
-    if (defines_marker(library, info.dli_fbase)) {
-        dlclose(library);
-        return false;
-    }
-    *out = (struct find){ function, library, info.dli_fname };
-    return true;
+    if (!ddot)
+        return HOST_LACKS_DDOT;
+    if (call_ddot(host, ddot, 1) != 6)
+        return HOST_WRONG_DDOT;
+    product = call_ddot(host, ddot, ONE_IF_NARROW);
+    host->wide = product == 0;
+    return product == 0 || product == 6 ? HOST_KNOWN : HOST_WRONG_DDOT;
 }
 
-/* Looks in a library and in those that it needs. */
-static bool find_in(const char *path, int flags, const char *name, struct find *out)
+static enum result_style probe_float_result(void *sdot)
 {
-    void *handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags);
+    const float x = 2, y = 3;
+    const union real result = { ((double (*)(DOT_PARAMETERS))sdot)(&ONE, &x, &ONE, &y, &ONE) };
 
-    if (handle && find_through(handle, name, out))
-        return true;
-    if (handle)
-        dlclose(handle);
-    return false;
+    if (result.narrow[0] == 6)
+        return RESULT_AS_IN_C;
+    return result.wide == 6 ? RESULT_AS_DOUBLE : RESULT_UNKNOWN;
 }
 
-static bool find_in_chosen(const char *name, struct find *out)
+static enum result_style probe_complex_result(void *dot, enum precision precision)
 {
-    static atomic_flag warned = ATOMIC_FLAG_INIT;
-    const char *path = settings()->host_blas;
-    const size_t skip = strlen(WHEEL_PREFIX);
-    void *handle;
+    double x[2] = { 0 }, y[2] = { 0 }, first[2];
+    struct scalar stored;
+    double complex returned;
 
-    if (!*path)
-        return false;
-    handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    if (handle && find_through(handle, name, out))
-        return true;
-    if (handle && strncmp(name, WHEEL_PREFIX, skip) == 0 && find_through(handle, name + skip, out))
-        return true;
-    if (atomic_flag_test_and_set(&warned))
-        return false;
-    if (handle)
-        say("BLASD_HOST_BLAS: %s has no %s of its own; looking elsewhere", path, name);
+    scalar_store(precision, x, 0, (struct scalar){ 2, 0 });
+    scalar_store(precision, y, 0, (struct scalar){ 3, 4 });
+    memset(first, 0xff, sizeof first); /* a host that takes this for n finds -1 */
+    ((void (*)(void *, DOT_PARAMETERS))dot)(first, &ONE, x, &ONE, y, &ONE);
+    stored = scalar_load(precision, first, 0);
+    if (stored.re == stored.re) /* no longer a NaN */
+        return stored.re == 6 && stored.im == 8 ? RESULT_THROUGH_POINTER : RESULT_UNKNOWN;
+    if (precision == PREC_Z)
+        returned = ((double complex (*)(DOT_PARAMETERS))dot)(&ONE, x, &ONE, y, &ONE);
     else
-        say("BLASD_HOST_BLAS: %s; looking elsewhere", dlerror());
-    return false;
+        returned = ((float complex (*)(DOT_PARAMETERS))dot)(&ONE, x, &ONE, y, &ONE);
+    return returned == 6 + 8 * I ? RESULT_AS_IN_C : RESULT_UNKNOWN;
 }
 
-static int write_name(struct dl_phdr_info *object, size_t size, void *stream)
+enum result_style host_result_style(const struct host *host, const struct symbol *symbol,
+                                    void *function)
 {
-    (void)size;
-    if (*object->dlpi_name)
-        fwrite(object->dlpi_name, 1, strlen(object->dlpi_name) + 1, stream);
-    return 0;
+    const struct routine *r = &routines[symbol->op];
+    const struct operand_spec *result = &r->operands[OPERAND_RESULT];
+    void *sdot;
+
+    if (host->cblas || !result->access || routine_finds_index(r))
+        return RESULT_AS_IN_C;
+    if (has_complex_result(r, symbol->precision))
+        return probe_complex_result(function, symbol->precision);
+    if (result->element == ELEMENT_DOUBLE || precision_is_double(symbol->precision))
+        return RESULT_AS_IN_C;
+    sdot = host_function(host, "sdot");
+    return sdot ? probe_float_result(sdot) : RESULT_UNKNOWN;
 }
 
-/* The names are copied first: opening a library during the loader's own walk can deadlock. */
-static bool find_in_loaded(const char *name, struct find *out)
+/* dlsym also searches the libraries that this one needs, which may be built otherwise. */
+void *host_function(const struct host *host, const char *stem)
 {
-    char *paths = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&paths, &size);
-    bool found = false;
-
-    if (!stream)
-        return false;
-    dl_iterate_phdr(write_name, stream);
-    fclose(stream);
-    for (size_t at = 0; at < size && !found; at += strlen(paths + at) + 1)
-        found = find_in(paths + at, RTLD_NOLOAD, name, out);
-    free(paths);
-    return found;
-}
-
-static bool find_in_program(const char *name, const void *caller, struct find *out)
-{
+    char whole_stem[SYMBOL_SIZE], name[SYMBOL_SIZE];
+    void *function;
     Dl_info info;
 
-    return find_through(RTLD_NEXT, name, out) ||
-           (dladdr(caller, &info) && find_in(info.dli_fname, RTLD_NOLOAD, name, out)) ||
-           find_in_loaded(name, out);
+    snprintf(whole_stem, sizeof whole_stem, "%s%s", host->cblas ? "cblas_" : "", stem);
+    symbol_spell(host->naming, whole_stem, name);
+    function = dlsym(host->library, name);
+    return function && dladdr(function, &info) && info.dli_fbase == host->base ? function : NULL;
 }
 
-/* By its bare name, libblas.so.3 may be this very library. */
-static bool find_in_system(const char *name, struct find *out)
+static struct host *find(const struct host *like)
 {
-    static const char *const paths[] = {
-        SYSTEM_LIBDIR "/libblas.so.3",
-        "libopenblas.so.0",
-        "libblis.so.4",
-        SYSTEM_LIBDIR "/blas/libblas.so.3",
+    for (struct host *host = hosts; host; host = host->next)
+        if (host->base == like->base && host->cblas == like->cblas &&
+            strcmp(host->naming.prefix, like->naming.prefix) == 0 &&
+            strcmp(host->naming.suffix, like->naming.suffix) == 0)
+            return host;
+    return NULL;
+}
+
+static struct host *add(const struct host *like)
+{
+    struct host *host = malloc(sizeof *host), *known;
+
+    if (!host)
+        return NULL;
+    *host = *like;
+    host->state = probe_width(host);
+    /* If the probe came back to us, this host has been judged on the way, and rightly. */
+    host->next = hosts;
+    while (!(known = find(like)))
+        if (atomic_compare_exchange_strong(&hosts, &host->next, host))
+            return host;
+    free(host);
+    return known;
+}
+
+struct host *host_of(void *function, const struct symbol *symbol, struct naming naming)
+{
+    struct host like = { .naming = naming, .cblas = symbol->cblas }, *host;
+    char name[SYMBOL_SIZE];
+    Dl_info info;
+
+    if (!dladdr(function, &info))
+        return NULL;
+    like.base = info.dli_fbase;
+    like.path = info.dli_fname;
+    like.library = dlopen(like.path, RTLD_LAZY | RTLD_NOLOAD);
+    if (!like.library) /* the program itself */
+        like.library = dlopen(NULL, RTLD_LAZY);
+    /* Many a C function is called daxpy or scopy, and takes whatever its author liked. */
+    symbol_spell(naming, symbol->stem, name);
+    if (dlsym(like.library, name) != function) {
+        dlclose(like.library);
+        return NULL;
+    }
+    host = find(&like);
+    return host ? host : add(&like);
+}
+
+const struct host *host_list(void)
+{
+    return hosts;
+}
+
+const char *host_doubt(const struct host *host)
+{
+    static const char *const doubts[] = {
+        [HOST_LACKS_DDOT] = "it has no ddot, by which to learn the width of its integers",
+        [HOST_WRONG_DDOT] = "its ddot does not answer as a BLAS's does",
     };
 
-    for (const char *rest = secure_getenv("LD_LIBRARY_PATH"); rest && *rest;) {
-        const int length = (int)strcspn(rest, ":");
-        char path[PATH_MAX];
-
-        snprintf(path, sizeof path, "%.*s/libblas.so.3", length, rest);
-        if (length > 0 && find_in(path, 0, name, out))
-            return true;
-        rest += length + (rest[length] == ':');
-    }
-    for (size_t i = 0; i < COUNT(paths); i++)
-        if (find_in(paths[i], 0, name, out))
-            return true;
-    return false;
-}
-
-static bool find_anywhere(const char *name, const void *caller, struct find *out)
-{
-    return find_in_chosen(name, out) ||
-           (blasd_is_preloaded && find_in_program(name, caller, out)) || find_in_system(name, out);
-}
-
-void host_resolve(struct entry *entry, const struct call *call, const void *caller)
-{
-    struct find own = { 0 }, gemm = { 0 };
-    char gemm_name[64];
-
-    snprintf(gemm_name, sizeof gemm_name, "%s%sgemm%s", entry->family->prefix,
-             precision_name(call->precision), entry->family->suffix);
-    if (can_emulate(call->op)) {
-        /* Many a BLAS lacks these, which is no reason to load a second one. */
-        if (find_anywhere(gemm_name, caller, &gemm))
-            find_through(gemm.library, entry->name, &own);
-    } else if (find_anywhere(entry->name, caller, &own)) {
-        find_through(own.library, gemm_name, &gemm);
-    }
-    dlerror(); /* the program is not to see our misses */
-    if (own.path || gemm.path)
-        journal_host(own.path ? own.path : gemm.path);
-    entry->host = (host_function *)own.function;
-    entry->gemm = (host_function *)gemm.function;
-    entry->resolved = true;
+    return doubts[host->state];
 }

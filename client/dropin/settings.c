@@ -2,48 +2,48 @@
 
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <strings.h>
 
-#include "client/dropin/journal.h"
+#include "client/dropin/control.h"
+#include "client/dropin/log.h"
+#include "client/dropin/report.h"
+#include "client/dropin/summary.h"
+#include "client/dropin/variant.h"
 
-enum { CHOICES = 3 };
+_Atomic uint64_t routing_threshold;
 
 static struct settings loaded;
 
-/* The first name is the default. */
-static int choose(const char *variable, const char *const names[CHOICES])
+static int choose(const struct variable *variable)
 {
-    const char *value = getenv(variable);
+    const int choice = variable_read(variable);
 
-    if (!value || !*value)
-        return 0;
-    for (int i = 0; i < CHOICES; i++)
-        if (strcasecmp(value, names[i]) == 0)
-            return i;
-    say("%s is \"%s\", but must be %s, %s or %s; using %s", variable, value, names[0], names[1],
-        names[2], names[0]);
-    return 0;
+    if (choice < 0)
+        notify(VARIABLE_MISTAKE(variable));
+    return choice < 0 ? 0 : choice;
+}
+
+static void set_mode(enum mode mode)
+{
+    loaded.mode = mode;
+    if (mode == MODE_REQUIRE || loaded.log == LOG_CALLS || loaded.counts_all)
+        routing_threshold = 0;
+    else
+        routing_threshold = mode == MODE_OFF ? UINT64_MAX : SMALL_SIZE;
 }
 
 static void load(void)
 {
     const char *host = secure_getenv("BLASD_HOST_BLAS");
 
-    loaded.mode = choose("BLASD_MODE", (const char *[]){ "auto", "require", "off" });
-    loaded.log = choose("BLASD_LOG", (const char *[]){ "none", "summary", "calls" });
     snprintf(loaded.host_blas, sizeof loaded.host_blas, "%s", host ? host : "");
-    if (loaded.log == LOG_SUMMARY)
-        journal_summarise_at_exit();
-}
-
-/* A program may leave even its first BLAS call to its children, whose calls it must sum up. */
-__attribute__((constructor)) static void count_from_the_start(void)
-{
-    const char *log = getenv("BLASD_LOG");
-
-    if (log && strcasecmp(log, "summary") == 0)
-        journal_summarise_at_exit();
+    if (variant_only_forwards()) {
+        set_mode(MODE_OFF);
+        return;
+    }
+    loaded.log = choose(&LOG_VARIABLE);
+    loaded.counts_all = loaded.log == LOG_SUMMARY || report_is_wanted();
+    summary_begin(loaded.log == LOG_SUMMARY);
+    set_mode(choose(&MODE_VARIABLE));
 }
 
 const struct settings *settings(void)
@@ -52,4 +52,24 @@ const struct settings *settings(void)
 
     pthread_once(&once, load);
     return &loaded;
+}
+
+int blasd_set_mode(const char *mode)
+{
+    const char *const *words = MODE_VARIABLE.words;
+    const int choice = mode ? variable_parse(&MODE_VARIABLE, mode) : -1;
+
+    if (choice < 0) {
+        say("the mode cannot be \"%s\"; it must be %s, %s or %s", mode ? mode : "", words[0],
+            words[1], words[2]);
+        return -1;
+    }
+    settings();
+    set_mode(choice);
+    return 0;
+}
+
+void blasd_set_mode_r(const char *const *mode)
+{
+    blasd_set_mode(*mode);
 }

@@ -6,8 +6,6 @@
 
 #include "client/generate/generate.h"
 
-static const struct signature first = { .convention = C_API, .integer = "int64_t" };
-
 static void print_prototype(const struct signature *s)
 {
     printf("blasd_status blasd_%s(blasd *connection, ", s->name);
@@ -19,7 +17,7 @@ static void print_prototypes(void)
 {
     const struct routine *previous = NULL;
 
-    for (struct signature s = first; signature_next(&s); previous = s.routine) {
+    for (struct signature s = { 0 }; signature_next(&s); previous = s.routine) {
         if (s.routine != previous)
             printf("\n/* %s */\n", s.routine->summary);
         print_prototype(&s);
@@ -56,7 +54,7 @@ void generate_header(const char *top)
 void generate_api(void)
 {
     printf("#include \"client/api.h\"\n");
-    for (struct signature s = first; signature_next(&s);) {
+    for (struct signature s = { 0 }; signature_next(&s);) {
         printf("\n");
         print_prototype(&s);
         printf("\n{\n    struct call call = ");

@@ -12,10 +12,12 @@ int main(int argc, char **argv)
         generate_header(argv[2]);
     else if (strcmp(what, "api") == 0)
         generate_api();
-    else if (strcmp(what, "blas") == 0 || strcmp(what, "preload") == 0)
-        generate_dropin(strcmp(what, "blas") == 0);
+    else if (strcmp(what, "symbols") == 0)
+        generate_symbols();
+    else if (strcmp(what, "stubs") == 0)
+        generate_stubs();
     else
-        errx(2, "usage: generate header SRCDIR | api | blas | preload");
+        errx(2, "usage: generate header SRCDIR | api | symbols | stubs");
     if (fclose(stdout) != 0)
         err(EXIT_FAILURE, "writing");
     return EXIT_SUCCESS;

@@ -175,7 +175,9 @@ blasd_status binding_call(const struct binding *binding, const struct problem *p
     const enum precision result_type = routine_type_of(r, RESULT);
     const bool has_result = routine_takes(r, RESULT);
     const bool sub = has_result && convention == CBLAS && precision_is_complex(result_type);
-    const bool returns_result = has_result && convention != C_API && !sub;
+    const bool result_first = has_result && binding->as_f2c && precision_is_complex(result_type);
+    const bool returns_result = has_result && convention != C_API && !sub && !result_first;
+    const bool widens = binding->as_f2c && result_type == PREC_S && !(r->traits & GIVES_INDEX);
     struct frame f = { .binding = binding };
     ffi_type *return_type = convention == C_API ? &ffi_type_sint32 : &ffi_type_void;
     union value value = { 0 };
@@ -184,19 +186,24 @@ blasd_status binding_call(const struct binding *binding, const struct problem *p
 
     if (convention == C_API)
         pass_pointer(&f, binding->connection);
+    if (result_first)
+        pass_pointer(&f, address[RESULT]);
     for (const enum argument *a = r->arguments; *a; a++)
-        if (!(*a == LAYOUT && convention == FORTRAN) && !(*a == RESULT && returns_result))
+        if (!(*a == LAYOUT && convention == FORTRAN) &&
+            !(*a == RESULT && (returns_result || result_first)))
             pass_argument(&f, p, *a, address[*a]);
     if (convention == FORTRAN)
         pass_lengths(&f, r);
     if (returns_result)
         return_type = r->traits & GIVES_INDEX ? integer_type(binding->integer_bits)
-                                              : number_type(result_type);
+                                              : number_type(widens ? PREC_D : result_type);
 
     snprintf(name, sizeof name, "%s%s", r->name, sub ? "_sub" : "");
     assert_int_equal(ffi_prep_cif(&cif, FFI_DEFAULT_ABI, f.count, return_type, f.types), FFI_OK);
     ffi_call(&cif, binding_find(binding, name), &value, f.arguments);
 
+    if (returns_result && widens)
+        value.floats[0] = (float)value.doubles[0];
     if (returns_result)
         store_result(binding, p, value, address[RESULT]);
     return convention == C_API ? (blasd_status)value.returned : BLASD_OK;

@@ -9,6 +9,7 @@ enum convention { FORTRAN, CBLAS, C_API };
 struct binding {
     enum convention convention;
     int integer_bits;
+    bool as_f2c; /* a function returns a float as a double, and stores a complex value */
     const char *prefix, *suffix; /* around the BLAS name */
     void *library;               /* from dlopen */
     void *connection;            /* for the C API */

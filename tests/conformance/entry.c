@@ -14,26 +14,29 @@
 /* clang-format off */
 static const struct way {
     const char *name;
-    const char *file; /* NULL for libblasd, which this program links */
+    const char *file; /* a host, for the preload library; NULL for libblasd, which this program links */
     enum convention convention;
     int integer_bits;
     const char *prefix, *suffix;
     enum memory memory;
+    bool as_f2c;
 } ways[] = {
-    { "fortran",           DROP_IN, FORTRAN, 32, "",             "_",    MEMORY_ORDINARY },
-    { "cblas",             DROP_IN, CBLAS,   32, "cblas_",       "",     MEMORY_ORDINARY },
-    { "preload-fortran",   PRELOAD, FORTRAN, 32, "",             "_",    MEMORY_ORDINARY },
-    { "preload-cblas",     PRELOAD, CBLAS,   32, "cblas_",       "",     MEMORY_ORDINARY },
-    { "preload-fortran64", PRELOAD, FORTRAN, 64, "",             "_64_", MEMORY_ORDINARY },
-    { "preload-cblas64",   PRELOAD, CBLAS,   64, "cblas_",       "64_",  MEMORY_ORDINARY },
-    { "wheel-fortran",     PRELOAD, FORTRAN, 32, "scipy_",       "_",    MEMORY_ORDINARY },
-    { "wheel-cblas",       PRELOAD, CBLAS,   32, "scipy_cblas_", "",     MEMORY_ORDINARY },
-    { "wheel-fortran64",   PRELOAD, FORTRAN, 64, "scipy_",       "_64_", MEMORY_ORDINARY },
-    { "wheel-cblas64",     PRELOAD, CBLAS,   64, "scipy_cblas_", "64_",  MEMORY_ORDINARY },
-    { "api-ordinary",      NULL,    C_API,   64, "blasd_",       "",     MEMORY_ORDINARY },
-    { "api-shared",        NULL,    C_API,   64, "blasd_",       "",     MEMORY_SHARED },
-    { "api-device",        NULL,    C_API,   64, "blasd_",       "",     MEMORY_DEVICE },
-    { "api-mixed",         NULL,    C_API,   64, "blasd_",       "",     MEMORY_MIXED },
+    { "fortran",           DROP_IN,       FORTRAN, 32, "",             "_" },
+    { "cblas",             DROP_IN,       CBLAS,   32, "cblas_",       "" },
+    { "preload-fortran",   "plain.so",    FORTRAN, 32, "",             "_" },
+    { "preload-cblas",     "plain.so",    CBLAS,   32, "cblas_",       "" },
+    { "preload-fortran64", "suffixed.so", FORTRAN, 64, "",             "_64_" },
+    { "preload-cblas64",   "suffixed.so", CBLAS,   64, "cblas_",       "64_" },
+    { "ilp64-f2c",         "f2c.so",      FORTRAN, 64, "",             "", .as_f2c = true },
+    { "ilp64-cblas",       "f2c.so",      CBLAS,   64, "cblas_",       "" },
+    { "wheel-fortran",     "wheel.so",    FORTRAN, 32, "scipy_",       "_" },
+    { "wheel-cblas",       "wheel.so",    CBLAS,   32, "scipy_cblas_", "" },
+    { "wheel-fortran64",   "wheel64.so",  FORTRAN, 64, "scipy_",       "_64_" },
+    { "wheel-cblas64",     "wheel64.so",  CBLAS,   64, "scipy_cblas_", "64_" },
+    { "api-ordinary",      NULL,          C_API,   64, "blasd_",       "",     MEMORY_ORDINARY },
+    { "api-shared",        NULL,          C_API,   64, "blasd_",       "",     MEMORY_SHARED },
+    { "api-device",        NULL,          C_API,   64, "blasd_",       "",     MEMORY_DEVICE },
+    { "api-mixed",         NULL,          C_API,   64, "blasd_",       "",     MEMORY_MIXED },
 };
 /* clang-format on */
 
@@ -43,17 +46,38 @@ void entry_print_names(FILE *out)
         fprintf(out, "%s\n", ways[i].name);
 }
 
+/* The preload library sees the reference BLAS too, so it is off except while it is being tested. */
+static int (*set_preloaded_mode)(const char *mode);
+
+static void *load_host(const char *file, const char *folder)
+{
+    const char *hosts = getenv("PROBED_HOSTS");
+    char path[PATH_MAX];
+
+    if (!hosts)
+        errx(2, "PROBED_HOSTS must name the folder that probed-hosts.sh has filled");
+    snprintf(path, sizeof path, "%s/" PRELOAD, folder);
+    *(void **)&set_preloaded_mode = dlsym(load_privately(path), "blasd_set_mode");
+    if (!set_preloaded_mode || set_preloaded_mode("off") != 0)
+        errx(EXIT_FAILURE, "cannot set the mode of %s", path);
+    snprintf(path, sizeof path, "%s/%s", hosts, file);
+    return load_privately(path);
+}
+
 static struct binding open_way(const struct way *way, const char *folder)
 {
     struct binding binding = { .convention = way->convention,
                                .integer_bits = way->integer_bits,
                                .prefix = way->prefix,
                                .suffix = way->suffix,
+                               .as_f2c = way->as_f2c,
                                .library = RTLD_DEFAULT };
     char path[PATH_MAX];
     blasd *connection;
 
-    if (way->file) {
+    if (way->file && strcmp(way->file, DROP_IN) != 0) {
+        binding.library = load_host(way->file, folder);
+    } else if (way->file) {
         snprintf(path, sizeof path, "%s/%s", folder, way->file);
         binding.library = load_privately(path);
     } else if (blasd_connect(NULL, &connection) == BLASD_OK) {
@@ -136,8 +160,13 @@ static bool is_idle(const struct problem *p)
 
 void entry_call(struct entry *entry, const struct problem *p, void *const address[ARGUMENT_COUNT])
 {
-    const blasd_status status = binding_call(&entry->binding, p, address);
+    blasd_status status;
 
+    if (set_preloaded_mode)
+        set_preloaded_mode("require");
+    status = binding_call(&entry->binding, p, address);
+    if (set_preloaded_mode)
+        set_preloaded_mode("off");
     entry->calls++;
     entry->idle_calls += is_idle(p);
     if (status != BLASD_OK)

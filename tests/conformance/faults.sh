@@ -18,6 +18,8 @@ END
 expect 1 'GEMMK=1' blasctl reload --any-device "$work/m1.json"
 status_is generation 0 || fail "a refused file changed the parameters"
 
+# shellcheck source=tests/conformance/probed-hosts.sh
+. "$srcdir/tests/conformance/probed-hosts.sh"
 for entry in fortran preload-cblas64 api-ordinary; do
     conform far "$entry" --cases 4
 done

@@ -12,13 +12,13 @@ exports "$REFERENCE_BLAS" >"$work/reference"
 exports "$libraries/libblas.so.3" >"$work/drop-in"
 exports "$libraries/libblasd-preload.so" >"$work/preload"
 grep -qx dgemm_ "$work/reference" || fail "$REFERENCE_BLAS exports no dgemm_"
-grep -qx dgemm_ "$work/preload" || fail "the preload library exports no dgemm_"
+grep -qx blasd_summary "$work/preload" || fail "the preload library exports no blasd_summary"
 
 # LAPACK binds eagerly, so one missing symbol stops a program from starting.
 missing=$(comm -23 "$work/reference" "$work/drop-in")
 [[ -z $missing ]] || fail "libblas.so.3 lacks: $missing"
 
-# It would displace the handlers with which NumPy and R turn a bad argument into an exception.
-if grep xerbla "$work/preload"; then
-    fail "the preload library exports an error handler"
+# A BLAS symbol would change what the loader binds. An xerbla would displace NumPy's and R's.
+if grep -v 'blasd_\|^__' "$work/preload"; then
+    fail "the preload library exports more than its own functions"
 fi

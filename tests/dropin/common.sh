@@ -82,3 +82,11 @@ said() {
         [[ ${lines[i - 1]} =~ ${!i} ]] || fail "\"${lines[i - 1]}\" does not match \"${!i}\""
     done
 }
+
+# summarised ROUTINE ON-DAEMON ON-HOST LIBRARY: the program's stderr is that summary.
+summarised() {
+    local calls="$(($2 + $3)) calls: $2 on the daemon, $3 on the host"
+    local seconds='[0-9]+\.[0-9]{3} s on the daemon, [0-9]+\.[0-9]{3} s on the host'
+
+    said "^blasd: pid $caller_pid: "{{caller,"$1"}": $calls; $seconds","host BLAS: $4"}'$'
+}

@@ -41,13 +41,13 @@ static double run(struct machine m, int calls)
                                .ldc = N,
                                .alpha.re = 1 };
     const struct offer offer = { { true, m.host / 100, 0, 50e9 }, .copiers = 10 };
-    struct entry entry = { .family = &(struct family){ 0 } };
+    struct binding binding = { .host = &(struct host){ 0 } };
     const double start = simulated;
     double settled = 0;
 
     for (int i = 0; i < calls; i++) {
         struct forecast f = { 0 };
-        const char *reason = forecast_begin(&f, &entry, &call);
+        const char *reason = forecast_begin(&f, &binding, &call);
         double seconds;
 
         if (!reason) {
@@ -59,7 +59,6 @@ static double run(struct machine m, int calls)
         settled = reason ? simulated + 0.13 : settled;
         forecast_learn(&f, reason ? ON_HOST : ON_DAEMON, seconds);
     }
-    free(entry.lessons);
     return (simulated - start) / calls / m.host;
 }
 

@@ -1,6 +1,7 @@
 /*
  * A host BLAS whose speed a test chooses. It skips zeros, so on the caller's sparse matrices it
- * beats any device; with SLOW_HOST set it also sleeps, and loses to any.
+ * beats any device; with SLOW_HOST set it also sleeps, and loses to any. A value above 1 divides
+ * the sleep.
  */
 #include "tests/dropin/host.h"
 
@@ -16,9 +17,11 @@ dtrsm_function dtrsm_;
 
 static void account(const double *array, double flops)
 {
+    const char *slow = getenv("SLOW_HOST");
+
     count_host_call(&SLOW_FLOPS_PER_MICROSECOND, array);
-    if (getenv("SLOW_HOST"))
-        usleep((useconds_t)(flops / SLOW_FLOPS_PER_MICROSECOND));
+    if (slow)
+        usleep((useconds_t)(flops / SLOW_FLOPS_PER_MICROSECOND / strtod(slow, NULL)));
 }
 
 double ddot_(const int *n, const double *x, const int *incx, const double *y, const int *incy)

@@ -18,6 +18,9 @@ small_calls_go_to() {
 
 small_calls_go_to other.so -- "$work/other.so"
 small_calls_go_to mock.so LD_PRELOAD="$preload $mock" --
-small_calls_go_to other.so BLASD_HOST_BLAS="$work/other.so"
+small_calls_go_to other.so LD_PRELOAD="$preload $mock" BLASD_HOST_BLAS="$work/other.so" --
 small_calls_go_to other.so LD_PRELOAD= BLASD_HOST_BLAS="$work/other.so" -- "$drop_in"
 small_calls_go_to other.so BLASD_HOST_BLAS="$work/other.so" -- "$drop_in"
+
+# A caller that asks a library for a function by name gets that library's.
+small_calls_go_to mock.so BLASD_HOST_BLAS="$work/other.so"

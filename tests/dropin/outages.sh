@@ -9,7 +9,7 @@ launch LD_PRELOAD= BLASD_LOG=summary -- "$drop_in"
 send call dgemm 2
 receive
 quit
-said '^blasd: host BLAS: /' '^blasd: '{,'dgemm: '}'1 calls: 0 on the daemon, 1 on the host$'
+summarised dgemm 0 1 '/.*'
 
 # Absent
 launch SLOW_HOST=1

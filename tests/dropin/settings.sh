@@ -41,16 +41,25 @@ launch BLASD_MODE=require BLASD_LOG=summary
 must_compute daemon threads dgemm 8 10
 said
 quit
-said '^blasd: '{,'dgemm: '}'80 calls: 80 on the daemon, 0 on the host$'
+summarised dgemm 80 0 "$mock"
 
 echo "== children that end without exit are counted too"
 launch BLASD_MODE=require BLASD_LOG=summary
 must_compute daemon forks dgemm 8 10
 quit
-said '^blasd: '{,'dgemm: '}'90 calls: 90 on the daemon, 0 on the host$'
+summarised dgemm 90 0 "$mock"
 
 launch BLASD_LOG=summary
 must_compute mock.so threads ddot 8 10000
 quit
-said "^blasd: host BLAS: $mock$" \
-    '^blasd: '{,'ddot: '}'80000 calls: 0 on the daemon, 80000 on the host$'
+summarised ddot 0 80000 "$mock"
+
+echo "== the summary shows that no call came"
+launch BLASD_LOG=summary
+quit
+said "^blasd: pid $caller_pid: caller: 0 calls: "
+
+launch BLASD_MODE=sometimes
+must_compute mock.so call ddot 8
+quit
+said '^blasd: BLASD_MODE is "sometimes", but must be auto, require or off; using auto$'

@@ -5,12 +5,10 @@
 
 programs=$BLASD_BUILD/tests/extensions
 
-for library in libblas.so.3 libblasd-preload.so; do
-    exports=$(nm -D --defined-only --format=just-symbols "$BLASD_BUILD/.libs/$library")
-    grep -qx cblas_sgemm <<<"$exports"
-    ! grep -E 'hgemm|ihamax|batched|im2col|amin|omatcopy' <<<"$exports" ||
-        fail "$library would hide the host's own extensions"
-done
+exports=$(nm -D --defined-only --format=just-symbols "$BLASD_BUILD/.libs/libblas.so.3")
+grep -qx cblas_sgemm <<<"$exports"
+! grep -E 'hgemm|ihamax|batch|im2col|amin|omatcopy' <<<"$exports" ||
+    fail "libblas.so.3 would hide the host's own extensions"
 
 start_daemon --max-frame 256
 "$programs/routines" 1

@@ -29,7 +29,7 @@ folder=$(dirname "$blas")
 echo "a program with a BLAS of its own, through RPATH"
 compile -o "$work/dynamic" "$caller" "$blas" -Wl,-rpath,"$folder"
 expect 0 '' blasctl doctor -- "$work/dynamic"
-found ok BLAS "$work/dynamic calls blasd"
+found ok BLAS "$work/dynamic: calls come to blasd"
 found ok 'host BLAS' "$blas"
 found ok calls '0 ran on the daemon, 1 on the host'
 BLASD_MODE=require expect 0 '' blasctl doctor -- "$work/dynamic"
@@ -37,15 +37,30 @@ found ok calls '1 ran on the daemon, 0 on the host'
 
 echo "a BLAS that only a module loads, as in Python: our search for it is no bypass"
 expect 0 '' blasctl doctor -- /usr/bin/python3 -c 'import numpy; a = numpy.ones((9, 9)); a @ a[0]'
-found ok BLAS 'numpy.* calls blasd'
+found ok BLAS '_multiarray_umath.*: calls come to blasd'
 ! grep -E '^warning +BLAS' "$work/output" || fail "a false warning"
 
 echo "programs that bypass blasd"
 expect 0 '' blasctl doctor -- env -u LD_PRELOAD "$work/dynamic"
-found warning BLAS "$work/dynamic calls $blas, bypassing"
+found warning BLAS "$work/dynamic: calls go to $blas, bypassing"
 compile -o "$work/static" "$caller" "$folder/libblas.a"
 expect 0 '' blasctl doctor -- "$work/static"
 found warning calls 'linked statically'
+BLASD_MODE=require expect 1 '' blasctl doctor -- "$work/static"
+found problem calls 'linked statically'
+
+echo "alike findings are folded, and the worst come first"
+scipy=(/usr/bin/python3 -c 'import scipy.linalg, scipy.sparse.linalg; exit(1)')
+expect 1 '' blasctl doctor -- "${scipy[@]}"
+found ok BLAS ' and [0-9]+ more: calls come to blasd'
+(($(grep -c '^ok  *BLAS' "$work/output") == 1)) || fail "repeats"
+[[ $(cut -d' ' -f1 "$work/output" | uniq | xargs) =~ ^problem( warning)?\ ok$ ]] || fail "disorder"
+{ blasctl doctor --json -- "${scipy[@]}" || true; } | jq -e 'any(.files | length > 4)'
+
+echo "settings that would not do what was meant"
+BLASD_MODE=required expect 1 '^problem +settings +BLASD_MODE is "required"' blasctl doctor
+BLASD_LOG=all expect 1 '^problem +settings +BLASD_LOG is "all"' blasctl doctor
+BLASD_HOST_BLAS=$work/absent.so expect 1 '^problem +settings .*absent.so' blasctl doctor
 
 echo "OpenBLAS's LAPACK keeps LU to itself, and the reference LAPACK does not"
 compile -o "$work/solver" "$srcdir/tests/lifecycle/solver.c" "$folder/../lapack/liblapack.so.3"
@@ -56,4 +71,5 @@ found warning calls 'none came'
 expect 0 '' blasctl doctor --reference-lapack -- "$work/solver"
 found ok LAPACK '/lapack/liblapack.so'
 found ok calls '[1-9][0-9]* came to blasd'
-BLASD_LOG=summary expect 0 '^blasd: [1-9][0-9]* calls' blasctl run --reference-lapack "$work/solver"
+BLASD_LOG=summary expect 0 '^blasd: pid .* [1-9][0-9]* calls' \
+    blasctl run --reference-lapack "$work/solver"

@@ -6,6 +6,8 @@
 
 skip_if_sanitized
 programs=$(realpath "$srcdir/tests/programs")
+# shellcheck disable=SC2034
+system_libraries=${REFERENCE_BLAS%/*/*}
 export BLASD_MODE=require PYTHONDONTWRITEBYTECODE=1
 
 # need COMMAND PACKAGE
@@ -23,6 +25,15 @@ need_modules() {
     done
 }
 
+# conda_environment NAME PACKAGE...: sets $environment, which is kept from one run to the next.
+conda_environment() {
+    environment=$BLASD_BUILD/tests/programs/$1-environment
+    [[ ! -d $environment/bin ]] || return 0
+    need micromamba micromamba
+    micromamba create --quiet --yes --prefix "$environment" --override-channels \
+        --channel conda-forge "${@:2}" || skip "micromamba cannot install ${*:2}"
+}
+
 # same_answers COUNT COMMAND...: it prints the same with blasd, which serves that many calls.
 same_answers() {
     local least=$1
@@ -32,6 +43,27 @@ same_answers() {
     [[ -s $work/own ]] || fail "prints nothing: $*"
     served_at_least "$least" blasctl run -- "$@" >"$work/ours"
     cmp "$work/own" "$work/ours" || fail "other answers with blasd: $*"
+}
+
+# check_products COUNT COMPILER-ARGUMENT...: products.c prints the same in every mode.
+check_products() {
+    compile -I"$srcdir" -o "$work/products" "$programs/products.c" "${@:2}"
+    same_answers "$1" "$work/products"
+    for mode in auto off; do
+        BLASD_MODE=$mode blasctl run -- "$work/products" | cmp - "$work/own"
+        BLASD_MODE=$mode BLASD_LOG=calls blasctl run -- "$work/products" | cmp - "$work/own"
+    done
+}
+
+# check_steering LANGUAGE PRODUCT INTERPRETER...: runs the manual's example between two products.
+check_steering() {
+    local example
+
+    example=$(sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`/!p}" "$srcdir/docs/drop-in.md")
+    printf '%s\n' "$2" "$example" "$2" >"$work/steering"
+    BLASD_LOG=summary blasctl run -- "${@:3}" "$work/steering" >"$work/out" 2>"$work/log"
+    grep -E 'dgemm: 1 calls: 1 on the daemon' "$work/out" || fail "no summary in mid-run"
+    grep -E 'dgemm: 2 calls: 1 on the daemon, 1 on' "$work/log" || fail "the mode did not change"
 }
 
 # check_python PYTHON: NumPy's answers, and SciPy's own tests of the BLAS.

@@ -6,13 +6,7 @@
 . "${srcdir:?}/tests/programs/common.sh"
 
 if [[ -z ${CONDA_PYTHON-} ]]; then
-    environment=$BLASD_BUILD/tests/programs/conda-environment
+    conda_environment conda numpy scipy scipy-tests pytest hypothesis
     CONDA_PYTHON=$environment/bin/python
-    if [[ ! -x $CONDA_PYTHON ]]; then
-        need micromamba micromamba
-        micromamba create --quiet --yes --prefix "$environment" --override-channels \
-            --channel conda-forge numpy scipy scipy-tests pytest hypothesis ||
-            skip "micromamba cannot install NumPy and SciPy"
-    fi
 fi
 check_python "$CONDA_PYTHON"

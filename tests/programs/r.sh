@@ -7,3 +7,4 @@
 need Rscript r-base-core
 start_daemon
 same_answers 12 Rscript --vanilla "$programs/answers.R"
+check_steering r 'a <- matrix(1, 300, 300) %*% matrix(1, 300, 300)' Rscript --vanilla

@@ -1,7 +1,7 @@
 /* The symbols of libblas.so.3 that take a few numbers or letters, and so run in the caller. */
 #include <math.h>
 
-#include "client/dropin/xerbla.h"
+#include "client/dropin/system/xerbla.h"
 #include "client/rotation.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */

@@ -1,14 +1,11 @@
 /* libblas.so.3 reports errors as the reference BLAS does. */
 #include <ctype.h>
-#include <string.h>
 
-#include "client/dropin/flavour.h"
-#include "client/dropin/xerbla.h"
+#include "client/dropin/system/xerbla.h"
+#include "client/dropin/variant.h"
 
 /* The reference pads shorter names with blanks. */
 enum { FORTRAN_NAME_LENGTH = 6 };
-
-const bool blasd_is_preloaded = false;
 
 void report_in_fortran(const char *routine, int position)
 {
@@ -23,15 +20,16 @@ void report_in_fortran(const char *routine, int position)
     xerbla_(name, &position, length);
 }
 
-bool report_argument(const struct entry *entry, const struct call *call, enum param param)
+bool variant_report_argument(const struct binding *binding, const struct call *call,
+                             enum param param)
 {
     const int position = routine_position(&routines[call->op], param);
 
-    if (entry->family->cblas) {
+    if (binding->symbol->cblas) {
         RowMajorStrg = 0; /* the position is the caller's own, and needs no translating */
-        cblas_xerbla(position, entry->name, "");
+        cblas_xerbla(position, binding->name, "");
         return true;
     }
-    report_in_fortran(entry->name, position);
+    report_in_fortran(binding->name, position);
     return true;
 }

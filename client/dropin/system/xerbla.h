@@ -1,6 +1,6 @@
 /* The default error handlers. A program replaces them by defining its own. */
-#ifndef CLIENT_DROPIN_XERBLA_H
-#define CLIENT_DROPIN_XERBLA_H
+#ifndef CLIENT_DROPIN_SYSTEM_XERBLA_H
+#define CLIENT_DROPIN_SYSTEM_XERBLA_H
 
 #include <stddef.h>
 

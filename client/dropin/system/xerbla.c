@@ -1,11 +1,11 @@
 /* Apart from their callers, so that no compiler binds a call to them. */
-#include "client/dropin/xerbla.h"
+#include "client/dropin/system/xerbla.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "client/dropin/journal.h"
+#include "client/dropin/log.h"
 
 /* Callers in C often leave the length out. */
 enum { MAX_NAME_LENGTH = 32 };

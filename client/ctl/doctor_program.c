@@ -1,0 +1,83 @@
+#include "client/ctl/doctor_program.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "client/ctl/trace.h"
+
+static void judge_lapack(json_t *findings, const char *library, bool reference_lapack)
+{
+    const char *remedy = reference_lapack
+                             ? "; link with -llapack -lblas, or for R see `man blasctl`"
+                             : "; try --reference-lapack";
+
+    if (strncmp(library, SYSTEM_LIBDIR, strlen(SYSTEM_LIBDIR)) != 0)
+        remedy = "";
+    /* The OpenBLAS in pip's wheels binds its calls to itself. */
+    if (strstr(basename(library), "scipy_openblas") || strstr(basename(library), "mkl"))
+        findings_add(findings, WARNING, "LAPACK",
+                     "%s computes all of LAPACK itself, bypassing blasd", library);
+    else if (strcasestr(library, "openblas"))
+        findings_add(findings, WARNING, "LAPACK",
+                     "%s computes LU and Cholesky itself, bypassing blasd%s", library, remedy);
+    else
+        findings_add(findings, FINE, "LAPACK", "%s", library);
+}
+
+static void judge_calls(json_t *findings, const struct trace *trace)
+{
+    const long long calls = trace->on_daemon + trace->on_host;
+
+    if (calls > 0)
+        findings_add(findings, FINE, "calls",
+                     "%lld came to blasd: %lld ran on the daemon, %lld on the host%s", calls,
+                     trace->on_daemon, trace->on_host,
+                     trace->on_daemon ? "" : "; BLASD_LOG=calls says why");
+    else if (json_object_size(trace->unknown_hosts) + json_object_size(trace->bypassers) > 0)
+        findings_add(findings, level_of_bypass(), "calls", "none came to blasd");
+    else if (json_object_size(trace->callers) > 0)
+        findings_add(findings, level_of_bypass(), "calls",
+                     "none came to blasd: the program made none, or ended without calling exit");
+    else
+        findings_add(findings, level_of_bypass(), "calls",
+                     "none came to blasd: the program uses no BLAS, or bypasses blasd with one "
+                     "that is linked statically");
+}
+
+static void judge_trace(json_t *findings, const char *program, const struct trace *trace,
+                        bool reference_lapack)
+{
+    const char *key;
+    json_t *value;
+
+    if (WIFSIGNALED(trace->wait_status))
+        findings_add(findings, PROBLEM, "program", "%s was killed by signal %d", program,
+                     WTERMSIG(trace->wait_status));
+    else if (trace->wait_status != 0)
+        findings_add(findings, PROBLEM, "program", "%s exited with status %d", program,
+                     WEXITSTATUS(trace->wait_status));
+    json_object_foreach(trace->problems, key, value)
+        findings_add(findings, PROBLEM, "settings", "%s", json_string_value(value));
+    findings_add_files(findings, level_of_bypass(), "host BLAS", trace->unknown_hosts);
+    findings_add_files(findings, level_of_bypass(), "BLAS", trace->bypassers);
+    if (trace->wait_status == 0 || json_object_size(trace->callers) > 0)
+        judge_calls(findings, trace);
+    json_object_foreach(trace->hosts, key, value)
+        findings_add(findings, FINE, "host BLAS", "%s, with %s-bit integers", key,
+                     json_string_value(value));
+    findings_add_files(findings, FINE, "BLAS", trace->callers);
+    json_object_foreach(trace->lapack, key, value)
+        judge_lapack(findings, key, reference_lapack);
+}
+
+void check_program(json_t *findings, char **argv, bool reference_lapack)
+{
+    struct trace trace;
+    struct error err;
+
+    if (trace_program(argv, reference_lapack, &trace, &err))
+        findings_add(findings, PROBLEM, "program", "%s", err.text);
+    else
+        judge_trace(findings, argv[0], &trace, reference_lapack);
+    trace_release(&trace);
+}

@@ -1,0 +1,120 @@
+#include "client/dropin/arguments.h"
+
+#include <complex.h>
+#include <string.h>
+
+#include "client/dropin/passing.h"
+#include "client/dropin/values.h"
+
+static enum passing passing_of(const struct binding *binding, enum param p)
+{
+    const struct symbol *s = binding->symbol;
+
+    return param_passing(&routines[s->op], s->precision, s->cblas, p);
+}
+
+static int first_word(const struct binding *binding)
+{
+    return binding->result == RESULT_THROUGH_POINTER;
+}
+
+void arguments_copy(struct arguments *out, const struct frame *frame, int count)
+{
+    *out = (struct arguments){ .reals = { frame->reals[0], frame->reals[1] } };
+    for (int i = 0; i < MAX_WORDS; i++)
+        out->words[i] = i < count ? frame_word(frame, i) : (union word){ 1 };
+}
+
+void arguments_read_integers(struct arguments *out, const struct frame *frame,
+                             const struct binding *binding, struct call *call)
+{
+    const struct symbol *s = binding->symbol;
+    const struct routine *r = &routines[s->op];
+    int count = first_word(binding);
+
+    *call = (struct call){ .op = s->op, .precision = s->precision };
+    for (const enum param *p = r->params; *p; p++) {
+        const enum passing passing = passing_of(binding, *p);
+
+        if (*p == P_LAYOUT && passing == NOT_PASSED)
+            call->layout = BLASD_COL_MAJOR;
+        else if (param_is_integer(*p) && r->level == 1 && *p != P_N && call->n <= 0)
+            call->integer[*p] = 1; /* an empty vector's increment need not be there to read */
+        else if (param_is_integer(*p))
+            call->integer[*p] =
+                value_of(*p, frame_word(frame, count), s->cblas, binding->host->wide);
+        count += passing == BY_VALUE || passing == BY_ADDRESS;
+    }
+    arguments_copy(out, frame, count);
+}
+
+void arguments_read_rest(struct arguments *arguments, const struct binding *binding,
+                         struct call *call, void *operands[OPERAND_COUNT])
+{
+    const union word *word = arguments->words + first_word(binding);
+    const union real *real = arguments->reals;
+
+    operands[OPERAND_RESULT] = first_word(binding) ? arguments->words->pointer : arguments->result;
+    for (const enum param *p = routines[call->op].params; *p; p++) {
+        const enum passing passing = passing_of(binding, *p);
+
+        if (passing == IN_REAL_REGISTER)
+            call_load(call, *p, real++);
+        else if (passing == BY_ADDRESS && param_is_operand(*p))
+            operands[*p - P_A] = word->pointer;
+        else if (passing == BY_ADDRESS && !param_is_integer(*p))
+            call_load(call, *p, word->pointer);
+        word += passing == BY_VALUE || passing == BY_ADDRESS;
+    }
+}
+
+/*
+ * Both processors pass words and floating-point values in registers of their own, and a function
+ * ignores those that it does not take. So one type of call fits every routine.
+ */
+#define FIVE(x, i) x(i), x((i) + 1), x((i) + 2), x((i) + 3), x((i) + 4)
+#define ALL_WORDS(x) FIVE(x, 0), FIVE(x, 5), FIVE(x, 10), FIVE(x, 15)
+#define WORD_TYPE(i) int64_t
+#define WORD_VALUE(i) a->words[i].integer
+#define CALL_RETURNING(type)                                                                       \
+    ((type(*)(double, double, ALL_WORDS(WORD_TYPE)))binding->function)(                            \
+        a->reals[0].wide, a->reals[1].wide, ALL_WORDS(WORD_VALUE))
+
+void arguments_pass_on(const struct arguments *arguments, const struct binding *binding,
+                       struct frame *frame)
+{
+    const struct arguments *a = arguments;
+
+    if (routine_finds_index(&routines[binding->symbol->op]) || first_word(binding)) {
+        frame_return(frame, (union word){ CALL_RETURNING(int64_t) });
+    } else {
+        const double complex registers = CALL_RETURNING(double complex);
+
+        frame->reals[0].wide = creal(registers);
+        frame->reals[1].wide = cimag(registers);
+    }
+}
+
+void arguments_give_result(const struct arguments *arguments, const struct binding *binding,
+                           const struct call *call, struct frame *frame)
+{
+    const struct routine *r = &routines[call->op];
+    const enum precision type = call_operand_precision(call, OPERAND_RESULT);
+    const struct scalar value = scalar_load(type, arguments->result, 0);
+    int64_t index;
+
+    if (routine_finds_index(r)) {
+        /* Fortran counts from 1 and CBLAS from 0, but both give 0 for an empty vector. */
+        memcpy(&index, arguments->result, sizeof index);
+        frame_return(frame, (union word){ binding->symbol->cblas ? max64(index, 0) : index + 1 });
+    } else if (binding->result == RESULT_THROUGH_POINTER) {
+        frame_return(frame, arguments->words[0]);
+    } else if (precision_is_double(type) || binding->result == RESULT_AS_DOUBLE) {
+        frame->reals[0].wide = value.re;
+        frame->reals[1].wide = value.im;
+    } else {
+        /* x86-64 returns both parts of a float complex in one register, and Arm in two. */
+        frame->reals[0].narrow[0] = (float)value.re;
+        frame->reals[0].narrow[1] = frame->reals[1].narrow[0] = (float)value.im;
+    }
+}

@@ -1,0 +1,46 @@
+/* Where the calls that enter by one stub go. It is settled at the first of them. */
+#ifndef CLIENT_DROPIN_BINDING_H
+#define CLIENT_DROPIN_BINDING_H
+
+#include "client/dropin/host.h"
+#include "client/dropin/stubs.h"
+
+struct binding {
+    void *function;      /* the host's; NULL if it lacks the routine */
+    struct host *host;   /* NULL if every call goes to the function untouched */
+    size_function *size; /* the symbol's, if there is a function for small calls to jump to */
+    const struct symbol *symbol;
+    enum result_style result;
+    void *gemm; /* the host's, in the same precision, or NULL */
+    struct lesson *lessons;
+    const char *name;
+};
+
+/*
+ * The trampoline calls this. It returns the function to jump to, or NULL if the call is done and
+ * the frame holds its result.
+ */
+void *dispatch(struct frame *frame, unsigned stub);
+
+/*
+ * Gives the stub the binding that `bind` returns, unless another thread is sooner. `bind` may call
+ * the loader and the host: no signal handler interrupts it, and the program sees no trace of it.
+ */
+void binding_settle(unsigned stub, struct binding (*bind)(unsigned stub));
+
+/* Whether this thread is within binding_settle for the stub, so that a call has come full circle.
+ */
+bool binding_is_settling(unsigned stub);
+
+/* The binding to a host's function, or with a NULL host, to whatever else it is. */
+struct binding binding_to(struct host *host, const struct symbol *symbol, const char *name,
+                          void *function);
+
+/* Changes *binding to the library in BLASD_HOST_BLAS, if that is set and is called in the same way.
+ */
+bool binding_prefer_chosen(struct binding *binding);
+
+/* Whether the function is in one of our libraries. */
+bool is_in_blasd(const void *function);
+
+#endif

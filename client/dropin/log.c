@@ -1,0 +1,94 @@
+#include "client/dropin/log.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "client/descriptor.h"
+#include "client/dropin/report.h"
+#include "client/dropin/settings.h"
+#include "client/dropin/variant.h"
+#include "protocol/text.h"
+
+static struct file_id first_stderr;
+
+__attribute__((constructor)) static void note_stderr(void)
+{
+    first_stderr = file_id_of(STDERR_FILENO);
+}
+
+/* Not through stdio: the program may have closed the stream, or a signal may jump out of its lock.
+ */
+void log_text(const char *text)
+{
+    ssize_t written = 1;
+
+    for (size_t left = strlen(text); left > 0 && written > 0; left -= written, text += written)
+        written = TEMP_FAILURE_RETRY(write(STDERR_FILENO, text, left));
+}
+
+static void say_line(const char *format, va_list args)
+{
+    char line[PRINTED_LINE_SIZE];
+
+    vformat_line(line, "blasd: ", format, args);
+    log_text(line);
+}
+
+void say(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    say_line(format, args);
+    va_end(args);
+}
+
+void notify(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    if (descriptor_is(STDERR_FILENO, first_stderr))
+        say_line(format, args);
+    va_end(args);
+}
+
+void die(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    say_line(format, args);
+    va_end(args);
+    exit(EXIT_FAILURE);
+}
+
+void log_host(struct host *host)
+{
+    if (atomic_exchange(&host->used, true) || variant_only_forwards())
+        return;
+    if (host->state == HOST_KNOWN) {
+        report(REPORT_HOST, host->path, host->wide ? "64" : "32");
+        return;
+    }
+    report(REPORT_UNKNOWN, host->path, host_doubt(host));
+    if (settings()->mode == MODE_REQUIRE || settings()->log == LOG_CALLS)
+        say("calls to %s go there untouched: %s", host->path, host_doubt(host));
+}
+
+void log_call(const struct call *call, enum venue venue, const char *reason,
+              const double expected[VENUE_COUNT])
+{
+    const char *place = venue == ON_DAEMON ? "daemon" : "host";
+    char text[128];
+
+    if (settings()->log != LOG_CALLS)
+        return;
+    call_describe(call, text, sizeof text);
+    if (expected[ON_DAEMON] > 0 && expected[ON_HOST] > 0)
+        say("%s: %s (%s; expected %.2f ms on the host, %.2f ms on the daemon)", text, place, reason,
+            1e3 * expected[ON_HOST], 1e3 * expected[ON_DAEMON]);
+    else
+        say("%s: %s (%s)", text, place, reason);
+}

@@ -1,0 +1,35 @@
+/* The preload library's stubs, and what each stands for. */
+#ifndef CLIENT_DROPIN_PRELOAD_STUB_H
+#define CLIENT_DROPIN_PRELOAD_STUB_H
+
+#include <stdatomic.h>
+
+#include "client/dropin/symbol.h"
+
+enum stub_kind {
+    STUB_UNUSED,
+    STUB_BLAS,   /* a function with a BLAS routine's name */
+    STUB_LAZY,   /* a slot for one, which the loader has yet to bind */
+    STUB_DLSYM,  /* so that the functions that it finds are redirected too */
+    STUB_DLADDR, /* so that a stub's address tells of its function's library */
+};
+
+struct stub {
+    _Atomic enum stub_kind kind;
+    char name[SYMBOL_SIZE];
+    void *function;         /* for STUB_LAZY, the code that has the loader bind the slot */
+    void **slot;            /* for STUB_LAZY */
+    atomic_bool from_dlsym; /* a caller has asked a library for it by name */
+};
+
+/* The one stub for these, which is made if need be. NULL if all are in use. */
+struct stub *stub_for(enum stub_kind kind, const char *name, void *function, void **slot);
+
+struct stub *stub_numbered(unsigned number);
+unsigned stub_number(const struct stub *stub);
+
+/* What callers jump to, or NULL for no stub; and the reverse. */
+void *stub_code(const struct stub *stub);
+struct stub *stub_at(const void *code);
+
+#endif

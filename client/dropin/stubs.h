@@ -1,0 +1,9 @@
+/* For C and for assembly. */
+#ifndef CLIENT_DROPIN_STUBS_H
+#define CLIENT_DROPIN_STUBS_H
+
+/* Enough for every symbol of a dozen host libraries. */
+#define MAX_STUBS 8192
+#define STUB_BYTES 16
+
+#endif

@@ -1,0 +1,78 @@
+#include "client/dropin/unusual.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "client/array.h"
+
+/* By trying, as fegetround misses a mode that was set in x86's SSE unit alone. */
+static bool rounds_to_nearest(void)
+{
+    volatile double one = 1, tiny = 0x1p-60;
+
+    return fegetround() == FE_TONEAREST && one + tiny == one && one - tiny == one;
+}
+
+const char *unusual_call(const struct call *call, int traps)
+{
+    struct error ignored;
+
+    if (!rounds_to_nearest())
+        return "the rounding is not to nearest";
+    /* The other exceptions leave an Inf or a NaN, by which we know of them. */
+    if (traps & (FE_UNDERFLOW | FE_INEXACT))
+        return "the program traps underflow or inexact results";
+    if (routine_position(&routines[call->op], P_ALPHA) && scalar_is(call->alpha, 0))
+        return "alpha is 0";
+    if (!isfinite(call->alpha.re + call->alpha.im + call->beta.re + call->beta.im))
+        return "alpha or beta is an Inf or a NaN";
+    return call_check(call, &ignored) ? "it is past the daemon's limits" : NULL;
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+    const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+/* A host that takes a batch's items in turn lets several add to one result. */
+static bool items_are_apart(const struct footprint *f)
+{
+    const int64_t span = (f->cols - 1) * f->pitch + f->rows;
+    int64_t *sorted = reallocarray(NULL, (size_t)f->items, sizeof *sorted);
+    bool apart = sorted;
+
+    for (int64_t i = 0; apart && i < f->items; i++)
+        sorted[i] = footprint_item(f, i);
+    if (apart)
+        qsort(sorted, (size_t)f->items, sizeof *sorted, compare_offsets);
+    for (int64_t i = 1; apart && i < f->items; i++)
+        apart = sorted[i] - sorted[i - 1] >= span;
+    free(sorted);
+    return apart;
+}
+
+/* Some of level 2 passes over zeros, and so would hide an Inf or a NaN that many a host shows. */
+static bool inputs_are_finite(const struct call *call, void *const operands[OPERAND_COUNT])
+{
+    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+        const struct array input = array_of_operand(call, i, operands[i]);
+
+        if (input.shape.access == ACCESS_READ &&
+            !array_is_finite(&input, array_whole(&input), NULL))
+            return false;
+    }
+    return true;
+}
+
+const char *unusual_operands(const struct call *call, void *const operands[OPERAND_COUNT])
+{
+    const struct footprint output = call_footprint(call, call_output(call));
+
+    if (output.offsets && !items_are_apart(&output))
+        return "its results may overlap";
+    if (routines[call->op].level == 2 && !inputs_are_finite(call, operands))
+        return "an operand holds an Inf or a NaN";
+    return NULL;
+}

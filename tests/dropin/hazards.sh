@@ -1,0 +1,47 @@
+#!/bin/bash
+# A program keeps its rounding, its exceptions, its descriptors and its signals, and can steer us.
+
+# shellcheck source=tests/dropin/common.sh
+. "${srcdir:?}/tests/dropin/common.sh"
+
+# trial ROUTINE ORDER NAME
+trial() {
+    echo "== $*" >&2
+    SLOW_HOST=${SLOW_HOST-1} LD_PRELOAD=$preload "$BLASD_BUILD/tests/dropin/hazards" "$mock" "$@"
+}
+
+start_daemon --staged
+trial dgemm "$large" rounding
+
+# In one round trip, in chunks, and in panels.
+for order in 140 "$large"; do
+    trial dgemm "$order" overflow
+    trial dtrsm "$order" overflow
+done
+SLOW_HOST=4 trial dgemm 1024 overflow
+
+BLASD_LOG=calls trial dgemm 256 overflow-often 2>"$work/log" || fail "$(cat "$work/log")"
+in_vain() {
+    sed -n "$1p" "$work/log" | grep -c 'host (the result holds an Inf'
+}
+(($(in_vain '/^always/,/^by turns/') == 1 && $(in_vain '/^by turns/,$') == 1)) ||
+    fail "data that keeps overflowing is paid for twice: $(cat "$work/log")"
+
+trial dgemm "$large" descriptors 2>"$work/stderr" || fail "$(cat "$work/stderr")"
+said '^== '
+trial dgemm "$large" jumps
+trial dtrsm 140 jumps
+
+expect 0 '^blasd: the mode cannot be "sometimes"' trial dgemm "$large" steering
+grep -Eq '^blasd: pid [0-9]+: ddot: 1 calls: 1 on the daemon, 0 on the host' "$work/output"
+grep -Eq 'dgemm: .* [1-9][0-9]* on the daemon, .* (0\.[1-9]|[1-9])[0-9.]* s on the host' "$work/output"
+
+echo "== an exception that a handler throws passes through a call, and the next is routed"
+c++ -I"$srcdir" -o "$work/thrower" "$srcdir/tests/dropin/thrower.cc" "$REFERENCE_BLAS" \
+    -Wl,-rpath,"${REFERENCE_BLAS%/*}"
+BLASD_MODE=off BLASD_LOG=calls LD_PRELOAD=$preload "$work/thrower" 2>"$work/stderr"
+said 'dgemm m=1000 ' 'dgemm m=2 '
+
+trial dgemm "$large" stderr
+wait "$daemon_pid"
+daemon_pid=

@@ -1,0 +1,36 @@
+#!/bin/bash
+# A library that passes calls on, wherever it stands among ours, sends none round in a circle.
+
+# shellcheck source=tests/dropin/binding/common.sh
+. "${srcdir:?}/tests/dropin/binding/common.sh"
+
+start_daemon
+mkdir host before
+ours=$(dirname "$drop_in")
+library host/libblas.so.3 tiny -DNAME='"narrow"' -Wl,-soname,libblas.so.3
+program main plugin -DMAIN host/libblas.so.3
+
+for ddot in -UNO_DDOT -DNO_DDOT; do
+    library shim.so shim $ddot
+    library before/libblas.so.3 shim $ddot -DTARGET="\"$drop_in\""
+    for path in host "$ours:host"; do
+        for preloads in ./shim.so "$preload ./shim.so" "./shim.so $preload"; do
+            prints 'shim narrow ok' env LD_LIBRARY_PATH="$path" LD_PRELOAD="$preloads" ./main
+        done
+    done
+    for preloads in '' "$preload"; do
+        prints 'shim narrow ok' env LD_LIBRARY_PATH="before:$ours:host" LD_PRELOAD="$preloads" ./main
+    done
+    prints 'narrow ok' env LD_LIBRARY_PATH="$ours:host" BLASD_HOST_BLAS=before/libblas.so.3 ./main
+done
+
+echo "== nor does one that is found as the host, and leads back to us"
+library before/libblas.so.3 shim -DTARGET="\"$drop_in\""
+prints 'narrow ok' env LD_LIBRARY_PATH="$ours:before:host" ./main
+
+echo "== with both of our libraries in a process, a call is routed and counted once"
+calls=$(status_of calls)
+LD_LIBRARY_PATH=$ours:host BLASD_MODE=require BLASD_LOG=summary \
+    prints ok blasctl run ./main 2>"$work/stderr"
+said 'main: 1 calls: 1 on the daemon' 'dgemm: 1 calls' 'host BLAS: host/libblas.so.3'
+status_is calls $((calls + 1))

@@ -1,0 +1,18 @@
+#!/bin/bash
+# Julia, which finds its BLAS by dlsym, gives its own answers through the daemon, and can steer us.
+# JULIA may name the program.
+
+# shellcheck source=tests/programs/common.sh
+. "${srcdir:?}/tests/programs/common.sh"
+
+if [[ -z ${JULIA-} ]]; then
+    conda_environment julia julia
+    JULIA=$environment/bin/julia
+fi
+export JULIA_DEPOT_PATH=$work/julia:
+
+start_daemon
+same_answers 24 "$JULIA" "$programs/answers.jl"
+BLASD_LOG=summary expect 0 'zgemm: 2 calls: 2 on the daemon' \
+    blasctl run -- "$JULIA" "$programs/answers.jl" >/dev/null
+check_steering julia 'a = ones(300, 300); a * a' "$JULIA"
