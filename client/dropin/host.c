@@ -109,20 +109,21 @@ void *host_function(const struct host *host, const char *stem)
 static struct host *find(const struct host *like)
 {
     for (struct host *host = hosts; host; host = host->next)
-        if (host->base == like->base && host->cblas == like->cblas &&
+        if (!host->stale && host->base == like->base && host->cblas == like->cblas &&
             strcmp(host->naming.prefix, like->naming.prefix) == 0 &&
             strcmp(host->naming.suffix, like->naming.suffix) == 0)
             return host;
     return NULL;
 }
 
-static struct host *add(const struct host *like)
+static struct host *add(const struct host *like, const char *path)
 {
-    struct host *host = malloc(sizeof *host), *known;
+    struct host *host = malloc(sizeof *host + strlen(path) + 1), *known;
 
     if (!host)
         return NULL;
     *host = *like;
+    host->path = memcpy(host + 1, path, strlen(path) + 1);
     host->state = probe_width(host);
     /* If the probe came back to us, this host has been judged on the way, and rightly. */
     host->next = hosts;
@@ -135,28 +136,26 @@ static struct host *add(const struct host *like)
 
 struct host *host_of(void *function, const struct symbol *symbol, struct naming naming)
 {
-    struct host like = { .naming = naming, .cblas = symbol->cblas }, *host;
+    struct host like = { .function = function, .naming = naming, .cblas = symbol->cblas };
+    struct host *host = NULL;
     char name[SYMBOL_SIZE];
     Dl_info info;
 
     if (!dladdr(function, &info))
         return NULL;
     like.base = info.dli_fbase;
-    like.path = info.dli_fname;
-    like.library = dlopen(like.path, RTLD_LAZY | RTLD_NOLOAD);
+    like.library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     if (!like.library) /* the program itself */
         like.library = dlopen(NULL, RTLD_LAZY);
     /* Many a C function is called daxpy or scopy, and takes whatever its author liked. */
     symbol_spell(naming, symbol->stem, name);
-    if (dlsym(like.library, name) != function) {
-        dlclose(like.library);
-        return NULL;
-    }
-    host = find(&like);
-    return host ? host : add(&like);
+    if (dlsym(like.library, name) == function && !(host = find(&like)))
+        host = add(&like, info.dli_fname);
+    dlclose(like.library);
+    return host;
 }
 
-const struct host *host_list(void)
+struct host *host_list(void)
 {
     return hosts;
 }

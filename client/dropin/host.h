@@ -25,14 +25,15 @@ enum result_style {
 /* The symbols of one library that share a naming and a convention. Never freed. */
 struct host {
     struct host *next;
-    void *library; /* held open for good */
-    const void *base;
-    const char *path;
+    void *library;               /* not held open, as the program may want it unloaded */
+    const void *base, *function; /* any one */
+    char *path;
     struct naming naming;
     bool cblas;
     enum host_state state;
-    bool wide;        /* its integers have 64 bits */
-    atomic_bool used; /* a call has been bound to it */
+    bool wide;         /* its integers have 64 bits */
+    atomic_bool used;  /* a call has been bound to it */
+    atomic_bool stale; /* another library has been loaded in its place */
     struct pace pace[PREC_COUNT];
 };
 
@@ -50,7 +51,7 @@ enum result_style host_result_style(const struct host *host, const struct symbol
 void *host_function(const struct host *host, const char *stem);
 
 /* The first of all that have been seen. */
-const struct host *host_list(void);
+struct host *host_list(void);
 
 /* Says why its calls are passed on untouched, or is NULL for a known host. */
 const char *host_doubt(const struct host *host);

@@ -7,12 +7,12 @@
 #define BRANCH_TARGET hint 34 /* bti c */
 #endif
 
-/* Each takes 16 bytes, and changes only a register that no function expects to be preserved. */
+/* Each takes 16 bytes, and changes only a register that neither functions nor linkage tables read. */
 .macro stub number
     .balign 16
     BRANCH_TARGET
 #ifdef __x86_64__
-    mov $\number, %r11d
+    mov $\number, %r10d
     jmp trampoline
 #else
     mov w9, \number

@@ -92,7 +92,7 @@ static void print_usage(FILE *out, const char *subject, const struct usage *u)
 static bool is_repeated(const struct host *host)
 {
     for (const struct host *other = host->next; other; other = other->next)
-        if (other->used && other->base == host->base && other->state == host->state &&
+        if (other->used && strcmp(other->path, host->path) == 0 && other->state == host->state &&
             other->wide == host->wide)
             return true;
     return false;

@@ -17,7 +17,7 @@
     .cfi_def_cfa_register %rbp
     sub $192, %rsp
     .set offset, 0
-    .irp register, rdi, rsi, rdx, rcx, r8, r9, rax, r10
+    .irp register, rdi, rsi, rdx, rcx, r8, r9, rax, r11 /* mold's lazy binding reads r11 */
     mov %\register, offset(%rsp)
     .set offset, offset + 8
     .endr
@@ -26,12 +26,12 @@
     .endr
 
     mov %rsp, %rdi
-    mov %r11d, %esi
+    mov %r10d, %esi
     call dispatch
-    mov %rax, %r11
+    mov %rax, %r10
 
     .set offset, 0
-    .irp register, rdi, rsi, rdx, rcx, r8, r9, rax, r10
+    .irp register, rdi, rsi, rdx, rcx, r8, r9, rax, r11
     mov offset(%rsp), %\register
     .set offset, offset + 8
     .endr
@@ -41,9 +41,9 @@
     leave
     .cfi_def_cfa %rsp, 8
     .cfi_restore %rbp
-    test %r11, %r11
+    test %r10, %r10
     jz 1f
-    jmp *%r11
+    jmp *%r10
 1:  ret
 
 #else

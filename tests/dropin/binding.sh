@@ -44,6 +44,10 @@ echo "== a module takes the place of one that was unloaded"
 unchanged 'narrow ok wide ok' 'ok ok' ./loader \
     lazy=./a.so call=./a.so close=./a.so lazy=./b.so call=./b.so
 unchanged 'wide ok' ok ./loader now=./a.so close=./a.so now=./b.so call=./b.so
+library own.so plugin "$sources/tiny.c" -DNAME='"narrow"'
+library own64.so plugin "$sources/tiny.c" -DNAME='"wide"' -DINT=int64_t
+unchanged 'narrow ok wide ok' 'ok ok' ./loader \
+    now=./own.so call=./own.so close=./own.so now=./own64.so call=./own64.so
 
 echo "== what only shares a name is left alone, and no BLAS appears where there was none"
 library namesakes.so namesakes

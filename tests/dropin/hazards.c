@@ -177,12 +177,12 @@ static void data_in_stderr(void)
 }
 
 static sigjmp_buf back;
-static pthread_t main_thread;
+static _Thread_local volatile sig_atomic_t is_main_thread;
 
 static void jump_back(int signal)
 {
     (void)signal;
-    if (!pthread_equal(pthread_self(), main_thread))
+    if (!is_main_thread)
         abort();
     siglongjmp(back, 1);
 }
@@ -226,7 +226,7 @@ static void jumps(void)
     pthread_t bystander;
     double seconds;
 
-    main_thread = pthread_self();
+    is_main_thread = true;
     REQUIRE(pthread_create(&bystander, NULL, stand_by, NULL) == 0);
     signal(SIGALRM, jump_back);
     prepare();

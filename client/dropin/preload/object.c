@@ -33,7 +33,7 @@ struct object object_of(const struct dl_phdr_info *info)
     return object;
 }
 
-static bool contains(const struct object *object, const void *address, unsigned flags)
+bool object_contains(const struct object *object, const void *address, unsigned flags)
 {
     for (int i = 0; i < object->info.dlpi_phnum; i++) {
         const Elf64_Phdr *h = &object->info.dlpi_phdr[i];
@@ -57,7 +57,7 @@ static int look_for_address(struct dl_phdr_info *info, size_t size, void *argume
 
     (void)size;
     search->found = object_of(info);
-    return contains(&search->found, search->address, search->flags);
+    return object_contains(&search->found, search->address, search->flags);
 }
 
 bool object_at(const void *address, unsigned flags, struct object *out)
@@ -114,11 +114,11 @@ static bool describe(const struct object *object, const Elf64_Rela *relocation,
     import->slot = address_in(object, relocation->r_offset);
     if ((kind != CALL && kind != ADDRESS && kind != POINTER) || relocation->r_addend != 0 ||
         (uintptr_t)import->slot % sizeof *import->slot != 0 ||
-        !contains(object, import->slot, PF_W))
+        !object_contains(object, import->slot, PF_W))
         return false;
     /* Until it is bound, a call's slot leads back into the object's own linkage table. */
     import->lazy =
-        kind == CALL && contains(object, *import->slot, PF_X) &&
+        kind == CALL && object_contains(object, *import->slot, PF_X) &&
         (symbol->st_shndx == SHN_UNDEF || *import->slot != address_in(object, symbol->st_value));
     import->versioned = versions && versions[ELF64_R_SYM(relocation->r_info)] > VER_NDX_GLOBAL;
     return import->lazy || object_at(*import->slot, PF_X, &definer);

@@ -20,7 +20,9 @@ struct import {
 
 struct object object_of(const struct dl_phdr_info *info);
 
-/* Finds the object that has the address in a segment with all of these PF_ flags. */
+/* Whether it has the address in a segment with all of these PF_ flags; and finding one that does.
+ */
+bool object_contains(const struct object *object, const void *address, unsigned flags);
 bool object_at(const void *address, unsigned flags, struct object *out);
 
 /*

@@ -108,7 +108,7 @@ void *variant_first_call(struct frame *frame, unsigned stub)
 {
     const struct stub *const s = stub_numbered(stub), *asked_about;
 
-    switch (s->kind) {
+    switch ((enum stub_kind)s->kind) {
     case STUB_LAZY:
         return bind_lazily(s);
     case STUB_DLSYM:

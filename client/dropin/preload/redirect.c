@@ -56,48 +56,71 @@ static void *replacement(const struct object *object, const struct import *impor
     return stub_code(stub);
 }
 
+/* A walk over the loader's list of objects, to whose end it adds. */
 struct walk {
+    const void *starting; /* an address in the object that is being started */
+    bool has_unloaded;
     unsigned long long loads; /* how many objects the process has ever loaded */
-    long long left;           /* objects until the end of the list */
-    unsigned long long fresh; /* how many at its end may be new */
+    long long count, index_of_starting, index;
+    long long first_new; /* after a load that failed, this takes in some old ones too */
+    void (*visit)(const struct object *object);
 };
 
-/* Under the loader's lock, like all in this file. */
-static unsigned long long loads_seen;
+static _Atomic unsigned long long loads_seen;
 
 static int count_object(struct dl_phdr_info *info, size_t size, void *argument)
 {
+    const struct object object = object_of(info);
     struct walk *walk = argument;
 
     (void)size;
-    walk->fresh = info->dlpi_adds - loads_seen;
     walk->loads = info->dlpi_adds;
-    walk->left++;
-    return walk->fresh == 0;
+    walk->has_unloaded = info->dlpi_subs > 0;
+    if (object_contains(&object, walk->starting, 0))
+        walk->index_of_starting = walk->count;
+    walk->count++;
+    return walk->loads == loads_seen;
 }
 
-static int redirect_object(struct dl_phdr_info *info, size_t size, void *argument)
+static int visit_if_new(struct dl_phdr_info *info, size_t size, void *argument)
 {
-    struct walk *walk = argument;
     const struct object object = object_of(info);
+    struct walk *walk = argument;
 
     (void)size;
-    if ((unsigned long long)walk->left-- <= walk->fresh && object.dynamic != _DYNAMIC)
-        object_replace_imports(&object, is_wanted, replacement);
+    if (walk->index++ >= walk->first_new && object.dynamic != _DYNAMIC)
+        walk->visit(&object);
     return 0;
 }
 
-/* It is a constructor too, for a program that is built with -pg and so has its own __gmon_start__.
- */
-__attribute__((constructor)) static void redirect_new_objects(void)
+static void visit_new(struct walk walk, void (*visit)(const struct object *object))
 {
+    walk.visit = visit;
+    dl_iterate_phdr(visit_if_new, &walk);
+}
+
+static void redirect(const struct object *object)
+{
+    object_replace_imports(object, is_wanted, replacement);
+}
+
+/*
+ * If the starting object is itself new, no other thread can be loading one: either this thread
+ * holds the loader's lock, or no constructor has run yet. Otherwise we must wait.
+ */
+static void redirect_new_objects(const void *starting)
+{
+    struct walk walk = { starting };
     const int saved_errno = errno;
-    struct walk walk = { 0 };
 
     dl_iterate_phdr(count_object, &walk);
+    walk.first_new = walk.count - (long long)(walk.loads - loads_seen);
+    if (walk.index_of_starting < walk.first_new)
+        return;
     loads_seen = walk.loads;
-    if (walk.fresh > 0)
-        dl_iterate_phdr(redirect_object, &walk);
+    if (walk.has_unloaded)
+        visit_new(walk, stubs_forget);
+    visit_new(walk, redirect);
     errno = saved_errno;
 }
 
@@ -108,5 +131,11 @@ __attribute__((constructor)) static void redirect_new_objects(void)
  */
 void __gmon_start__(void)
 {
-    redirect_new_objects();
+    redirect_new_objects(__builtin_return_address(0));
+}
+
+/* For a program that is built with -pg, and so has a __gmon_start__ of its own. */
+__attribute__((constructor)) static void redirect_at_start(void)
+{
+    redirect_new_objects(redirect_at_start);
 }

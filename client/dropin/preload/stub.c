@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "client/dropin/host.h"
 #include "client/dropin/stubs.h"
 
 extern char stub_pool[] __attribute__((visibility("hidden")));
@@ -15,7 +16,7 @@ struct stub *stub_for(enum stub_kind kind, const char *name, void *function, voi
     unsigned count = used;
 
     for (struct stub *s = stubs; s < stubs + count; s++)
-        if (s->kind == kind && s->function == function && s->slot == slot &&
+        if (s->kind == kind && s->function == function && s->slot == slot && !s->stale &&
             strcmp(s->name, name) == 0)
             return s;
     do {
@@ -27,6 +28,16 @@ struct stub *stub_for(enum stub_kind kind, const char *name, void *function, voi
     stubs[count].slot = slot;
     stubs[count].kind = kind;
     return &stubs[count];
+}
+
+void stubs_forget(const struct object *object)
+{
+    for (struct stub *s = stubs; s < stubs + used; s++)
+        if (s->kind == STUB_BLAS && object_contains(object, s->function, 0))
+            s->stale = true;
+    for (struct host *host = host_list(); host; host = host->next)
+        if (object_contains(object, host->function, 0))
+            host->stale = true;
 }
 
 struct stub *stub_numbered(unsigned number)

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "client/dropin/preload/object.h"
 #include "client/dropin/symbol.h"
 
 enum stub_kind {
@@ -17,13 +18,18 @@ enum stub_kind {
 struct stub {
     _Atomic enum stub_kind kind;
     char name[SYMBOL_SIZE];
-    void *function;         /* for STUB_LAZY, the code that has the loader bind the slot */
-    void **slot;            /* for STUB_LAZY */
+    void *function; /* for STUB_LAZY, the code that has the loader bind the slot */
+    void **slot;    /* for STUB_LAZY */
+    atomic_bool
+        stale; /* its function's library may have been unloaded, so it gets no new callers */
     atomic_bool from_dlsym; /* a caller has asked a library for it by name */
 };
 
 /* The one stub for these, which is made if need be. NULL if all are in use. */
 struct stub *stub_for(enum stub_kind kind, const char *name, void *function, void **slot);
+
+/* For a new object: whatever was known of functions at its addresses was of another. */
+void stubs_forget(const struct object *object);
 
 struct stub *stub_numbered(unsigned number);
 unsigned stub_number(const struct stub *stub);

@@ -1,6 +1,7 @@
 /*
  * Loads modules and calls them: loader STEP... A step is now=FILE, lazy=FILE, global=FILE or
- * deep=FILE to load one, close=FILE, or call=FILE, which prints "ok" or "wrong".
+ * deep=FILE to load one, close=FILE, which must unload it, or call=FILE, which prints "ok" or
+ * "wrong".
  */
 #include <dlfcn.h>
 #include <err.h>
@@ -31,8 +32,8 @@ static void take_step(const char *verb, const char *file)
         printf(((bool (*)(void))dlsym(module, "multiply"))() ? "ok " : "wrong ");
     if (flags & RTLD_NOLOAD)
         dlclose(module);
-    if (strcmp(verb, "close") == 0)
-        dlclose(module);
+    if (strcmp(verb, "close") == 0 && (dlclose(module) || dlopen(file, RTLD_LAZY | RTLD_NOLOAD)))
+        errx(EXIT_FAILURE, "%s is still loaded", file);
 }
 
 int main(int argc, char **argv)
