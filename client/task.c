@@ -1,9 +1,8 @@
 #include "client/task.h"
 
 /*
- * Panels let the device compute while the rest is copied, but narrow ones compute slowly. A solve,
- * and the mending of a triangular product with NaNs, take nearly as long for few columns as for
- * many.
+ * Panels let the device compute while the rest is copied, but narrow ones compute slowly. A solve
+ * takes nearly as long for few columns as for many.
  */
 enum { MIN_PANEL_WIDTH = 512, MIN_TRIANGULAR_PANEL_WIDTH = 2048, PANEL_MULTIPLE = 128 };
 #define MIN_PANEL_BYTES MIB

@@ -37,18 +37,10 @@ INLINE void select_scalars(const struct shape *output, TABLE, uint item, scalar 
     }
 }
 
-/* The table is at the start of scratch space. */
-INLINE bool gate_is_closed(const struct shape *output, TABLE)
-{
-    return output->gate && ((global const int *)table)[output->gate - 1] == GATE_CLOSED;
-}
-
-/* Whether the inputs must have no effect, for the item's own alpha is 0 or its gate is closed. */
+/* Whether the item's own alpha is 0, so that its inputs must have no effect. */
 INLINE bool item_skips_inputs(const struct shape *output, TABLE, uint item)
 {
-    if (output->item_list)
-        return equals_real(listed_scalar(table[item].alpha), 0);
-    return gate_is_closed(output, table);
+    return output->item_list && equals_real(listed_scalar(table[item].alpha), 0);
 }
 
 #endif

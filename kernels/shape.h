@@ -31,13 +31,7 @@ struct shape {
      * offsets[item_list - 1] of the batch's table, all of which item_step divides.
      */
     shape_int item_step, item_list;
-
-    /* If not 0, products add nothing to this matrix while int gate - 1 of scratch is GATE_CLOSED.
-     */
-    shape_int gate;
 };
-
-enum gate { GATE_ZERO = 1, GATE_NONFINITE = 2, GATE_CLOSED = GATE_ZERO | GATE_NONFINITE };
 
 static inline shape_int shape_index(const struct shape *s, shape_int i, shape_int j)
 {

@@ -154,12 +154,6 @@ INLINE strip strip_magnitude(strip a)
 
 #endif
 
-/* As scaled(). */
-INLINE strip strip_scaled(scalar factor, strip a)
-{
-    return equals_real(factor, 1) ? a : strip_scale(factor, a);
-}
-
 INLINE scalar strip_sum(strip a)
 {
     const union lanes lanes = { a };

@@ -1,9 +1,7 @@
 /*
  * B = alpha A^-1 B and B = alpha A B in place, for a lower triangular A: the diagonal blocks of
  * trsv, trsm and trmm. Only stored elements take part, so an Inf never meets a padding zero.
- *
- * With `keep_zeros`, a zero in B does not meet A's diagonal, which could turn its sign. Off the
- * diagonal every product is formed: mend.cl relies on that.
+ * Every one of them does, even a zero.
  */
 #include "kernels/strip.cl"
 
@@ -14,8 +12,7 @@
 #define SYNC_LOCAL() SYNC(ITEMS, CLK_LOCAL_MEM_FENCE)
 
 #define TRIANGLE_ARGUMENTS                                                                         \
-    scalar alpha, int keep_zeros, global scalar *a_data, struct shape a, global scalar *b_data,    \
-        struct shape b
+    scalar alpha, global scalar *a_data, struct shape a, global scalar *b_data, struct shape b
 
 /*
  * Matrices, in full storage and of at most BLOCK rows.
@@ -45,7 +42,7 @@ struct window {
 struct block {
     local scalar *triangle;
     local strip *tile;
-    bool unit_diag, keep_zeros;
+    bool unit_diag;
 };
 
 INLINE struct window window_at(global scalar *data, const struct shape *s, long left, int cols,
@@ -148,6 +145,12 @@ INLINE local strip *own_strip(struct block b, int i)
     return b.tile + i * (TILE_PITCH / VW) + ITEM_X;
 }
 
+/* As scaled(). */
+INLINE strip strip_scaled(scalar factor, strip a)
+{
+    return equals_real(factor, 1) ? a : strip_scale(factor, a);
+}
+
 INLINE void read_rows(struct block b, int top, scalar factor, REGISTERS strip rows[ROWS])
 {
 #pragma unroll
@@ -181,18 +184,12 @@ INLINE void add_panel(struct block b, int top, int from, real sign, REGISTERS st
         spread(b, top, 0, from + k, sign * *own_strip(b, from + k), rows);
 }
 
-INLINE strip unless_kept(struct block b, strip old, strip changed)
-{
-    return strip_magnitude(old) != (b.keep_zeros ? 0 : (real)-1) ? changed : old;
-}
-
 INLINE void solve_panel(struct block b, int top, REGISTERS strip rows[ROWS])
 {
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
         if (!b.unit_diag)
-            rows[r] =
-                unless_kept(b, rows[r], strip_divide(rows[r], coefficient(b, top, r, top + r)));
+            rows[r] = strip_divide(rows[r], coefficient(b, top, r, top + r));
         spread(b, top, r + 1, top + r, -rows[r], rows);
     }
 }
@@ -203,8 +200,7 @@ INLINE void multiply_panel(struct block b, int top, REGISTERS strip rows[ROWS])
     for (int r = ROWS - 1; r >= 0; r--) {
         spread(b, top, r + 1, top + r, rows[r], rows);
         if (!b.unit_diag)
-            rows[r] =
-                unless_kept(b, rows[r], strip_scale(coefficient(b, top, r, top + r), rows[r]));
+            rows[r] = strip_scale(coefficient(b, top, r, top + r), rows[r]);
     }
 }
 
@@ -250,7 +246,7 @@ INLINE void multiply_tile(struct block b, int height, scalar alpha)
 
 INLINE void sweep_tiles(bool solve, local scalar *triangle, local strip *tile, TRIANGLE_ARGUMENTS)
 {
-    const struct block block = { triangle, tile, a.unit_diag != 0, keep_zeros != 0 };
+    const struct block block = { triangle, tile, a.unit_diag != 0 };
     const long share = ((b.cols - 1) / TILE_COLS / (long)get_num_groups(0) + 1) * TILE_COLS;
     const long first = (long)get_group_id(0) * share;
 
@@ -274,7 +270,7 @@ kernel GROUP_SIZE(WGS1, WGS2) void triangle_solve_matrix(TRIANGLE_ARGUMENTS)
     local scalar triangle[PANEL_START(BLOCK)] __attribute__((aligned(16)));
     local strip tile[BLOCK * TILE_PITCH / VW];
 
-    sweep_tiles(true, triangle, tile, alpha, keep_zeros, a_data, a, b_data, b);
+    sweep_tiles(true, triangle, tile, alpha, a_data, a, b_data, b);
 }
 
 /* The grid's second dimension counts diagonal blocks. */
@@ -283,7 +279,7 @@ kernel GROUP_SIZE(WGS1, WGS2) void triangle_multiply(TRIANGLE_ARGUMENTS)
     local scalar triangle[PANEL_START(BLOCK)] __attribute__((aligned(16)));
     local strip tile[BLOCK * TILE_PITCH / VW];
 
-    sweep_tiles(false, triangle, tile, alpha, keep_zeros, a_data + get_group_id(1) * a.item_step, a,
+    sweep_tiles(false, triangle, tile, alpha, a_data + get_group_id(1) * a.item_step, a,
                 b_data + get_group_id(1) * b.item_step, b);
 }
 
@@ -353,7 +349,7 @@ kernel GROUP_SIZE(WGS1, WGS2) void triangle_solve_vector(TRIANGLE_ARGUMENTS)
         for (int k = 0; k < rows; k++) {
             local const scalar *column = packed_column(triangle, k);
 
-            if (ITEM == 0 && !a.unit_diag && !(keep_zeros && equals_real(x[k], 0)))
+            if (ITEM == 0 && !a.unit_diag)
                 x[k] = quotient(x[k], column[k]);
             SYNC_LOCAL();
 

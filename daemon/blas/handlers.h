@@ -10,6 +10,16 @@ struct problem {
     struct view a, b, c, x, y, z, result;
 };
 
+/*
+ * For level 2 and the rank-k updates: whether the reference BLAS adds up multiples of A's columns,
+ * rather than forming dot products. Only then does it leave an empty sum alone, and only then does
+ * its trmv pass over the zeros of x.
+ */
+static inline bool reference_goes_by_columns(const struct call *call)
+{
+    return call_transposes(call, OPERAND_A) != (call->layout == BLASD_COL_MAJOR);
+}
+
 typedef void handler(struct plan *plan, const struct problem *p);
 
 /* Level 1 */

@@ -1,7 +1,6 @@
 /* Level 2: matrix-vector products, rank updates and copies. The solvers are in triangular.c. */
 #include "daemon/blas/handlers.h"
 #include "daemon/blas/matvec.h"
-#include "daemon/blas/mend.h"
 #include "daemon/blas/pack.h"
 #include "daemon/params/vector_families.h"
 #include "protocol/util.h"
@@ -179,7 +178,7 @@ void plan_triangular_matvec(struct plan *plan, const struct problem *p)
     const struct walk walk = choose_walk(plan, &p->a.shape);
 
     walk_through_scratch(plan, &walk, one, p->a, p->x, zero, p->x,
-                         triangular_zeros(p->call) == ZEROS_OF_B);
+                         reference_goes_by_columns(p->call));
 }
 
 void plan_rank_update(struct plan *plan, const struct problem *p)

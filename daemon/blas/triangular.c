@@ -4,25 +4,20 @@
  */
 #include "daemon/blas/handlers.h"
 #include "daemon/blas/matvec.h"
-#include "daemon/blas/mend.h"
 #include "daemon/blas/multiply.h"
 #include "daemon/blas/pack.h"
 #include "daemon/params/vector_families.h"
 #include "protocol/util.h"
 
-/* Each piece of a solve costs several launches, so a call is cut into about this many at most. */
-enum { MAX_PIECES = MAX_PLAN_LAUNCHES / 8 };
+/* A long band is cut into at most twice this many pieces, each of which costs up to 3 launches. */
+enum { BAND_PIECES = MAX_PLAN_LAUNCHES / 8 };
 
 /* Each group loads its own copy of the triangle, so a compute unit gets only about this many. */
 enum { LEAF_ROUNDS = 4 };
 
-/*
- * About this much of B is copied at a time, or this share of a GPU's memory if that is more, in
- * multiples of so many columns. A solve's launches wait for each other, and so each needs more
- * columns to fill a device.
- */
+/* trmm copies about this much of B at a time, in multiples of so many columns. */
 #define SLAB_BYTES (256 * MIB)
-enum { SLAB_SHARE = 64, MULTIPLY_GRAIN = 256, SOLVE_GRAIN = 4096 };
+enum { SLAB_GRAIN = 256 };
 
 static const struct scalar zero = { 0, 0 }, one = { 1, 0 }, minus_one = { -1, 0 };
 
@@ -31,7 +26,6 @@ struct sweep {
     struct plan *plan;
     struct recipe recipe;
     bool lower, is_vector;
-    enum zeros zeros;
     int64_t leaf; /* the most rows that one launch of a triangle kernel takes */
 };
 
@@ -46,8 +40,7 @@ struct halves {
     struct half free, bound;
 };
 
-static struct sweep make_sweep(struct plan *plan, const struct call *call, struct view a,
-                               struct view b)
+static struct sweep make_sweep(struct plan *plan, struct view a, struct view b)
 {
     const enum size_class size = size_class_of((double)b.shape.rows * b.shape.cols);
     const struct recipe recipe = plan_recipe(plan, FAMILY_TRIANGLE, size, 0);
@@ -56,7 +49,6 @@ static struct sweep make_sweep(struct plan *plan, const struct call *call, struc
         .plan = plan,
         .recipe = recipe,
         .lower = a.shape.above == 0,
-        .zeros = triangular_zeros(call),
         .leaf = recipe.tuning.value[TRIANGLE_BLOCK],
     };
 }
@@ -111,24 +103,6 @@ static struct view upside_down(struct view v)
 }
 
 /* The kernels know lower triangles only, which an upper one becomes when read from its far end. */
-static struct view as_lower(const struct sweep *s, struct view a)
-{
-    struct view lower = a;
-
-    if (!s->lower) {
-        lower = view_transposed(upside_down(view_transposed(upside_down(a))));
-        lower.shape.below = a.shape.above;
-        lower.shape.above = 0;
-    }
-    return lower;
-}
-
-/* B's rows in the order that goes with that. */
-static struct view in_order(const struct sweep *s, struct view b)
-{
-    return s->lower ? b : upside_down(b);
-}
-
 static void launch_leaf(const struct sweep *s, const char *kernel, struct scalar alpha,
                         struct view a, struct view b)
 {
@@ -136,13 +110,20 @@ static void launch_leaf(const struct sweep *s, const char *kernel, struct scalar
     const int64_t width = v[TRIANGLE_WGS1] * v[TRIANGLE_WPT] * v[TRIANGLE_VW];
     const int64_t filling = ceil_div(LEAF_ROUNDS * s->plan->device->compute_units, b.items);
 
+    if (!s->lower) {
+        const int64_t above = a.shape.above;
+
+        a = view_transposed(upside_down(view_transposed(upside_down(a))));
+        a.shape.below = above;
+        a.shape.above = 0;
+        b = upside_down(b);
+    }
     plan_launch(s->plan, &s->recipe, kernel,
                 (struct grid){ { min64(ceil_div(b.shape.cols, width), filling), b.items },
                                { v[TRIANGLE_WGS1], v[TRIANGLE_WGS2] } });
     pass_scalar(s->plan, alpha);
-    pass_int(s->plan, s->zeros == ZEROS_OF_B);
-    pass_view(s->plan, as_lower(s, a));
-    pass_view(s->plan, in_order(s, b));
+    pass_view(s->plan, a);
+    pass_view(s->plan, b);
 }
 
 /* B = alpha A^-1 B */
@@ -195,83 +176,58 @@ static void couple_squares(const struct sweep *s, struct scalar alpha, struct vi
                  blocks_of(view_block(b, to, 0, rows, cols), count, side, 0));
 }
 
-/* B = alpha A B. With a copy of B no piece waits for another, so all of one size are a batch. */
-static void apply(const struct sweep *s, struct scalar alpha, struct view a, struct view old,
-                  struct view b)
+/* With a copy of B no piece waits for another, so all those of one size are a batch. */
+static void apply_to_slab(const struct sweep *s, struct scalar alpha, struct view a, struct view b)
 {
-    const int64_t n = a.shape.rows;
+    const int64_t n = a.shape.rows, mark = s->plan->scratch_used;
+    struct view old = b;
 
+    if (n > s->leaf)
+        old = b.shape.row_step == 1 ? pack(s->plan, b)
+                                    : view_transposed(pack(s->plan, view_transposed(b)));
     multiply_leaves(s, alpha, a, b, 0, s->leaf, n / s->leaf);
     multiply_leaves(s, alpha, a, b, n - n % s->leaf, n % s->leaf, 1);
     for (int64_t cut = s->leaf, side = 2 * cut; cut < n; cut = side, side *= 2) {
         couple_squares(s, alpha, a, old, b, 0, side, cut, n / side);
         couple_squares(s, alpha, a, old, b, n - n % side, n % side, cut, 1);
     }
+    s->plan->scratch_used = mark;
 }
 
-static struct view copy_of(struct plan *plan, struct view b)
+/* B = alpha A B */
+static void apply(const struct sweep *s, struct scalar alpha, struct view a, struct view b)
 {
-    if (b.shape.row_step == 1 || b.shape.cols == 1)
-        return pack(plan, b);
-    return view_transposed(pack(plan, view_transposed(b)));
-}
+    const int64_t rows = b.shape.rows, cols = b.shape.cols;
+    const int64_t fitting = SLAB_BYTES / precision_size(s->plan->precision) / rows;
+    const int64_t slab = rows <= s->leaf ? cols : round_up(max64(fitting, 1), SLAB_GRAIN);
 
-static int64_t slab_width(const struct sweep *s, bool solves, const struct shape *b)
-{
-    const struct device_info *device = s->plan->device;
-    const int64_t bytes = max64(SLAB_BYTES, device->is_cpu ? 0 : device->memory_bytes / SLAB_SHARE);
-    const int64_t column = b->rows * precision_size(s->plan->precision) + 2 * BUFFER_ALIGNMENT;
-    const int64_t most_slabs = max64(MAX_PIECES / (solves ? ceil_div(b->rows, s->leaf) : 1), 1);
-
-    return round_up(max64(bytes / column, ceil_div(b->cols, most_slabs)),
-                    solves ? SOLVE_GRAIN : MULTIPLY_GRAIN);
-}
-
-/* Takes B whole or, where its old values are needed, in slabs. */
-static void sweep(const struct sweep *s, bool solves, struct scalar alpha, struct view a,
-                  struct view b)
-{
-    struct plan *plan = s->plan;
-    const int64_t rows = b.shape.rows, cols = b.shape.cols, mark = plan->scratch_used;
-    const bool mends = s->zeros != ZEROS_OF_NEITHER, copies = mends || (!solves && rows > s->leaf);
-    const int64_t width = copies ? slab_width(s, solves, &b.shape) : cols;
-
-    for (int64_t left = 0; left < cols && !plan->status; left += width) {
-        const struct view slab = view_block(b, 0, left, rows, min64(width, cols - left));
-        const struct view old = copies ? copy_of(plan, slab) : slab;
-
-        if (solves)
-            solve(s, alpha, a, slab);
-        else
-            apply(s, alpha, a, old, slab);
-        if (mends)
-            mend_triangle(plan, solves, s->zeros, alpha, as_lower(s, a), in_order(s, old),
-                          in_order(s, slab));
-        plan->scratch_used = mark;
-    }
+    for (int64_t left = 0; left < cols && !s->plan->status; left += slab)
+        apply_to_slab(s, alpha, a, view_block(b, 0, left, rows, min64(slab, cols - left)));
 }
 
 void plan_triangular_solve(struct plan *plan, const struct problem *p)
 {
     const struct shape *a = &p->a.shape;
-    struct sweep s = make_sweep(plan, p->call, p->a, p->x);
+    struct sweep s = make_sweep(plan, p->a, p->x);
 
     /* Within a narrow band there is too little parallel work to pay for more launches. */
     s.is_vector = true;
     if (a->below + a->above < s.leaf)
         s.leaf = a->rows;
     else
-        s.leaf = round_up(ceil_div(a->rows, MAX_PIECES), s.leaf);
-    sweep(&s, true, one, p->a, p->x);
+        s.leaf = round_up(ceil_div(a->rows, BAND_PIECES), s.leaf);
+    solve(&s, one, p->a, p->x);
 }
 
+typedef void recursion(const struct sweep *s, struct scalar alpha, struct view a, struct view b);
+
 /* A problem on the right is the transpose of one on the left. */
-static void sweep_matrix(struct plan *plan, const struct problem *p, bool solves)
+static void sweep_matrix(struct plan *plan, const struct problem *p, recursion *run)
 {
     const bool left = p->call->side == BLASD_LEFT;
     const struct view a = left ? p->a : view_transposed(p->a);
     const struct view b = left ? p->b : view_transposed(p->b);
-    const struct sweep s = make_sweep(plan, p->call, a, b);
+    const struct sweep s = make_sweep(plan, a, b);
 
     if (scalar_is(p->call->alpha, 0)) /* an empty product clears B without reading it */
         multiply(plan, zero, view_block(b, 0, 0, b.shape.rows, 0),
@@ -279,15 +235,15 @@ static void sweep_matrix(struct plan *plan, const struct problem *p, bool solves
     else if (plan->precision == PREC_H) /* in one product, so that B is rounded only once */
         multiply(plan, p->call->alpha, a, pack(plan, b), zero, b);
     else
-        sweep(&s, solves, p->call->alpha, a, b);
+        run(&s, p->call->alpha, a, b);
 }
 
 void plan_trmm(struct plan *plan, const struct problem *p)
 {
-    sweep_matrix(plan, p, false);
+    sweep_matrix(plan, p, apply);
 }
 
 void plan_trsm(struct plan *plan, const struct problem *p)
 {
-    sweep_matrix(plan, p, true);
+    sweep_matrix(plan, p, solve);
 }

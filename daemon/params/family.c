@@ -5,7 +5,6 @@
 extern const struct family gemm_family, gemm_tiled_family, gemm_cpu_family, gemm_mma_family;
 extern const struct family gemm_wgmma_family, copy_family, transpose_family, image_family;
 extern const struct family map_family, reduce_family, gemv_family, ger_family, triangle_family;
-extern const struct family mend_family;
 
 const struct family *const families[FAMILY_COUNT] = {
     [FAMILY_GEMM] = &gemm_family,
@@ -21,7 +20,6 @@ const struct family *const families[FAMILY_COUNT] = {
     [FAMILY_TRIANGLE] = &triangle_family,
     [FAMILY_IMAGE] = &image_family,
     [FAMILY_GEMM_WGMMA] = &gemm_wgmma_family,
-    [FAMILY_MEND] = &mend_family,
 };
 
 int family_preprocess_index(const struct family *family)

@@ -20,7 +20,6 @@ enum family_id {
     FAMILY_TRIANGLE,
     FAMILY_IMAGE,
     FAMILY_GEMM_WGMMA, /* for halves; without it they are widened for single precision's core */
-    FAMILY_MEND,       /* has no parameters, since finite data gives it no work to time or check */
     FAMILY_COUNT
 };
 
@@ -78,11 +77,6 @@ struct family {
 };
 
 extern const struct family *const families[FAMILY_COUNT];
-
-static inline bool family_is_tunable(enum family_id family)
-{
-    return families[family]->source && families[family]->parameters[0].name;
-}
 
 /* The position of PREPROCESS_PARAMETER among the family's; -1 if it has none. */
 int family_preprocess_index(const struct family *family);

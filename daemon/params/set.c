@@ -21,7 +21,7 @@ blasd_status find_word(const char *what, const char *word, const char *const wor
         snprintf(choices + used, sizeof choices - used, "%s%s", i ? ", " : "", words[i]);
     }
     return FAIL(err, BLASD_INVALID_ARGUMENT, "unknown %s \"%.64s\" (known: %s)", what, word,
-                *choices ? choices : "none");
+                choices);
 }
 
 double any_number(const json_t *value)

@@ -61,7 +61,7 @@ static json_t *take_rows(struct entries *entries)
 
 static bool is_listed(const struct lookup *lookup, const struct params *params, struct cell cell)
 {
-    return families[cell.family]->parameters[0].name && cell_exists(cell, lookup->device) &&
+    return cell_exists(cell, lookup->device) &&
            (cell_in_use(cell, params) || lookup_has_file(lookup, cell));
 }
 

@@ -168,12 +168,6 @@ const struct family triangle_family = {
     .check = check_triangle,
 };
 
-const struct family mend_family = {
-    .name = "mend",
-    .source = "kernels/mend.cl",
-    .precisions = PRECS_STANDARD,
-};
-
 const struct family image_family = {
     .name = "image",
     .source = "kernels/image.cl",

@@ -112,8 +112,8 @@ static blasd_status read_recipe(const json_t *request, const struct station *sta
 
         if (index < 0)
             return FAIL(err, BLASD_UNSUPPORTED,
-                        "%s has no parameter PREPROCESS; "
-                        "of the GEMM cores, only gemm_tiled has",
+                        "%s is not portable, and so never preprocessed; "
+                        "the portable core is gemm_tiled",
                         family->name);
         out->tuning.value[index] = 1;
     }

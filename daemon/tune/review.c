@@ -15,7 +15,7 @@ static const double SLOWER = 0.95;
 enum { TIMING_ROUNDS = 3 };
 
 /* Those that others rely on come first, so that a fault is found where it lies. */
-static const enum family_id trial_order[] = {
+static const enum family_id trial_order[FAMILY_COUNT - 1] = {
     FAMILY_COPY,     FAMILY_TRANSPOSE, FAMILY_GEMM_TILED, FAMILY_GEMM_CPU,
     FAMILY_GEMM_MMA, FAMILY_MAP,       FAMILY_REDUCE,     FAMILY_GEMV,
     FAMILY_GER,      FAMILY_TRIANGLE,  FAMILY_IMAGE,      FAMILY_GEMM_WGMMA,
@@ -39,7 +39,7 @@ static bool is_new(const struct review *review, struct cell cell)
 {
     const bool differs = cell_differs(cell, &review->before, &review->after);
 
-    if (!family_is_tunable(cell.family) || !cell_exists(cell, review->trial.device))
+    if (cell.family == FAMILY_GEMM || !cell_exists(cell, review->trial.device))
         return false;
     if (cell_in_use(cell, &review->after))
         return differs || !cell_in_use(cell, &review->before);

@@ -227,7 +227,7 @@ static unsigned families_of(const struct agenda *agenda, struct cell cell)
     for (enum family_id f = 0; f < FAMILY_COUNT; f++) {
         const struct cell member = { f, cell.precision, cell.size };
 
-        if (family_is_tunable(f) && cell_chooser(member).family == cell.family &&
+        if (families[f]->source && cell_chooser(member).family == cell.family &&
             cell_exists(member, agenda->device))
             bits |= 1U << f;
     }
@@ -318,7 +318,7 @@ static blasd_status add_named(struct agenda *agenda, const char *word, enum prec
     for (enum family_id f = 0; f < FAMILY_COUNT; f++) {
         struct probe model;
 
-        if (!(families_named(word) >> f & 1) || !family_is_tunable(f) ||
+        if (!(families_named(word) >> f & 1) || !families[f]->source ||
             !cell_exists((struct cell){ f, precision, SIZE_SMALL }, agenda->device))
             continue;
         model = probe_for_timing(f, precision, SIZE_SMALL, agenda->device);
@@ -437,10 +437,10 @@ blasd_status agenda_draw_up(struct agenda *agenda, const json_t *names,
     if (agenda->settings->observed)
         add_observed(agenda, names, uses);
     if (agenda->count == 0)
-        return FAIL(
-            err, BLASD_INVALID_ARGUMENT, "there is nothing to tune: %s %s", agenda->device->name,
-            agenda->settings->observed ? "has served no such call since the daemon started"
-                                       : "has no such kernel with parameters in that precision");
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "there is nothing to tune: %s %s",
+                    agenda->device->name,
+                    agenda->settings->observed ? "has served no such call since the daemon started"
+                                               : "has no such kernel in that precision");
     for (int i = 0; i < agenda->count; i++)
         add_companions(agenda, &agenda->targets[i]);
     qsort(agenda->targets, (size_t)agenda->count, sizeof *agenda->targets, compare_targets);

@@ -7,10 +7,6 @@
 libraries=$BLASD_BUILD/.libs
 conformance=$BLASD_BUILD/tests/conformance/conformance
 
-# The routines in which the reference passes over zeros and our fast kernels do not.
-# shellcheck disable=SC2034
-mended=('?t?sv' '?tr[sm]m' '?syr*k' '?her*k')
-
 # conform ARGUMENT...: runs the conformance program, and checks that the daemon did its work.
 # CONFORMANCE_SEED chooses other random calls.
 conform() {

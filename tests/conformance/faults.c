@@ -29,6 +29,10 @@ static const struct report reports[] = {
       .given = { [A] = { NAN }, [B] = { 1 }, [C] = { 5 } }, .right[C] = { 10 } },
     { "gemm refused an empty inner size", "dgemm", .m = 2, .n = 2, .k = 0, .alpha = 1, .beta = 2,
       .given[C] = { 1, 2, 3, 4 }, .right[C] = { 2, 4, 6, 8 } },
+    { "trsv passed over 0 / 0", "dtrsv", .n = 1, .right[X] = { NAN } },
+    { "trsm passed over 0 / 0", "dtrsm", .m = 1, .n = 1, .alpha = 1, .right[B] = { NAN } },
+    { "trmm passed over 0 times Inf", "dtrmm", .m = 1, .n = 1, .alpha = 1,
+      .given[A] = { INFINITY }, .right[B] = { NAN } },
     { "snrm2 overflowed", "snrm2", .n = 1, .given[X] = { 2e20 }, .right[RESULT] = { 2e20 } },
     { "snrm2 underflowed", "snrm2", .n = 1, .given[X] = { 2e-28 }, .right[RESULT] = { 2e-28 } },
     { "dnrm2 overflowed", "dnrm2", .n = 2,
@@ -210,22 +214,110 @@ static bool is_triangular_in_place(const struct routine *routine)
     return fnmatch("[sd]tr[ms][mv]", routine->name, 0) == 0;
 }
 
-static void a_negative_pivot_leaves_a_zero_positive(void **state)
+/* Only trmv passes over the zero, which then keeps its sign. */
+static void a_negative_pivot_turns_a_zero(void **state)
 {
     const struct routine *routine = *state;
     struct problem p =
         make_problem(&(struct report){ .routine = routine->name, .m = 1, .n = 1, .alpha = 1 });
     const enum argument output = p.operand[B].output ? B : X;
     const struct operand *o = &p.operand[output];
-    unsigned char *outcome;
+    const double right = strstr(routine->name, "trmv") ? INFINITY : -INFINITY;
 
     store_list(&p, p.arena, A, (const double[MAX_LISTED]){ -2 });
     store_list(&p, p.arena, output, (const double[MAX_LISTED]){ 0 });
-    outcome = duplicate(p.arena, p.bytes);
-    entry_solve(&settings.entry, &p, outcome);
-    assert_true(1 / scalar_load(o->type, outcome + o->offset, 0).re == INFINITY);
-    free(outcome);
+    entry_solve(&settings.entry, &p, p.arena);
+    assert_true(1 / scalar_load(o->type, p.arena + o->offset, 0).re == right);
     free(p.arena);
+}
+
+static void set_at(struct problem *p, enum argument a, int64_t i, int64_t j, double value)
+{
+    scalar_store(p->operand[a].type, p->arena + matrix_at(problem_matrix(p, a, false), i, j), 0,
+                 (struct scalar){ value, 0 });
+}
+
+static void set_stored(struct problem *p, enum argument a, double value)
+{
+    for (struct cursor c = cursor_before(&p->operand[a]); cursor_next(&c);)
+        scalar_store(p->operand[a].type, p->arena + c.at, 0, (struct scalar){ value, 0 });
+}
+
+static bool is_nan_at(const struct problem *p, enum argument a, int64_t i, int64_t j)
+{
+    const int64_t at = matrix_at(problem_matrix(p, a, false), i, j);
+
+    return isnan(scalar_load(p->operand[a].type, p->arena + at, 0).re);
+}
+
+static bool is_rank_k(const struct routine *routine)
+{
+    return fnmatch("*rk", routine->name, 0) == 0;
+}
+
+/* X'X for a matrix of ones, but for a row of zeros with one NaN. A is X'. */
+static void a_nan_among_zeros_fills_a_row_and_a_column(void **state)
+{
+    const struct routine *routine = *state;
+    const int64_t n = 700, missing = 350;
+    struct problem p =
+        make_problem(&(struct report){ .routine = routine->name, .n = n, .k = n, .alpha = 1 });
+    int64_t nans = 0;
+
+    set_stored(&p, A, 1);
+    for (int64_t i = 0; i < n; i++)
+        set_at(&p, A, i, 0, i == missing ? NAN : 0);
+    entry_solve(&settings.entry, &p, p.arena);
+    for (int64_t j = 0; j < n; j++) {
+        for (int64_t i = 0; i < n; i++) {
+            const bool is_nan = is_nan_at(&p, C, max64(i, j), min64(i, j));
+
+            assert_int_equal(is_nan, i == missing || j == missing);
+            nans += is_nan;
+        }
+    }
+    assert_int_equal(nans, 1399);
+    free(p.arena);
+}
+
+static bool forms_every_triangular_term(const struct routine *routine)
+{
+    return is_triangular_in_place(routine) && !strstr(routine->name, "trmv");
+}
+
+/*
+ * A is the identity, stored as a lower triangle, and B is zero, but for one element of either. The
+ * NaNs must fill B from that element's row down, or for a product with a NaN in A that row alone.
+ */
+static void check_spread(const struct routine *routine, bool in_a, int64_t row, int64_t col)
+{
+    const bool is_vector = routine_takes(routine, X);
+    const enum argument output = is_vector ? X : B;
+    const int64_t rows = 300, cols = is_vector ? 1 : 37;
+    const int64_t last = in_a && !(routine->traits & SOLVES) ? row : rows - 1;
+    struct problem p = make_problem(&(struct report){
+        .routine = routine->name, .m = rows, .n = is_vector ? rows : cols, .alpha = 1 });
+
+    set_stored(&p, A, 0);
+    for (int64_t i = 0; i < rows; i++)
+        set_at(&p, A, i, i, 1);
+    set_stored(&p, output, 0);
+    set_at(&p, in_a ? A : output, row, col, in_a ? INFINITY : NAN);
+    entry_solve(&settings.entry, &p, p.arena);
+    for (int64_t j = 0; j < cols; j++)
+        for (int64_t i = 0; i < rows; i++)
+            assert_int_equal(is_nan_at(&p, output, i, j),
+                             i >= row && i <= last && (in_a || j == col));
+    free(p.arena);
+}
+
+static void a_nan_spreads_as_far_as_the_triangle_reaches(void **state)
+{
+    for (int64_t row = 1; row < 300; row += 33) {
+        check_spread(*state, false, row, 0);
+        check_spread(*state, true, row, 0);
+        check_spread(*state, true, row, row - 1);
+    }
 }
 
 int test_known_faults(void)
@@ -237,5 +329,7 @@ int test_known_faults(void)
                                         (void *)&reports[i] };
     return cmocka_run_group_tests(tests, NULL, NULL) +
            test_routines(handles_extremes_at_every_length, is_norm_or_index) +
-           test_routines(a_negative_pivot_leaves_a_zero_positive, is_triangular_in_place);
+           test_routines(a_negative_pivot_turns_a_zero, is_triangular_in_place) +
+           test_routines(a_nan_among_zeros_fills_a_row_and_a_column, is_rank_k) +
+           test_routines(a_nan_spreads_as_far_as_the_triangle_reaches, forms_every_triangular_term);
 }

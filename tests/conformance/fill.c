@@ -153,7 +153,7 @@ static void put(struct problem *p, const struct cursor *c, struct scalar value)
         scalar_store(real ? precision_real(o->type) : o->type, p->arena + c->at, 0, value);
 }
 
-/* Zero times infinity is NaN, unless the reference skips the zero. Returns 1 for no zeros. */
+/* Zero times infinity is NaN, unless the routine passes over the zero. Returns 1 for no zeros. */
 static int64_t draw_sparsity(struct filler *f, const struct operand *o)
 {
     const int64_t choices[] = { 1, 2, 8, max64(o->rows, o->cols) / 2 + 1 };

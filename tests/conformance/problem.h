@@ -83,6 +83,38 @@ static inline int64_t operand_at(const struct operand *o, int64_t row, int64_t c
     return o->offset + (start + row) * precision_size(o->type);
 }
 
+/* An operand as the caller numbers its elements, or the transpose of that. A vector is a column. */
+struct matrix {
+    const struct operand *operand;
+    bool transposed; /* with respect to the operand */
+};
+
+static inline struct matrix problem_matrix(const struct problem *p, enum argument a, bool transpose)
+{
+    const struct operand *o = &p->operand[a];
+
+    return (struct matrix){ o, transpose != (o->vector || p->integer[LAYOUT] == BLASD_ROW_MAJOR) };
+}
+
+static inline int64_t matrix_rows(struct matrix m)
+{
+    return m.transposed ? m.operand->cols : m.operand->rows;
+}
+
+static inline int64_t matrix_cols(struct matrix m)
+{
+    return m.transposed ? m.operand->rows : m.operand->cols;
+}
+
+/* As operand_at. */
+static inline int64_t matrix_at(struct matrix m, int64_t i, int64_t j)
+{
+    const struct operand *o = m.operand;
+    const int64_t row = m.transposed ? j : i, col = m.transposed ? i : j;
+
+    return operand_at(o, row, o->stride < 0 ? o->cols - 1 - col : col);
+}
+
 /* Visits the stored elements: for (struct cursor c = cursor_before(o); cursor_next(&c);) */
 struct cursor {
     const struct operand *operand;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "tests/conformance/ieee.h"
 #include "tests/conformance/testing.h"
 
 const struct binding *reference_binding(enum convention convention)
@@ -61,21 +62,16 @@ static struct scalar term(struct scalar factor, const struct operand *o, const u
                             factor.re * v.im + factor.im * v.re };
 }
 
-static int64_t element_at(const struct operand *vector, int64_t i)
-{
-    return operand_at(vector, 0, vector->stride < 0 ? vector->cols - 1 - i : i);
-}
-
 /* Nor has it axpby, and its scal cannot stand in: that takes no negative increment. */
 static void solve_axpby(const struct problem *p, unsigned char *arena)
 {
-    const struct operand *x = &p->operand[X], *y = &p->operand[Y];
+    const struct matrix x = problem_matrix(p, X, false), y = problem_matrix(p, Y, false);
 
     for (int64_t i = 0; i < p->integer[N]; i++) {
-        const struct scalar ax = term(p->scalar[ALPHA], x, arena, element_at(x, i));
-        const struct scalar by = term(p->scalar[BETA], y, arena, element_at(y, i));
+        const struct scalar ax = term(p->scalar[ALPHA], x.operand, arena, matrix_at(x, i, 0));
+        const struct scalar by = term(p->scalar[BETA], y.operand, arena, matrix_at(y, i, 0));
 
-        scalar_store(y->type, arena + element_at(y, i), 0,
+        scalar_store(y.operand->type, arena + matrix_at(y, i, 0), 0,
                      (struct scalar){ ax.re + by.re, ax.im + by.im });
     }
 }
@@ -84,7 +80,9 @@ unsigned char *reference_solve(const struct problem *p)
 {
     unsigned char *arena = duplicate(p->arena, p->bytes);
 
-    if (strstr(p->routine->name, "gemmt"))
+    if (p->data == DATA_NONFINITE && ieee_covers(p))
+        ieee_solve(p, arena);
+    else if (strstr(p->routine->name, "gemmt"))
         solve_gemmt(p, arena);
     else if (strstr(p->routine->name, "axpby"))
         solve_axpby(p, arena);

@@ -1,4 +1,4 @@
-/* The right answers, from the reference BLAS that $REFERENCE_BLAS names. */
+/* The right answers, from the reference BLAS that $REFERENCE_BLAS names, or else from ieee.h. */
 #ifndef TESTS_CONFORMANCE_REFERENCE_H
 #define TESTS_CONFORMANCE_REFERENCE_H
 

@@ -6,7 +6,7 @@
 
 start_daemon
 conform properties api-shared --first 12 --cases 60 --size 150
-conform properties api-shared --nonfinite --cases 48 --size 140 "${mended[@]}"
+conform properties api-shared --nonfinite --cases 48 --size 140 '?t?sv' '?tr[sm]m' '?syr*k' '?her*k'
 conform properties api-shared --nonfinite --cases 600 --size 6 dgemm dgbmv zherk dtrsv
 stop_daemon
 

@@ -42,8 +42,7 @@ static void check_coverage(const struct device_info *device, enum family_id core
             char name[RECIPE_TEXT_SIZE];
 
             recipe_describe(r, name);
-            if (family_is_tunable(r->family) &&
-                !probes_launch(r, device, &tried, alone ? 1 : MAX_PLAN_RECIPES))
+            if (!probes_launch(r, device, &tried, alone ? 1 : MAX_PLAN_RECIPES))
                 fail_msg("no probe launches %s", name);
         }
     }

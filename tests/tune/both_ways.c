@@ -47,7 +47,7 @@ static int close_device(void **state)
 
 static bool is_portable(struct cell cell)
 {
-    return family_is_tunable(cell.family) && cell_exists(cell, &device->info);
+    return families[cell.family]->source && cell_exists(cell, &device->info);
 }
 
 static char *text_of(struct cell cell, const struct params *params)

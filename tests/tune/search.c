@@ -194,7 +194,7 @@ static void check_all_cells_are_targets(const struct device_info *device)
         for (const struct target *t = agenda->targets; t < agenda->targets + agenda->count; t++)
             found += t->families >> cell.family & 1 && t->cell.precision == cell.precision &&
                      t->cell.size == cell.size;
-        if (found != (family_is_tunable(cell.family) && cell_exists(cell, device)))
+        if (found != (families[cell.family]->source && cell_exists(cell, device)))
             fail_msg("%s %s of size %d is a target %d times on %s", families[cell.family]->name,
                      precision_name(cell.precision), cell.size, found, device->name);
     }

@@ -34,8 +34,6 @@ static struct outcome planned(enum op op, int64_t n, int64_t depth)
     call.k = depth;
     if (op == OP_GEMM)
         call.ldb = depth;
-    else
-        call.trans = BLASD_TRANS; /* so that the plan is the product alone */
     assert_int_equal(plan_call(&plan, &call, offsets, &h100, &params, &err), BLASD_OK);
 
     const int *v = plan.recipes[0].tuning.value;
@@ -57,7 +55,7 @@ static void built_in_values_keep_the_rules(void **state)
     for (int f = 0; f < FAMILY_COUNT; f++)
         for (int p = 0; p < PREC_COUNT; p++)
             for (int size = 0; size < SIZE_CLASS_COUNT; size++)
-                if (precision_in(p, families[f]->precisions) && families[f]->check &&
+                if (precision_in(p, families[f]->precisions) &&
                     families[f]->check(&params.tuning[f][p][size], p, &h100, &err))
                     fail_msg("%s: %s", families[f]->name, err.text);
 }
@@ -100,6 +98,19 @@ static void a_vast_solve_stays_within_the_limit_on_launches(void **state)
     plan_release(&plan);
 }
 
+static void a_solve_keeps_no_copy_of_its_right_hand_sides(void **state)
+{
+    static const int64_t offsets[OPERAND_COUNT];
+    const struct call call = sample_call(OP_TRSM, PREC_D, 4096);
+    struct error err;
+    struct plan plan;
+
+    (void)state;
+    assert_int_equal(plan_call(&plan, &call, offsets, &h100, &params, &err), BLASD_OK);
+    assert_true(plan.scratch_bytes < call.m * call.n * precision_size(PREC_D));
+    plan_release(&plan);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -107,6 +118,7 @@ int main(void)
         cmocka_unit_test(a_large_product_needs_no_scratch_space),
         cmocka_unit_test(a_deep_product_is_sliced_to_fill_the_device),
         cmocka_unit_test(a_triangle_counts_only_its_own_tiles),
+        cmocka_unit_test(a_solve_keeps_no_copy_of_its_right_hand_sides),
         cmocka_unit_test(a_vast_solve_stays_within_the_limit_on_launches),
     };
     struct error err;
