@@ -5,7 +5,12 @@
  * The grid's second dimension cuts A into slices of `span` columns, in whole steps of the kernel.
  * Slice s gives column s of y, which for more than one is scratch space that gemv_merge adds up.
  * Only gemv_merge can write halves.
+ *
+ * Equal rows of a full matrix give equal bits. So each row's terms are added in the same order,
+ * wherever it lies, and by MULTIPLY_ADD, which leaves the compiler no choice of what to fuse.
  */
+#define UNIFORM_ROUNDING
+
 #include "kernels/strip.cl"
 
 struct product {
@@ -33,12 +38,11 @@ INLINE bool is_plain(const struct shape *a, long top, long bottom, long left, lo
     return bottom - left <= a->below + 1 - margin && right - top <= a->above + 1 - margin;
 }
 
-/* Row i of A times x over columns [left, right), element by element: for what is not plain. */
-INLINE scalar edge_sum(const struct product *p, long i, long left, long right)
+/* Adds to `sum` the terms of row i in columns [left, right), one by one: for what is not plain. */
+INLINE scalar add_terms(const struct product *p, scalar sum, long i, long left, long right)
 {
     const struct shape *a = &p->shape;
     const long end = min(right, i + a->above + 1);
-    scalar sum = 0;
 
 #pragma nounroll
     for (long j = max(left, i - a->below); j < end; j++) {
@@ -52,14 +56,22 @@ INLINE scalar edge_sum(const struct product *p, long i, long left, long right)
             if (i == j && a->mirror == MIRROR_HERMITIAN)
                 sum += real_part(stored) * x;
             else
-                sum += times(a->conj ? conjugate(stored) : stored, x);
+                sum = times_add(x, a->conj ? conjugate(stored) : stored, sum);
         }
     }
     return sum;
 }
 
+/* factor a + c, with the care of scaled(). */
+INLINE scalar scaled_add(scalar factor, scalar a, scalar c)
+{
+    return IS_COMPLEX && equals_real(factor, 1) ? a + c : times_add(factor, a, c);
+}
+
+/* Adding -0 changes nothing, not even the sign of a zero. */
+#define SCALED(factor, a) scaled_add(factor, a, (scalar)(-(real)0))
 #define UPDATED(alpha, sum, beta, old)                                                             \
-    (equals_real(beta, 0) ? scaled(alpha, sum) : scaled(alpha, sum) + scaled(beta, old))
+    (equals_real(beta, 0) ? SCALED(alpha, sum) : scaled_add(alpha, sum, SCALED(beta, old)))
 
 INLINE void update_y(global scalar *y, scalar alpha, scalar sum, scalar beta)
 {
@@ -100,7 +112,7 @@ INLINE strip add_edge(const struct product *p, strip sums, long i, long left, lo
     GPU_UNROLL
     for (int l = 0; l < VW; l++) {
         if (i + l < p->shape.rows)
-            lanes.lane[l] += edge_sum(p, i + l, left, right);
+            lanes.lane[l] = add_terms(p, lanes.lane[l], i + l, left, right);
     }
     return lanes.whole;
 }
@@ -195,12 +207,12 @@ INLINE void sum_rows(const struct product *p, long top, long span, int team, int
                 rows[r] = load_strip(p->a, starts[r] + j);
 #pragma unroll
             for (int r = 0; r < ROWS3; r++)
-                sums[r] += strip_times(x, a->conj ? strip_conjugate(rows[r]) : rows[r]);
+                sums[r] = strip_times_add(x, a->conj ? strip_conjugate(rows[r]) : rows[r], sums[r]);
         } else {
             GPU_UNROLL
             for (int r = 0; r < ROWS3; r++) {
                 if (top + r < bottom)
-                    totals[r] += edge_sum(p, top + r, j, min(j + VW, end));
+                    totals[r] = add_terms(p, totals[r], top + r, j, min(j + VW, end));
             }
         }
     }

@@ -32,6 +32,16 @@
 
 typedef REAL real;
 
+/*
+ * a b + c, in reals or vectors of them. A CPU's compiler treats all such expressions alike, but a
+ * GPU's may fuse one copy and not another. A source that cannot allow that sets UNIFORM_ROUNDING.
+ */
+#if defined(UNIFORM_ROUNDING) && !IS_CPU
+#define MULTIPLY_ADD(a, b, c) fma(a, b, c)
+#else
+#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#endif
+
 #if IS_COMPLEX
 
 typedef JOIN(REAL, 2) scalar;
@@ -59,7 +69,8 @@ INLINE scalar times(scalar a, scalar b)
 /* a * b + c */
 INLINE scalar times_add(scalar a, scalar b, scalar c)
 {
-    return (scalar)(a.x * b.x + (c.x - a.y * b.y), a.x * b.y + (c.y + a.y * b.x));
+    return (scalar)(MULTIPLY_ADD(a.x, b.x, MULTIPLY_ADD(-a.y, b.y, c.x)),
+                    MULTIPLY_ADD(a.x, b.y, MULTIPLY_ADD(a.y, b.x, c.y)));
 }
 
 INLINE bool equals_real(scalar a, real x)
@@ -93,7 +104,7 @@ INLINE scalar times(scalar a, scalar b)
 
 INLINE scalar times_add(scalar a, scalar b, scalar c)
 {
-    return a * b + c;
+    return MULTIPLY_ADD(a, b, c);
 }
 
 INLINE bool equals_real(scalar a, real x)

@@ -76,19 +76,33 @@ INLINE strip strip_scale(scalar a, strip b)
     return a.x * b + a.y * times_i(b);
 }
 
-/* a b + c */
+/* a b + c, with the operations of times_add() in each lane. */
 INLINE strip strip_scale_add(scalar a, strip b, strip c)
 {
-    return a.x * b + (a.y * times_i(b) + c);
+    return MULTIPLY_ADD((strip)a.x, b, MULTIPLY_ADD((strip)a.y, times_i(b), c));
+}
+
+/* Each element's real part, or its imaginary one, in both parts. */
+INLINE strip real_parts(strip a)
+{
+    a.odd = a.even;
+    return a;
+}
+
+INLINE strip imaginary_parts(strip a)
+{
+    a.even = a.odd;
+    return a;
 }
 
 INLINE strip strip_times(strip a, strip b)
 {
-    strip re = a, im = a;
+    return real_parts(a) * b + imaginary_parts(a) * times_i(b);
+}
 
-    re.odd = a.even;
-    im.even = a.odd;
-    return re * b + im * times_i(b);
+INLINE strip strip_times_add(strip a, strip b, strip c)
+{
+    return MULTIPLY_ADD(real_parts(a), b, MULTIPLY_ADD(imaginary_parts(a), times_i(b), c));
 }
 
 /* Smith's method, which never squares a part of b. */
@@ -134,12 +148,17 @@ INLINE strip strip_scale(scalar a, strip b)
 
 INLINE strip strip_scale_add(scalar a, strip b, strip c)
 {
-    return a * b + c;
+    return MULTIPLY_ADD((strip)a, b, c);
 }
 
 INLINE strip strip_times(strip a, strip b)
 {
     return a * b;
+}
+
+INLINE strip strip_times_add(strip a, strip b, strip c)
+{
+    return MULTIPLY_ADD(a, b, c);
 }
 
 INLINE strip strip_divide(strip a, scalar b)

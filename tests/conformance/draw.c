@@ -192,6 +192,8 @@ static enum data choose_data(const struct problem *p, const struct limits *limit
 
     if (problem_rewrites(p))
         return DATA_EXACT;
+    if (limits->rounded)
+        return DATA_ROUNDED;
     return limits->nonfinite ? DATA_NONFINITE : cycle[p->number % COUNT(cycle)];
 }
 

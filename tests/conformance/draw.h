@@ -10,6 +10,7 @@ struct limits {
     int64_t length;      /* the longest level 1 vector; the shortest is in proportion */
     int64_t work;        /* multiplications in level 3; one size shrinks to stay within it */
     bool nonfinite;      /* every case has DATA_NONFINITE, rather than one in four */
+    bool rounded;        /* likewise DATA_ROUNDED */
 };
 
 /*

@@ -320,6 +320,30 @@ static void a_nan_spreads_as_far_as_the_triangle_reaches(void **state)
     }
 }
 
+static bool is_gemv(const struct routine *routine)
+{
+    return strstr(routine->name, "gemv");
+}
+
+/* The last row lies beyond the whole strips, whatever their width. */
+static void the_seventeenth_equal_row_gives_the_same_sum(void **state)
+{
+    const struct routine *routine = *state;
+    struct problem p =
+        make_problem(&(struct report){ .routine = routine->name, .m = 17, .n = 16, .alpha = 1 });
+    const struct matrix y = problem_matrix(&p, Y, false);
+
+    for (struct cursor c = cursor_before(&p.operand[A]); cursor_next(&c);)
+        set_at(&p, A, c.row, c.col, 1.0 / (double)(c.col + 1));
+    set_stored(&p, X, 1);
+    entry_solve(&settings.entry, &p, p.arena);
+    assert_false(is_nan_at(&p, Y, 0, 0));
+    for (int64_t i = 1; i < matrix_rows(y); i++)
+        assert_memory_equal(p.arena + matrix_at(y, i, 0), p.arena + matrix_at(y, 0, 0),
+                            precision_size(routine->precision));
+    free(p.arena);
+}
+
 int test_known_faults(void)
 {
     struct CMUnitTest tests[COUNT(reports)];
@@ -330,6 +354,7 @@ int test_known_faults(void)
     return cmocka_run_group_tests(tests, NULL, NULL) +
            test_routines(handles_extremes_at_every_length, is_norm_or_index) +
            test_routines(a_negative_pivot_turns_a_zero, is_triangular_in_place) +
+           test_routines(the_seventeenth_equal_row_gives_the_same_sum, is_gemv) +
            test_routines(a_nan_among_zeros_fills_a_row_and_a_column, is_rank_k) +
            test_routines(a_nan_spreads_as_far_as_the_triangle_reaches, forms_every_triangular_term);
 }

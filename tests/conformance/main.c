@@ -11,6 +11,7 @@ static const char usage[] =
     "\n"
     "  SUITE            properties  random calls\n"
     "                   far         random calls that reach past element 2^31 by strides\n"
+    "                   rows        random products in which all rows are equal\n"
     "                   faults      what other libraries got wrong\n"
     "                   rotg        the routines that make rotations\n"
     "                   huge        arrays of over 2^31 elements; needs 8 GiB on the device\n"
@@ -37,7 +38,7 @@ static const struct suite {
 } suites[] = {
     { "properties", test_properties }, { "far", test_far_strides },
     { "faults", test_known_faults },   { "rotg", test_rotation_generators },
-    { "huge", test_huge_arrays },
+    { "huge", test_huge_arrays },      { "rows", test_equal_rows },
 };
 
 struct settings settings = { .limits = { .size = 100, .work = 100000000 }, .seed = 1, .cases = 16 };

@@ -18,6 +18,7 @@ int test_routines(void (*test)(void **state), bool (*applies)(const struct routi
 
 /* Each returns how many of its tests failed. */
 int test_properties(void);
+int test_equal_rows(void);
 int test_far_strides(void);
 int test_known_faults(void);
 int test_rotation_generators(void);

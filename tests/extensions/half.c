@@ -162,6 +162,32 @@ static void general_matvecs_case(void)
 }
 RANDOM_TEST(general_matvecs, HALF, 60)
 
+/* The large terms cancel, so that even a half shows how the float sum of the rest was rounded. */
+static void equal_rows_case(void)
+{
+    enum { MOST = 150 };
+    static uint16_t a[MOST * MOST], x[MOST], y[MOST];
+    const struct draw d = draw(MOST - 8);
+    const bool by_columns = (d.layout == BLASD_COL_MAJOR) == (d.op == BLASD_NO_TRANS);
+    const bool transposes = d.op != BLASD_NO_TRANS;
+
+    for (int64_t j = 0; j < d.n; j++) {
+        const bool is_end = j == 0 || j == d.n - 1;
+        const float element = is_end ? (j ? -256 : 256) : 1 / (float)between(1, 99);
+
+        x[j] = blasd_half_from_float(is_end ? 256 : 1 / (float)between(1, 9));
+        for (int64_t i = 0; i < d.m; i++)
+            a[by_columns ? i + j * MOST : j + i * MOST] = blasd_half_from_float(element);
+    }
+    for (int64_t i = 0; i < d.m; i++)
+        y[i] = blasd_half_from_float(0.3F);
+    assert_ok(H(gemv, d.layout, d.op, transposes ? d.n : d.m, transposes ? d.m : d.n, 0.7F, a, MOST,
+                x, 1, d.beta, y, 1));
+    for (int64_t i = 1; i < d.m; i++)
+        assert_int_equal(y[i], y[0]);
+}
+RANDOM_TEST(equal_rows, HALF, 100)
+
 static void symmetric_matvecs_case(void)
 {
     const struct draw d = draw(700);
@@ -298,6 +324,7 @@ int test_half(void)
         cmocka_unit_test(maps),
         cmocka_unit_test(sums),
         cmocka_unit_test(general_matvecs),
+        cmocka_unit_test(equal_rows),
         cmocka_unit_test(symmetric_matvecs),
         cmocka_unit_test(triangular_matvecs),
         cmocka_unit_test(rank_updates),
