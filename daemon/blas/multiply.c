@@ -7,9 +7,20 @@
 /* Slices start at multiples of this, which keeps operands aligned. Cores count depth in an int. */
 enum { SLICE_GRAIN = 32, MAX_SLICE_DEPTH = 1 << 30 };
 
-/* Forms the slices' products apart and then adds them in order, which needs no atomics. */
-static void multiply_by_slices(struct plan *plan, const struct core_launch *core, int slice_depth,
-                               struct scalar alpha, struct scalar beta, struct view c)
+/* As add_slices, for a C whose elements are of precision `output`. */
+static void merge(struct plan *plan, enum precision output, struct scalar alpha, struct view slices,
+                  struct scalar beta, struct view c)
+{
+    const enum precision input = plan->precision;
+
+    plan->precision = output;
+    add_slices(plan, alpha, slices, beta, c);
+    plan->precision = input;
+}
+
+/* Forms the slices' products apart, so that they can be added in order, which needs no atomics. */
+static struct view multiply_by_slices(struct plan *plan, const struct core_launch *core,
+                                      int slice_depth, struct view c)
 {
     const int64_t count = ceil_div(core->a.shape.cols, slice_depth);
     const struct view slices = plan_scratch_items(plan, precision_widened(plan->precision),
@@ -19,17 +30,17 @@ static void multiply_by_slices(struct plan *plan, const struct core_launch *core
     first.shape.below = c.shape.below;
     first.shape.above = c.shape.above;
     launch_core(plan, core, slice_depth, (struct scalar){ 1, 0 }, (struct scalar){ 0, 0 }, first);
-    add_slices(plan, alpha, slices, beta, c);
+    return slices;
 }
 
 /* C = alpha A B' + beta C, the form that the cores take. */
-static void multiply_rows(struct plan *plan, struct scalar alpha, struct view a, struct view b,
-                          struct scalar beta, struct view c)
+static void multiply_rows(struct plan *plan, enum precision output, struct scalar alpha,
+                          struct view a, struct view b, struct scalar beta, struct view c)
 {
     const int64_t depth = a.shape.cols;
 
     if (depth == 0 || (scalar_is(alpha, 0) && !c.shape.item_list)) {
-        add_slices(plan, (struct scalar){ 0, 0 }, view_block(c, 0, 0, 0, 0), beta, c);
+        merge(plan, output, (struct scalar){ 0, 0 }, view_block(c, 0, 0, 0, 0), beta, c);
         return;
     }
 
@@ -37,22 +48,28 @@ static void multiply_rows(struct plan *plan, struct scalar alpha, struct view a,
     const int slice_depth =
         (int)min64(round_up(ceil_div(depth, core.slices), SLICE_GRAIN), MAX_SLICE_DEPTH);
 
-    if (depth <= slice_depth && c.shape.row_step == 1 && core.recipe.precision == plan->precision)
+    if (depth <= slice_depth && c.shape.row_step == 1 && core.recipe.precision == output)
         launch_core(plan, &core, slice_depth, alpha, beta, c);
     else
-        multiply_by_slices(plan, &core, slice_depth, alpha, beta, c);
+        merge(plan, output, alpha, multiply_by_slices(plan, &core, slice_depth, c), beta, c);
 }
 
-void multiply(struct plan *plan, struct scalar alpha, struct view a, struct view b,
-              struct scalar beta, struct view c)
+void multiply_into(struct plan *plan, enum precision output, struct scalar alpha, struct view a,
+                   struct view b, struct scalar beta, struct view c)
 {
     const int64_t scratch_used = plan->scratch_used;
 
     if (c.shape.rows == 0 || c.shape.cols == 0)
         return;
     if (c.shape.row_step == 1)
-        multiply_rows(plan, alpha, a, view_transposed(b), beta, c);
+        multiply_rows(plan, output, alpha, a, view_transposed(b), beta, c);
     else
-        multiply_rows(plan, alpha, view_transposed(b), a, beta, view_transposed(c));
+        multiply_rows(plan, output, alpha, view_transposed(b), a, beta, view_transposed(c));
     plan->scratch_used = scratch_used;
+}
+
+void multiply(struct plan *plan, struct scalar alpha, struct view a, struct view b,
+              struct scalar beta, struct view c)
+{
+    multiply_into(plan, plan->precision, alpha, a, b, beta, c);
 }

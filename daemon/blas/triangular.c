@@ -19,6 +19,9 @@ enum { LEAF_ROUNDS = 4 };
 #define SLAB_BYTES (256 * MIB)
 enum { SLAB_GRAIN = 256 };
 
+/* In half precision, diagonal blocks of up to this many rows are multiplied as floats. */
+enum { WIDENED_LEAF = 512 };
+
 static const struct scalar zero = { 0, 0 }, one = { 1, 0 }, minus_one = { -1, 0 };
 
 /* What stays the same throughout the recursion. A is always on the left. */
@@ -205,6 +208,53 @@ static void apply(const struct sweep *s, struct scalar alpha, struct view a, str
         apply_to_slab(s, alpha, a, view_block(b, 0, left, rows, min64(slab, cols - left)));
 }
 
+/* B = A B for a B of floats, while A holds halves. */
+static void apply_widened(struct plan *plan, struct view a, struct view b)
+{
+    const int64_t mark = plan->scratch_used;
+    struct view wide = widen(plan, a);
+
+    wide.shape.below = a.shape.below;
+    wide.shape.above = a.shape.above;
+    plan->precision = PREC_S;
+
+    const struct sweep s = make_sweep(plan, wide, b);
+
+    apply(&s, one, wide, b);
+    plan->precision = PREC_H;
+    plan->scratch_used = mark;
+}
+
+/* Turns `sums` from B into A B. It holds floats, while A and B hold halves. */
+static void sum_in_floats(const struct sweep *s, struct view a, struct view b, struct view sums)
+{
+    if (a.shape.rows <= s->leaf) {
+        apply_widened(s->plan, a, sums);
+    } else if (s->plan->status == BLASD_OK) {
+        const struct halves h = split(s, a, b), wide = split(s, a, sums);
+
+        sum_in_floats(s, h.free.a, h.free.b, wide.free.b);
+        sum_in_floats(s, h.bound.a, h.bound.b, wide.bound.b);
+        multiply_into(s->plan, PREC_S, one,
+                      view_block(a, h.bound.top, h.free.top, h.bound.rows, h.free.rows), h.free.b,
+                      one, wide.bound.b);
+    }
+}
+
+/* B = alpha A B in half precision, with each element rounded to a half only once. */
+static void apply_in_half_precision(struct plan *plan, struct scalar alpha, struct view a,
+                                    struct view b)
+{
+    const struct sweep s = { .plan = plan, .lower = a.shape.above == 0, .leaf = WIDENED_LEAF };
+    const struct view sums = widen(plan, b);
+
+    sum_in_floats(&s, a, b, sums);
+    if (sums.shape.row_step == 1)
+        add_slices(plan, alpha, sums, zero, b);
+    else
+        add_slices(plan, alpha, view_transposed(sums), zero, view_transposed(b));
+}
+
 void plan_triangular_solve(struct plan *plan, const struct problem *p)
 {
     const struct shape *a = &p->a.shape;
@@ -232,8 +282,8 @@ static void sweep_matrix(struct plan *plan, const struct problem *p, recursion *
     if (scalar_is(p->call->alpha, 0)) /* an empty product clears B without reading it */
         multiply(plan, zero, view_block(b, 0, 0, b.shape.rows, 0),
                  view_block(b, 0, 0, 0, b.shape.cols), zero, b);
-    else if (plan->precision == PREC_H) /* in one product, so that B is rounded only once */
-        multiply(plan, p->call->alpha, a, pack(plan, b), zero, b);
+    else if (plan->precision == PREC_H)
+        apply_in_half_precision(plan, p->call->alpha, a, b);
     else
         run(&s, p->call->alpha, a, b);
 }

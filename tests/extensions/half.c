@@ -298,6 +298,33 @@ static void sided_products_case(void)
 }
 RANDOM_TEST(sided_products, HALF, 60)
 
+/* Large enough for several diagonal blocks. The NaN in B must reach only what the triangle links.
+ */
+static void trmm_with_a_nan_case(void)
+{
+    struct draw d = draw(20);
+    const bool left = d.side == BLASD_LEFT;
+    const int64_t order = one_in(2) ? between(513, 1200) : between(1, 200);
+
+    *(left ? &d.m : &d.n) = order;
+
+    const struct matrix a = triangle(d, FULL, order, false), b = plain(d, BLASD_NO_TRANS, d.m, d.n);
+    const int64_t row = between(0, d.m - 1), col = between(0, d.n - 1);
+    const bool is_lower = (d.uplo == BLASD_LOWER) == (d.op == BLASD_NO_TRANS);
+    const number hidden = *stored(b, row, col);
+
+    *stored(b, row, col) = NAN;
+    place();
+    *stored(b, row, col) = hidden;
+    add_to(d.alpha, left ? a : b, left ? b : a, 0, b);
+    for (int64_t k = 0, from = left ? row : col; k < order && d.alpha != 0; k++)
+        if (is_lower == left ? k >= from : k <= from)
+            *stored(b, left ? k : row, left ? col : k) = NAN;
+    expect(
+        H(trmm, d.layout, d.side, d.uplo, d.op, d.diag, d.m, d.n, d.alpha, WITH_LD(a), WITH_LD(b)));
+}
+RANDOM_TEST(trmm_with_a_nan, HALF, 40)
+
 static void rank_k_updates_case(void)
 {
     const struct draw d = draw(300);
@@ -331,6 +358,7 @@ int test_half(void)
         cmocka_unit_test(gemm),
         cmocka_unit_test(large_gemm),
         cmocka_unit_test(sided_products),
+        cmocka_unit_test(trmm_with_a_nan),
         cmocka_unit_test(rank_k_updates),
     };
 
