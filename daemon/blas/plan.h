@@ -10,7 +10,7 @@
 #include "daemon/device/recipe.h"
 #include "daemon/params/params.h"
 
-enum { MAX_PLAN_RECIPES = 16, MAX_PLAN_LAUNCHES = 1 << 16 };
+enum { MAX_PLAN_RECIPES = 24, MAX_PLAN_LAUNCHES = 1 << 16 };
 
 struct grid {
     int64_t groups[2];
