@@ -99,8 +99,10 @@ INLINE strip add_columns(const struct product *p, strip sums, long i, long j,
     }
 #pragma unroll
     for (int c = 0; c < COLS1; c++) {
+        const strip column = a->conj ? strip_conjugate(columns[c]) : columns[c];
+
         if (!p->skip_zeros || !equals_real(x[c], 0))
-            sums = strip_scale_add(x[c], a->conj ? strip_conjugate(columns[c]) : columns[c], sums);
+            sums = strip_times_add(strip_of(x[c]), column, sums);
     }
     return sums;
 }

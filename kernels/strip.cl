@@ -56,6 +56,15 @@ INLINE real imaginary_part(scalar a)
     return a.y;
 }
 
+/* The same element in every lane. */
+INLINE strip strip_of(scalar a)
+{
+    strip result = (strip)a.x;
+
+    result.odd = a.y;
+    return result;
+}
+
 INLINE strip times_i(strip a)
 {
     strip result;
@@ -76,10 +85,10 @@ INLINE strip strip_scale(scalar a, strip b)
     return a.x * b + a.y * times_i(b);
 }
 
-/* a b + c, with the operations of times_add() in each lane. */
+/* a b + c */
 INLINE strip strip_scale_add(scalar a, strip b, strip c)
 {
-    return MULTIPLY_ADD((strip)a.x, b, MULTIPLY_ADD((strip)a.y, times_i(b), c));
+    return a.x * b + (a.y * times_i(b) + c);
 }
 
 /* Each element's real part, or its imaginary one, in both parts. */
@@ -100,9 +109,14 @@ INLINE strip strip_times(strip a, strip b)
     return real_parts(a) * b + imaginary_parts(a) * times_i(b);
 }
 
+/* times_add() in each lane. The signs go with a, which callers use for more than one b. */
 INLINE strip strip_times_add(strip a, strip b, strip c)
 {
-    return MULTIPLY_ADD(real_parts(a), b, MULTIPLY_ADD(imaginary_parts(a), times_i(b), c));
+    strip swapped;
+
+    swapped.even = b.odd;
+    swapped.odd = b.even;
+    return MULTIPLY_ADD(real_parts(a), b, MULTIPLY_ADD(times_i(imaginary_parts(a)), swapped, c));
 }
 
 /* Smith's method, which never squares a part of b. */
@@ -136,6 +150,11 @@ INLINE real imaginary_part(scalar a)
     return 0;
 }
 
+INLINE strip strip_of(scalar a)
+{
+    return (strip)a;
+}
+
 INLINE strip strip_conjugate(strip a)
 {
     return a;
@@ -148,7 +167,7 @@ INLINE strip strip_scale(scalar a, strip b)
 
 INLINE strip strip_scale_add(scalar a, strip b, strip c)
 {
-    return MULTIPLY_ADD((strip)a, b, c);
+    return a * b + c;
 }
 
 INLINE strip strip_times(strip a, strip b)
