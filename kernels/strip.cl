@@ -56,6 +56,15 @@ INLINE real imaginary_part(scalar a)
     return a.y;
 }
 
+/* The same element in every lane. */
+INLINE strip strip_of(scalar a)
+{
+    strip result = (strip)a.x;
+
+    result.odd = a.y;
+    return result;
+}
+
 INLINE strip times_i(strip a)
 {
     strip result;
@@ -82,13 +91,32 @@ INLINE strip strip_scale_add(scalar a, strip b, strip c)
     return a.x * b + (a.y * times_i(b) + c);
 }
 
+/* Each element's real part, or its imaginary one, in both parts. */
+INLINE strip real_parts(strip a)
+{
+    a.odd = a.even;
+    return a;
+}
+
+INLINE strip imaginary_parts(strip a)
+{
+    a.even = a.odd;
+    return a;
+}
+
 INLINE strip strip_times(strip a, strip b)
 {
-    strip re = a, im = a;
+    return real_parts(a) * b + imaginary_parts(a) * times_i(b);
+}
 
-    re.odd = a.even;
-    im.even = a.odd;
-    return re * b + im * times_i(b);
+/* times_add() in each lane. The signs go with a, which callers use for more than one b. */
+INLINE strip strip_times_add(strip a, strip b, strip c)
+{
+    strip swapped;
+
+    swapped.even = b.odd;
+    swapped.odd = b.even;
+    return MULTIPLY_ADD(real_parts(a), b, MULTIPLY_ADD(times_i(imaginary_parts(a)), swapped, c));
 }
 
 /* Smith's method, which never squares a part of b. */
@@ -122,6 +150,11 @@ INLINE real imaginary_part(scalar a)
     return 0;
 }
 
+INLINE strip strip_of(scalar a)
+{
+    return (strip)a;
+}
+
 INLINE strip strip_conjugate(strip a)
 {
     return a;
@@ -142,6 +175,11 @@ INLINE strip strip_times(strip a, strip b)
     return a * b;
 }
 
+INLINE strip strip_times_add(strip a, strip b, strip c)
+{
+    return MULTIPLY_ADD(a, b, c);
+}
+
 INLINE strip strip_divide(strip a, scalar b)
 {
     return a / b;
@@ -153,12 +191,6 @@ INLINE strip strip_magnitude(strip a)
 }
 
 #endif
-
-/* As scaled(). */
-INLINE strip strip_scaled(scalar factor, strip a)
-{
-    return equals_real(factor, 1) ? a : strip_scale(factor, a);
-}
 
 INLINE scalar strip_sum(strip a)
 {

@@ -162,6 +162,32 @@ static void general_matvecs_case(void)
 }
 RANDOM_TEST(general_matvecs, HALF, 60)
 
+/* The large terms cancel, so that even a half shows how the float sum of the rest was rounded. */
+static void equal_rows_case(void)
+{
+    enum { MOST = 150 };
+    static uint16_t a[MOST * MOST], x[MOST], y[MOST];
+    const struct draw d = draw(MOST - 8);
+    const bool by_columns = (d.layout == BLASD_COL_MAJOR) == (d.op == BLASD_NO_TRANS);
+    const bool transposes = d.op != BLASD_NO_TRANS;
+
+    for (int64_t j = 0; j < d.n; j++) {
+        const bool is_end = j == 0 || j == d.n - 1;
+        const float element = is_end ? (j ? -256 : 256) : 1 / (float)between(1, 99);
+
+        x[j] = blasd_half_from_float(is_end ? 256 : 1 / (float)between(1, 9));
+        for (int64_t i = 0; i < d.m; i++)
+            a[by_columns ? i + j * MOST : j + i * MOST] = blasd_half_from_float(element);
+    }
+    for (int64_t i = 0; i < d.m; i++)
+        y[i] = blasd_half_from_float(0.3F);
+    assert_ok(H(gemv, d.layout, d.op, transposes ? d.n : d.m, transposes ? d.m : d.n, 0.7F, a, MOST,
+                x, 1, d.beta, y, 1));
+    for (int64_t i = 1; i < d.m; i++)
+        assert_int_equal(y[i], y[0]);
+}
+RANDOM_TEST(equal_rows, HALF, 100)
+
 static void symmetric_matvecs_case(void)
 {
     const struct draw d = draw(700);
@@ -272,6 +298,33 @@ static void sided_products_case(void)
 }
 RANDOM_TEST(sided_products, HALF, 60)
 
+/* Large enough for several diagonal blocks. The NaN in B must reach only what the triangle links.
+ */
+static void trmm_with_a_nan_case(void)
+{
+    struct draw d = draw(20);
+    const bool left = d.side == BLASD_LEFT;
+    const int64_t order = one_in(2) ? between(513, 1200) : between(1, 200);
+
+    *(left ? &d.m : &d.n) = order;
+
+    const struct matrix a = triangle(d, FULL, order, false), b = plain(d, BLASD_NO_TRANS, d.m, d.n);
+    const int64_t row = between(0, d.m - 1), col = between(0, d.n - 1);
+    const bool is_lower = (d.uplo == BLASD_LOWER) == (d.op == BLASD_NO_TRANS);
+    const number hidden = *stored(b, row, col);
+
+    *stored(b, row, col) = NAN;
+    place();
+    *stored(b, row, col) = hidden;
+    add_to(d.alpha, left ? a : b, left ? b : a, 0, b);
+    for (int64_t k = 0, from = left ? row : col; k < order && d.alpha != 0; k++)
+        if (is_lower == left ? k >= from : k <= from)
+            *stored(b, left ? k : row, left ? col : k) = NAN;
+    expect(
+        H(trmm, d.layout, d.side, d.uplo, d.op, d.diag, d.m, d.n, d.alpha, WITH_LD(a), WITH_LD(b)));
+}
+RANDOM_TEST(trmm_with_a_nan, HALF, 40)
+
 static void rank_k_updates_case(void)
 {
     const struct draw d = draw(300);
@@ -298,12 +351,14 @@ int test_half(void)
         cmocka_unit_test(maps),
         cmocka_unit_test(sums),
         cmocka_unit_test(general_matvecs),
+        cmocka_unit_test(equal_rows),
         cmocka_unit_test(symmetric_matvecs),
         cmocka_unit_test(triangular_matvecs),
         cmocka_unit_test(rank_updates),
         cmocka_unit_test(gemm),
         cmocka_unit_test(large_gemm),
         cmocka_unit_test(sided_products),
+        cmocka_unit_test(trmm_with_a_nan),
         cmocka_unit_test(rank_k_updates),
     };
 
