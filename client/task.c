@@ -1,13 +1,10 @@
 #include "client/task.h"
 
-/*
- * Panels let the device compute while the rest is copied, but narrow ones compute slowly. A solve
- * takes nearly as long for few columns as for many.
- */
+/* Panels let the device compute while the rest is copied, but narrow ones compute slowly. */
 enum { MIN_PANEL_WIDTH = 512, MIN_TRIANGULAR_PANEL_WIDTH = 2048, PANEL_MULTIPLE = 128 };
 #define MIN_PANEL_BYTES MIB
 
-/* A call that stages this much repays panels of half that width, whose last comes down sooner. */
+/* A product that stages this much repays still narrower ones, whose last comes down sooner. */
 #define NARROW_PANELS_BYTES (64 * MIB)
 
 enum { PACKED_ALIGNMENT = 64 };
@@ -128,12 +125,20 @@ static bool has_twin(const struct task *task, enum operand operand)
     return false;
 }
 
+static int64_t least_panel_width(const struct task *task)
+{
+    const struct call *call = task->call;
+
+    /* A solve's launches wait for each other, and take nearly as long for fewer columns. */
+    if (task->staged_bytes >= NARROW_PANELS_BYTES && call->op != OP_TRSM)
+        return MIN_PANEL_WIDTH / 2;
+    return routines[call->op].flags & COUPLED_OUTPUT ? MIN_TRIANGULAR_PANEL_WIDTH : MIN_PANEL_WIDTH;
+}
+
 static void divide(struct task *task)
 {
     const struct call *call = task->call;
-    const int64_t width = routines[call->op].flags & COUPLED_OUTPUT   ? MIN_TRIANGULAR_PANEL_WIDTH
-                          : task->staged_bytes >= NARROW_PANELS_BYTES ? MIN_PANEL_WIDTH / 2
-                                                                      : MIN_PANEL_WIDTH;
+    const int64_t width = least_panel_width(task);
 
     task->panels = (int)clamp64(min64(call->integer[panel_param(call)] / width,
                                       task->items[call_output(call)].bytes / MIN_PANEL_BYTES),
