@@ -1,14 +1,28 @@
 #include "daemon/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+
+#include "daemon/clock.h"
+#include "protocol/util.h"
+
+#define DRAFT_SUFFIX ".draft-XXXXXX"
+#define DRAFT_PATTERN "*.draft-??????"
+
+enum { LOCK_SECONDS = 10, LOCK_POLL_MICROSECONDS = 10000 };
+
+/* Without locks, a draft of this age is taken to have been abandoned. */
+enum { ABANDONED_SECONDS = 3600 };
 
 blasd_status make_folders(const char *path, struct error *err)
 {
@@ -63,15 +77,67 @@ blasd_status read_whole_file(const char *path, int64_t limit, unsigned char **by
     return status;
 }
 
+enum lock_outcome { LOCK_TAKEN, LOCK_BUSY, LOCK_UNSUPPORTED };
+
+/* Unlike flock's, these locks reach other machines on all the usual network file systems. */
+static enum lock_outcome take_lock(int fd, int command)
+{
+    const struct flock whole = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+
+    if (TEMP_FAILURE_RETRY(fcntl(fd, command, &whole)) == 0)
+        return LOCK_TAKEN;
+    return errno == EAGAIN || errno == EACCES ? LOCK_BUSY : LOCK_UNSUPPORTED;
+}
+
+blasd_status lock_folder(const char *folder, const char *name, int *lock, struct error *err)
+{
+    const double deadline = running_seconds() + LOCK_SECONDS;
+    char path[PATH_MAX];
+    int fd, directory;
+
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_from_errno(err, "opening %s", path);
+    while (take_lock(fd, F_OFD_SETLK) == LOCK_BUSY) {
+        if (running_seconds() > deadline) {
+            close(fd);
+            return FAIL(err, BLASD_SYSTEM_ERROR, "another daemon has held %s for %d s", path,
+                        LOCK_SECONDS);
+        }
+        usleep(LOCK_POLL_MICROSECONDS);
+    }
+    /* Opening a folder makes an NFS client check the names that it has cached for it. */
+    directory = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory >= 0)
+        close(directory);
+    *lock = fd;
+    return BLASD_OK;
+}
+
+/* Its writer holds a lock on a draft. Another daemon may remove it just before that is taken. */
+static int open_draft(const char *path, char *draft, size_t size)
+{
+    for (;;) {
+        int fd;
+
+        snprintf(draft, size, "%s" DRAFT_SUFFIX, path);
+        fd = mkostemp(draft, O_CLOEXEC);
+        if (fd < 0 || take_lock(fd, F_OFD_SETLKW) != LOCK_TAKEN || access(draft, F_OK) == 0 ||
+            errno != ENOENT)
+            return fd;
+        close(fd);
+    }
+}
+
 blasd_status replace_file(const char *path, const void *bytes, size_t size, struct error *err)
 {
     blasd_status status = BLASD_OK;
-    char draft[PATH_MAX + 16];
+    char draft[PATH_MAX + sizeof DRAFT_SUFFIX];
     FILE *file;
     int fd;
 
-    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
-    fd = mkostemp(draft, O_CLOEXEC);
+    fd = open_draft(path, draft, sizeof draft);
     if (fd < 0)
         return error_from_errno(err, "writing %s", path);
     file = fdopen(fd, "w");
@@ -85,6 +151,58 @@ blasd_status replace_file(const char *path, const void *bytes, size_t size, stru
     else
         close(fd);
     return status;
+}
+
+bool is_draft(const char *name)
+{
+    return fnmatch(DRAFT_PATTERN, name, 0) == 0;
+}
+
+static void remove_if_abandoned(int folder, const char *name)
+{
+    const int fd = openat(folder, name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    enum lock_outcome outcome;
+    struct stat st;
+
+    if (fd < 0)
+        return;
+    outcome = take_lock(fd, F_OFD_SETLK);
+    if (outcome == LOCK_TAKEN || (outcome == LOCK_UNSUPPORTED && fstat(fd, &st) == 0 &&
+                                  time(NULL) - st.st_mtime > ABANDONED_SECONDS))
+        unlinkat(folder, name, 0);
+    close(fd);
+}
+
+/* Also in its folders, down to `depth` levels. */
+static void remove_drafts_in(int parent, const char *name, int depth)
+{
+    const int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (is_draft(entry->d_name))
+            remove_if_abandoned(fd, entry->d_name);
+        else if (depth > 0 && entry->d_name[0] != '.')
+            remove_drafts_in(fd, entry->d_name, depth - 1);
+    }
+    if (folder)
+        closedir(folder);
+    else if (fd >= 0)
+        close(fd);
+}
+
+void remove_drafts(const char *state_dir)
+{
+    static const struct {
+        const char *name;
+        int depth;
+    } places[] = { { ".", 0 }, { "programs", 0 }, { "candidates", 0 }, { "trials", 1 } };
+    char path[PATH_MAX];
+
+    for (size_t i = 0; i < COUNT(places); i++) {
+        snprintf(path, sizeof path, "%s/%s", state_dir, places[i].name);
+        remove_drafts_in(AT_FDCWD, path, places[i].depth);
+    }
 }
 
 uint64_t hash_bytes(const void *bytes, size_t size)

@@ -2,6 +2,7 @@
 #ifndef DAEMON_FILES_H
 #define DAEMON_FILES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,8 +18,21 @@ void remove_tree(const char *path);
 blasd_status read_whole_file(const char *path, int64_t limit, unsigned char **bytes, size_t *size,
                              struct error *err);
 
-/* Readers see the old contents or the new, even after a crash. */
+/* Readers see the old contents or the new, even after a crash: it writes a draft, and renames it.
+ */
 blasd_status replace_file(const char *path, const void *bytes, size_t size, struct error *err);
+
+bool is_draft(const char *name);
+
+/* Removes the drafts whose writers have died, from the state folder and the daemon's folders in it.
+ */
+void remove_drafts(const char *state_dir);
+
+/*
+ * Excludes other daemons, on any machine, until the caller closes *lock. Waits a few seconds for
+ * one that holds the lock file `name`. Succeeds on a file system that has no locks.
+ */
+blasd_status lock_folder(const char *folder, const char *name, int *lock, struct error *err);
 
 /* FNV-1a: for names and for noticing damage, not against forgery. */
 uint64_t hash_bytes(const void *bytes, size_t size);

@@ -97,19 +97,22 @@ static int newest_first(const void *a, const void *b)
     return (age > 0) - (age < 0);
 }
 
-/* Entries, and the drafts that a crash may have left. */
+/* Not a draft, which another daemon may be writing. */
 static int is_ours(const struct dirent *name)
 {
-    return strstr(name->d_name, ".program") != NULL;
+    return strstr(name->d_name, ".program") != NULL && !is_draft(name->d_name);
 }
 
-/* The caller frees the list. */
-static struct file *list_files(const struct cache *cache, size_t *count)
+/* On success the caller frees the list. A missing folder is an empty one. */
+static blasd_status list_files(const struct cache *cache, struct file **out, size_t *count,
+                               struct error *err)
 {
     struct dirent **names = NULL;
     const int found = scandir(cache->folder, &names, is_ours, NULL);
     struct file *files = found > 0 ? calloc((size_t)found, sizeof *files) : NULL;
 
+    if (found < 0 && errno != ENOENT)
+        return error_from_errno(err, "listing %s", cache->folder);
     *count = 0;
     for (int i = 0; i < found; i++) {
         struct file *file = files ? &files[*count] : NULL;
@@ -127,16 +130,19 @@ static struct file *list_files(const struct cache *cache, size_t *count)
     free(names);
     if (files)
         qsort(files, *count, sizeof *files, newest_first);
-    return files;
+    *out = files;
+    return BLASD_OK;
 }
 
 static blasd_status evict(const struct cache *cache, int64_t keep_bytes, int *removed,
                           struct error *err)
 {
     blasd_status status = BLASD_OK;
-    size_t count;
-    struct file *files = list_files(cache, &count);
+    struct file *files = NULL;
+    size_t count = 0;
 
+    if (list_files(cache, &files, &count, err))
+        return err->status;
     *removed = 0;
     for (size_t i = 0; i < count; i++) {
         keep_bytes -= files[i].bytes;
@@ -185,12 +191,15 @@ blasd_status cache_store(const struct cache *cache, const struct device_info *de
     return status;
 }
 
-void cache_list(const struct cache *cache, void (*visit)(const struct cache_entry *, void *),
-                void *context)
+blasd_status cache_list(const struct cache *cache,
+                        void (*visit)(const struct cache_entry *, void *), void *context,
+                        struct error *err)
 {
-    size_t count, size;
-    struct file *files = list_files(cache, &count);
+    struct file *files = NULL;
+    size_t count = 0, size;
 
+    if (list_files(cache, &files, &count, err))
+        return err->status;
     for (size_t i = 0; i < count; i++) {
         struct header *entry = read_entry(files[i].path, &size);
 
@@ -200,6 +209,7 @@ void cache_list(const struct cache *cache, void (*visit)(const struct cache_entr
         free(entry);
     }
     free(files);
+    return BLASD_OK;
 }
 
 blasd_status cache_clear(const struct cache *cache, int *removed, struct error *err)

@@ -27,8 +27,9 @@ struct cache_entry {
 };
 
 /* Calls `visit` for each entry, the most recently used first. */
-void cache_list(const struct cache *cache, void (*visit)(const struct cache_entry *, void *),
-                void *context);
+blasd_status cache_list(const struct cache *cache,
+                        void (*visit)(const struct cache_entry *, void *), void *context,
+                        struct error *err);
 
 /* Removes every entry, and counts them. */
 blasd_status cache_clear(const struct cache *cache, int *removed, struct error *err);

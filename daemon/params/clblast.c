@@ -207,8 +207,9 @@ static blasd_status read_device(struct set *set, const json_t *root, struct erro
     const json_t *name = json_object_get(root, "device");
     const char *model = json_string_value(json_object_get(root, "clblast_device_architecture"));
 
-    snprintf(set->device.trait[TRAIT_ARCHITECTURE], TRAIT_SIZE, "%s",
-             adreno_model(model ? model : ""));
+    model = adreno_model(model ? model : "");
+    if (*model && set_trait(set, TRAIT_ARCHITECTURE, model, err))
+        return err->status;
     /* The raw name comes first: it is what our own query of the device gives. */
     name = name ? name : json_object_get(root, "clblast_device_name");
     return set_trait(set, TRAIT_NAME, json_string_value(name), err);

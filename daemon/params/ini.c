@@ -149,11 +149,11 @@ void ini_write(FILE *out, const struct device_info *device, const struct params 
     const int *values = params->tuning[FAMILY_MAP][PREC_S][SIZE_LARGE].value;
     const long long local = values[MAP_WGS];
     const long long groups = values[MAP_GROUPS] ? values[MAP_GROUPS] : UNCAPPED;
-    struct pattern pattern;
+    struct device_traits traits;
 
-    pattern_of_device(device, &pattern);
-    underscore(pattern.trait[TRAIT_NAME]);
+    traits_of_device(device, &traits);
+    underscore(traits.trait[TRAIT_NAME]);
     fprintf(out, "[tunedparameter]\n%s=%s\n%s=%s\n%s=%lld\n%s=%lld\n", keys[KEY_NAME],
-            pattern.trait[TRAIT_NAME], keys[KEY_IDENTIFIER], pattern.trait[TRAIT_ID],
-            keys[KEY_LOCAL], local, keys[KEY_GLOBAL], local * groups);
+            traits.trait[TRAIT_NAME], keys[KEY_IDENTIFIER], traits.trait[TRAIT_ID], keys[KEY_LOCAL],
+            local, keys[KEY_GLOBAL], local * groups);
 }

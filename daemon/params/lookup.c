@@ -12,10 +12,10 @@ bool set_covers(const struct set *set, struct cell cell)
 
 int set_rank(const struct set *set, const struct param_file *file, const struct device_info *device)
 {
-    struct pattern actual;
+    struct device_traits actual;
     int fit;
 
-    pattern_of_device(device, &actual);
+    traits_of_device(device, &actual);
     fit = pattern_fit(&set->device, &actual);
     if (!fit && !file->any_device)
         return -1;

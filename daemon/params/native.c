@@ -137,7 +137,7 @@ static json_t *write_device(const struct pattern *pattern)
     json_t *object = NULL;
 
     for (int t = 0; t < TRAIT_COUNT; t++) {
-        if (!*pattern->trait[t])
+        if (!pattern->trait[t])
             continue;
         object = object ? object : json_object();
         json_object_set_new(object, trait_names[t], json_string(pattern->trait[t]));

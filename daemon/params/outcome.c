@@ -124,7 +124,10 @@ json_t *file_outcome(const struct param_file *offered, const struct stack *stack
         const struct verdict verdict = judge(&file->sets[i], file, lookups);
 
         applies |= verdict.fate >= IDLE;
-        add_once(notes, note_on(&file->sets[i], verdict, lookups));
+        if (json_array_size(notes) <= MAX_FILE_NOTES)
+            add_once(notes, note_on(&file->sets[i], verdict, lookups));
     }
+    if (json_array_size(notes) > MAX_FILE_NOTES)
+        json_array_set_new(notes, MAX_FILE_NOTES, json_string("further notes are left out"));
     return json_pack("{s:s, s:b, s:o}", "name", file->name, "applies", applies, "notes", notes);
 }

@@ -25,7 +25,7 @@ const char *adreno_model(const char *version)
     return model ? model : "";
 }
 
-void pattern_of_device(const struct device_info *device, struct pattern *out)
+void traits_of_device(const struct device_info *device, struct device_traits *out)
 {
     snprintf(out->trait[TRAIT_TYPE], TRAIT_SIZE, "%s", device->type);
     /* AMD's driver spells the company out, which nobody who writes a file does. */
@@ -53,16 +53,16 @@ static bool trait_fits(enum trait trait, const char *wanted_text, const char *ac
     return strcasecmp(actual, wanted) == 0;
 }
 
-int pattern_fit(const struct pattern *pattern, const struct pattern *device)
+int pattern_fit(const struct pattern *pattern, const struct device_traits *device)
 {
     int rank = 1;
 
     for (int t = 0; t < TRAIT_COUNT; t++) {
-        if (!*pattern->trait[t])
+        if (!pattern->trait[t])
             continue;
         if (trait_fits(t, pattern->trait[t], device->trait[t]))
             rank += 1 << t;
-        else if (t != TRAIT_ID || !*pattern->trait[TRAIT_NAME])
+        else if (t != TRAIT_ID || !pattern->trait[TRAIT_NAME])
             return 0;
     }
     return rank;
@@ -70,13 +70,13 @@ int pattern_fit(const struct pattern *pattern, const struct pattern *device)
 
 void pattern_describe(const struct pattern *pattern, char text[TRAIT_SIZE])
 {
-    const int most_specific = *pattern->trait[TRAIT_NAME] ? TRAIT_NAME : TRAIT_ID;
+    const int most_specific = pattern->trait[TRAIT_NAME] ? TRAIT_NAME : TRAIT_ID;
 
     *text = '\0';
     for (int t = most_specific; t >= 0; t--) {
         const size_t used = strlen(text);
 
-        if (*pattern->trait[t])
+        if (pattern->trait[t])
             snprintf(text + used, TRAIT_SIZE - used, "%s%s \"%s\"", used ? ", " : "",
                      trait_names[t], pattern->trait[t]);
     }

@@ -9,23 +9,26 @@ enum trait { TRAIT_TYPE, TRAIT_VENDOR, TRAIT_ARCHITECTURE, TRAIT_NAME, TRAIT_ID,
 
 enum { TRAIT_SIZE = 2 * INFO_TEXT_SIZE };
 
-/* An empty trait fits every device. */
+/* A trait that is NULL fits every device. The texts are borrowed; see file_add_set. */
 struct pattern {
+    const char *trait[TRAIT_COUNT];
+};
+
+struct device_traits {
     char trait[TRAIT_COUNT][TRAIT_SIZE];
 };
 
 /* As files spell them; closed by NULL. */
 extern const char *const trait_names[TRAIT_COUNT + 1];
 
-/* The pattern that gives every trait of this device. */
-void pattern_of_device(const struct device_info *device, struct pattern *out);
+void traits_of_device(const struct device_info *device, struct device_traits *out);
 
 /*
- * 0 if the pattern does not fit the device's own; else the more specific, the higher. Case and
+ * 0 if the pattern does not fit the device; else the more specific, the higher. Case and
  * punctuation do not count. An identifier holds the driver's version, so where a name comes with
  * it, it only raises the rank: a driver update must not orphan the values.
  */
-int pattern_fit(const struct pattern *pattern, const struct pattern *device);
+int pattern_fit(const struct pattern *pattern, const struct device_traits *device);
 
 /* `name "Tesla K40m", type "gpu"`, for people. */
 void pattern_describe(const struct pattern *pattern, char text[TRAIT_SIZE]);

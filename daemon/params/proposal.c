@@ -30,6 +30,10 @@ static blasd_status add_file(struct proposal *proposal, const char *path, struct
     file.transient = transient;
     if (!status)
         status = stack_put(&proposal->files, &file, err);
+    if (!status && stack_check_size(&proposal->files, err)) {
+        stack_remove(&proposal->files, file.name);
+        status = error_prefix(err, "%s", path);
+    }
     file_release(&file);
     free(text);
     return status;
@@ -113,11 +117,16 @@ static blasd_status put_files(struct proposal *proposal, const struct device_inf
     blasd_status status = BLASD_OK;
 
     for (size_t i = 0; i < proposal->files.count && !status; i++) {
-        if (has_use(&proposal->files.files[i], devices))
-            status = stack_put(&useful, &proposal->files.files[i], err);
+        const struct param_file *file = &proposal->files.files[i];
+
+        /* params/ is read once for all the daemons that share it, whose devices may differ. */
+        if (has_use(file, devices) || (reads_folder(proposal) && file->set_count > 0))
+            status = stack_put(&useful, file, err);
     }
     if (!status)
         status = stack_put_layer(&proposal->next.stack, &useful, err);
+    if (!status && useful.count > 0)
+        status = stack_check_size(&proposal->next.stack, err);
     stack_release(&useful);
     return status;
 }

@@ -114,7 +114,7 @@ blasd_status set_trait(struct set *set, enum trait trait, const char *text, stru
     if (!text || !*text || strlen(text) >= TRAIT_SIZE)
         return FAIL(err, BLASD_INVALID_ARGUMENT, "the device's %s must be text of 1 to %d bytes",
                     trait_names[trait], TRAIT_SIZE - 1);
-    snprintf(set->device.trait[trait], TRAIT_SIZE, "%s", text);
+    set->device.trait[trait] = text;
     return BLASD_OK;
 }
 

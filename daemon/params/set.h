@@ -39,6 +39,7 @@ blasd_status set_number(struct set *set, const char *name, int64_t number, struc
 /* Likewise, from the number or the word that a file holds. */
 blasd_status set_value(struct set *set, const char *name, const json_t *value, struct error *err);
 
+/* Borrows the text. */
 blasd_status set_trait(struct set *set, enum trait trait, const char *text, struct error *err);
 
 /* The values whose bits are set, by name, as files spell them. */

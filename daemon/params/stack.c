@@ -37,6 +37,8 @@ blasd_status stack_put(struct stack *stack, const struct param_file *file, struc
     stack->files = files ? files : stack->files;
     copy.name = strdup(file->name);
     copy.sets = calloc(file->set_count + 1, sizeof *copy.sets);
+    copy.traits = json_incref(file->traits);
+    copy.content = json_incref(file->content);
     copy.left_out = json_incref(file->left_out);
     if (!files || !copy.name || !copy.sets) {
         file_release(&copy);
@@ -74,6 +76,24 @@ void stack_release(struct stack *stack)
     *stack = (struct stack){ 0 };
 }
 
+int64_t stack_bytes(const struct stack *stack)
+{
+    int64_t bytes = 0;
+
+    for (size_t i = 0; i < stack->count; i++)
+        bytes += file_bytes(&stack->files[i]);
+    return bytes;
+}
+
+blasd_status stack_check_size(const struct stack *stack, struct error *err)
+{
+    if (stack_bytes(stack) <= MAX_STACK_BYTES)
+        return BLASD_OK;
+    return FAIL(err, BLASD_LIMIT,
+                "the files in force may take at most %lld MiB of memory; export, then reset",
+                (long long)(MAX_STACK_BYTES / MIB));
+}
+
 blasd_status stack_lookup(const struct stack *stack, const struct device_info *device,
                           struct lookup *out, struct error *err)
 {
@@ -93,10 +113,10 @@ json_t *stack_to_json(const struct stack *stack)
     for (size_t i = 0; i < stack->count; i++) {
         const struct param_file *file = &stack->files[i];
 
-        json_array_append_new(list, json_pack("{s:s, s:s, s:i, s:b, s:b, s:o}", "name", file->name,
+        json_array_append_new(list, json_pack("{s:s, s:s, s:i, s:b, s:b, s:O}", "name", file->name,
                                               "digest", file->digest, "layer", file->layer,
                                               "any_device", file->any_device, "transient",
-                                              file->transient, "content", native_write(file)));
+                                              file->transient, "content", file->content));
     }
     return list;
 }
@@ -108,7 +128,7 @@ static blasd_status add_entry(struct stack *stack, json_t *entry, struct error *
     blasd_status status;
     json_error_t problem;
     int layer, any_device, transient;
-    json_t *content;
+    json_t *content, *root;
 
     if (json_unpack_ex(entry, &problem, 0, "{s:s, s:s, s:i, s:b, s:b, s:o}", "name", &name,
                        "digest", &digest, "layer", &layer, "any_device", &any_device, "transient",
@@ -119,8 +139,12 @@ static blasd_status add_entry(struct stack *stack, json_t *entry, struct error *
     file.layer = layer;
     file.any_device = any_device;
     file.transient = transient;
-    status = native_read(&file, content, err) ? error_prefix(err, "%s", name)
-                                              : stack_put(stack, &file, err);
+    file.content = json_incref(content);
+    root = json_loads(json_string_value(content), 0, &problem);
+    status = root ? native_read(&file, root, err)
+                  : FAIL(err, BLASD_INVALID_ARGUMENT, "%s", problem.text);
+    status = status ? error_prefix(err, "%s", name) : stack_put(stack, &file, err);
+    json_decref(root);
     file_release(&file);
     return status;
 }

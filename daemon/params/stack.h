@@ -3,8 +3,10 @@
 #define DAEMON_PARAMS_STACK_H
 
 #include "daemon/params/lookup.h"
+#include "protocol/util.h"
 
 enum { MAX_STACK_FILES = 512 };
+#define MAX_STACK_BYTES (64 * MIB)
 
 /* All zeros is an empty stack. No two files have the same name. */
 struct stack {
@@ -24,10 +26,17 @@ blasd_status stack_put_layer(struct stack *stack, const struct stack *files, str
 void stack_remove(struct stack *stack, const char *name);
 void stack_release(struct stack *stack);
 
+/* About how much memory its files take. */
+int64_t stack_bytes(const struct stack *stack);
+
+/* Fails if that is more than MAX_STACK_BYTES. */
+blasd_status stack_check_size(const struct stack *stack, struct error *err);
+
 /* The values that the stack puts in force. The origins borrow from it. */
 blasd_status stack_lookup(const struct stack *stack, const struct device_info *device,
                           struct lookup *out, struct error *err);
 
+/* A list with an entry for each file, which shares the file's `content` string. */
 json_t *stack_to_json(const struct stack *stack);
 
 /* Adds the files that it can read, and fails if there are others. */

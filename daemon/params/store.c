@@ -1,77 +1,153 @@
 #include "daemon/params/store.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "daemon/files.h"
+#include "daemon/log.h"
+#include "daemon/params/merge.h"
 
-#define STORE_NAME "accepted.json"
+#define STORE_PATH "%s/accepted.json"
+#define LOCK_NAME "accepted.lock"
 
-/* Later releases may add keys freely. They raise this only if they change what a key means. */
-enum { STORE_VERSION = 1 };
+/* The caller releases it. */
+static struct accepted as_accepted(const struct store *store)
+{
+    return (struct accepted){ store->generation, stack_to_json(&store->stack),
+                              json_copy(store->history), json_copy(store->folder) };
+}
 
+/* A missing file is an empty store. */
 static blasd_status read_store(struct store *store, const char *path, struct error *err)
 {
-    json_t *files, *history, *folder;
-    json_int_t version, generation;
-    json_error_t problem;
-    json_t *root = json_load_file(path, 0, &problem);
-    blasd_status status;
+    struct accepted stored = { 0 };
+    blasd_status status = accepted_read(path, &stored, err);
 
-    if (!root || json_unpack_ex(root, &problem, 0, "{s:I, s:I, s:o, s:o, s:o}", "version", &version,
-                                "generation", &generation, "files", &files, "history", &history,
-                                "folder", &folder)) {
-        status = FAIL(err, BLASD_INVALID_ARGUMENT, "%s", problem.text);
-    } else if (version != STORE_VERSION) {
-        status = FAIL(err, BLASD_UNSUPPORTED, "it was written by a later release");
-    } else {
-        store->generation = generation;
-        json_array_extend(store->history, history);
-        json_object_update(store->folder, folder);
-        status = stack_from_json(&store->stack, files, err);
-    }
-    json_decref(root);
+    store_release(store);
+    *store = (struct store){ .generation = stored.generation,
+                             .history = json_array(),
+                             .folder = json_object() };
+    if (status)
+        return status == BLASD_NOT_FOUND ? BLASD_OK : status;
+    json_array_extend(store->history, stored.history);
+    json_object_update(store->folder, stored.folder);
+    status = stack_from_json(&store->stack, stored.files, err);
+    accepted_release(&stored);
+    /* One of its files is unreadable, which is damage like any other. */
+    if (status && status != BLASD_OUT_OF_MEMORY)
+        status = err->status = BLASD_INVALID_ARGUMENT;
     return status;
 }
 
-blasd_status store_load(struct store *store, const char *state_dir, struct error *err)
+/* Adds the names to *err, which tells of the damage. Returns whether the file is out of the way. */
+static bool set_aside(const char *path, struct error *err)
 {
-    char path[PATH_MAX], kept[PATH_MAX + 32];
-    struct error ignored;
-
-    *store = (struct store){ .history = json_array(), .folder = json_object() };
-    snprintf(path, sizeof path, "%s/" STORE_NAME, state_dir);
-    if ((access(path, F_OK) != 0 && errno == ENOENT) || read_store(store, path, err) == BLASD_OK)
-        return BLASD_OK;
+    char kept[PATH_MAX + 32];
 
     snprintf(kept, sizeof kept, "%s.%lld", path, (long long)time(NULL));
-    if (rename(path, kept) != 0)
-        return error_prefix(err, "%s", path);
-    /* What was lost may have come from params/, so everything there is to be read afresh. */
-    json_object_clear(store->folder);
-    store_save(store, state_dir, &ignored);
-    return error_prefix(err, "%s, now kept as %s", path, kept);
+    if (rename(path, kept) != 0) {
+        error_prefix(err, "%s", path);
+        return false;
+    }
+    error_prefix(err, "%s, now kept as %s", path, kept);
+    return true;
 }
 
-blasd_status store_save(const struct store *store, const char *state_dir, struct error *err)
+/* With the lock held. It reads again, as another daemon may have done this already. */
+static blasd_status salvage(struct store *store, const char *path, struct error *err)
 {
-    json_t *root = json_pack("{s:i, s:I, s:o, s:O, s:O}", "version", STORE_VERSION, "generation",
-                             (json_int_t)store->generation, "files", stack_to_json(&store->stack),
-                             "history", store->history, "folder", store->folder);
-    char *text = json_dumps(root, JSON_COMPACT);
+    const blasd_status status = read_store(store, path, err);
+    struct accepted rest;
+    struct error ignored;
+
+    if (status != BLASD_INVALID_ARGUMENT)
+        return status ? error_prefix(err, "%s", path) : BLASD_OK;
+    if (!set_aside(path, err))
+        return status;
+    /* What was lost may have come from params/, so everything there is to be read afresh. */
+    json_object_clear(store->folder);
+    rest = as_accepted(store);
+    accepted_write(path, &rest, &ignored);
+    accepted_release(&rest);
+    return status;
+}
+
+blasd_status store_load(struct store *store, struct accepted *saved, const char *state_dir,
+                        struct error *err)
+{
+    char path[PATH_MAX];
+    struct error ignored;
+    blasd_status status;
+    int lock;
+
+    snprintf(path, sizeof path, STORE_PATH, state_dir);
+    *store = (struct store){ 0 };
+    status = read_store(store, path, err);
+    if (status == BLASD_INVALID_ARGUMENT && !lock_folder(state_dir, LOCK_NAME, &lock, &ignored)) {
+        status = salvage(store, path, err);
+        close(lock);
+    } else if (status) {
+        error_prefix(err, "%s", path);
+    }
+    *saved = as_accepted(store);
+    return status;
+}
+
+/* With the lock held. */
+static blasd_status update(const char *path, const struct accepted *before,
+                           const struct accepted *after, bool is_rollback, struct error *err)
+{
+    struct accepted stored = { 0 };
+    blasd_status status = accepted_read(path, &stored, err);
+
+    if (status == BLASD_INVALID_ARGUMENT) {
+        if (!set_aside(path, err))
+            return status;
+        log_line("%s", err->text);
+    } else if (status && status != BLASD_NOT_FOUND) {
+        return error_prefix(err, "%s", path);
+    }
+    if (status ||
+        (stored.generation == before->generation && json_equal(stored.files, before->files) &&
+         json_equal(stored.folder, before->folder)))
+        status = accepted_write(path, after, err);
+    else if (merge_change(&stored, before, after, is_rollback, err))
+        status = error_prefix(err, "%s", path);
+    else
+        status = accepted_write(path, &stored, err);
+    accepted_release(&stored);
+    return status;
+}
+
+blasd_status store_save(const struct store *store, struct accepted *saved, bool is_rollback,
+                        const char *state_dir, struct error *err)
+{
+    struct accepted after;
     char path[PATH_MAX];
     blasd_status status;
+    int lock;
 
-    snprintf(path, sizeof path, "%s/" STORE_NAME, state_dir);
-    status = text ? replace_file(path, text, strlen(text), err)
-                  : FAIL(err, BLASD_OUT_OF_MEMORY, "writing %s: out of memory", path);
-    free(text);
-    json_decref(root);
+    snprintf(path, sizeof path, STORE_PATH, state_dir);
+    if (lock_folder(state_dir, LOCK_NAME, &lock, err))
+        return err->status;
+    after = as_accepted(store);
+    status = update(path, saved, &after, is_rollback, err);
+    close(lock);
+    accepted_release(status ? &after : saved);
+    if (!status)
+        *saved = after;
     return status;
+}
+
+int64_t store_bytes(const struct store *store)
+{
+    struct accepted accepted = as_accepted(store);
+    const int64_t bytes = stack_bytes(&store->stack) + accepted_history_bytes(&accepted);
+
+    accepted_release(&accepted);
+    return bytes;
 }
 
 blasd_status store_copy(struct store *copy, const struct store *store, struct error *err)
@@ -92,9 +168,7 @@ void store_remember(struct store *store, const struct stack *earlier)
 
     if (!json_equal(before, after)) {
         store->generation++;
-        json_array_append(store->history, before);
-        if (json_array_size(store->history) > MAX_HISTORY)
-            json_array_remove(store->history, 0);
+        history_push(store->history, before);
     }
     json_decref(before);
     json_decref(after);

@@ -2,10 +2,8 @@
 #ifndef DAEMON_PARAMS_STORE_H
 #define DAEMON_PARAMS_STORE_H
 
+#include "daemon/params/accepted.h"
 #include "daemon/params/stack.h"
-
-/* How many changes can be rolled back. */
-enum { MAX_HISTORY = 16 };
 
 struct store {
     int64_t generation; /* counts the changes */
@@ -15,12 +13,21 @@ struct store {
 };
 
 /*
- * Always leaves a store for the caller to release, with as much as could be read. If that was not
- * everything it fails, having kept the file under another name.
+ * Always leaves a store for the caller to release, with as much as could be read, and likewise
+ * *saved. If that was not everything it fails, having kept a damaged file under another name.
  */
-blasd_status store_load(struct store *store, const char *state_dir, struct error *err);
+blasd_status store_load(struct store *store, struct accepted *saved, const char *state_dir,
+                        struct error *err);
 
-blasd_status store_save(const struct store *store, const char *state_dir, struct error *err);
+/*
+ * Other daemons may share the folder, so this saves only how the store differs from *saved: the
+ * store as it was last loaded or saved. On success it brings that up to date.
+ */
+blasd_status store_save(const struct store *store, struct accepted *saved, bool is_rollback,
+                        const char *state_dir, struct error *err);
+
+/* About how much memory it takes, with its history. */
+int64_t store_bytes(const struct store *store);
 
 /* The caller releases *copy, even after a failure. */
 blasd_status store_copy(struct store *copy, const struct store *store, struct error *err);

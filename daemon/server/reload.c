@@ -1,6 +1,7 @@
 #include "daemon/server/reload.h"
 
 #include "daemon/files.h"
+#include "daemon/heap.h"
 #include "daemon/log.h"
 #include "daemon/params/outcome.h"
 #include "daemon/server/connection.h"
@@ -89,8 +90,9 @@ static void save(struct reload *reload)
 {
     struct server *server = reload->server;
 
-    reload->unsaved.status =
-        store_save(&reload->proposal.next, server->options->state_dir, &reload->unsaved);
+    reload->unsaved.status = store_save(&reload->proposal.next, &server->reloader.saved,
+                                        reload->proposal.kind == PROPOSE_ROLLBACK,
+                                        server->options->state_dir, &reload->unsaved);
     server->reloader.unsaved = reload->unsaved.status;
 }
 
@@ -210,6 +212,7 @@ static void take_effect(struct reload *reload)
         station_adopt(&reload->server->stations[i], &reload->shares[i].review.lookup.params);
     *store = reload->proposal.next;
     reload->proposal.next = earlier;
+    reload->server->reloader.store_bytes = store_bytes(store);
 }
 
 static json_t *report_on(const struct reload *reload)
@@ -268,6 +271,7 @@ static void finish(struct reload *reload)
     proposal_release(&reload->proposal);
     json_decref(reload->outcomes);
     free(reload);
+    heap_end_trimming();
 
     const bool still_starting = next && proposal_is_of_start(&next->proposal);
 
@@ -300,12 +304,14 @@ static void enter(struct reload *reload, enum stage stage)
     struct error *err = &reload->error;
 
     reload->stage = stage;
-    if (stage == STAGE_READ)
+    if (stage == STAGE_READ) {
+        heap_begin_trimming();
         prepare_reviews(reload);
-    else if (stage != STAGE_END && is_unwanted(reload))
+    } else if (stage != STAGE_END && is_unwanted(reload)) {
         error_set(err, BLASD_LOST, "the reload was broken off");
-    else if (stage != STAGE_END && applies_nothing(reload))
+    } else if (stage != STAGE_END && applies_nothing(reload)) {
         error_set(err, BLASD_INVALID_ARGUMENT, "no file applies");
+    }
 
     if (stage == STAGE_END || err->status) {
         reload->stage = STAGE_END;
@@ -359,9 +365,10 @@ void reloader_open(struct server *server, void (*on_start)(struct server *server
     snprintf(folder, sizeof folder, "%s/" PARAMS_FOLDER, server->options->state_dir);
     if (make_folders(folder, &err))
         log_line("%s", err.text);
+    remove_drafts(server->options->state_dir);
     reloader->on_start = on_start;
     STAILQ_INIT(&reloader->queue);
-    if (store_load(&reloader->store, server->options->state_dir, &err))
+    if (store_load(&reloader->store, &reloader->saved, server->options->state_dir, &err))
         log_line("skipping %s", err.text);
     add_own(server, PROPOSE_STORED);
     add_own(server, PROPOSE_FOLDER_IF_CHANGED);
@@ -392,4 +399,10 @@ void reloader_resume(struct server *server)
 
     if (reload && reload->stage == STAGE_FETCH)
         enter(reload, STAGE_FETCH);
+}
+
+void reloader_release(struct reloader *reloader)
+{
+    store_release(&reloader->store);
+    accepted_release(&reloader->saved);
 }

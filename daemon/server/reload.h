@@ -13,7 +13,9 @@ struct connection;
 struct server;
 
 struct reloader {
-    struct store store; /* what is in force, once `started` */
+    struct store store;    /* what is in force, once `started` */
+    struct accepted saved; /* for store_save */
+    int64_t store_bytes;
     bool started;
     _Atomic bool unsaved; /* the state folder has an older store */
 
@@ -33,5 +35,8 @@ void reloader_reread(struct server *server);
 
 /* To be called when a program has become ready or failed, and when the server begins to stop. */
 void reloader_resume(struct server *server);
+
+/* Once the loop has ended. */
+void reloader_release(struct reloader *reloader);
 
 #endif

@@ -2,6 +2,8 @@
  * Linked between a test's daemon and the driver. It works through files in the folder $SPY:
  *
  *   launches   if it exists, the serving process adds a line for each kernel that it launches
+ *   hanging    if it exists, a launch that begins to hang adds a line
+ *   slow-save  while it exists, a draft of accepted.json is not renamed
  *   FAULT      holds a part of the build options of the programs that are to suffer that fault
  */
 #include <CL/cl.h>
@@ -16,6 +18,7 @@
 
 __typeof__(clBuildProgram) __real_clBuildProgram, __wrap_clBuildProgram;
 __typeof__(clEnqueueNDRangeKernel) __real_clEnqueueNDRangeKernel, __wrap_clEnqueueNDRangeKernel;
+__typeof__(rename) __real_rename, __wrap_rename;
 
 static FILE *open_spy_file(const char *name, const char *mode)
 {
@@ -34,6 +37,14 @@ static bool suffers(const char *fault, const char *options)
     if (file)
         fclose(file);
     return named;
+}
+
+int __wrap_rename(const char *from, const char *to)
+{
+    for (FILE *file; strstr(to, "accepted") && (file = open_spy_file("slow-save", "re"));
+         fclose(file))
+        usleep(10000);
+    return __real_rename(from, to);
 }
 
 cl_int __wrap_clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
@@ -77,6 +88,7 @@ cl_int __wrap_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, c
     char options[1024] = "";
     cl_device_id device = NULL;
     cl_program program = NULL;
+    FILE *file;
 
     clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
     clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
@@ -85,6 +97,10 @@ cl_int __wrap_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, c
 
     if (suffers("crash", options))
         raise(SIGKILL);
+    if (suffers("hang", options) && (file = open_spy_file("hanging", "ae"))) {
+        fprintf(file, "%s\n", options);
+        fclose(file);
+    }
     while (suffers("hang", options))
         usleep(10000);
     if (suffers("slow", options))
