@@ -88,6 +88,52 @@ void outbox_release(struct outbox *out)
     *out = (struct outbox){ 0 };
 }
 
+size_t inbox_frame_size(const struct inbox *in)
+{
+    return in->end - in->start < LENGTH_BYTES
+               ? 0
+               : load_big_endian(in->bytes + in->start, LENGTH_BYTES);
+}
+
+static void move_to_front(struct inbox *in)
+{
+    if (in->start == 0)
+        return;
+    memmove(in->bytes, in->bytes + in->start, in->end - in->start);
+    in->end -= in->start;
+    in->start = 0;
+}
+
+static bool resize(struct inbox *in, size_t capacity)
+{
+    char *bytes = realloc(in->bytes, capacity);
+
+    if (bytes) {
+        in->bytes = bytes;
+        in->capacity = capacity;
+    }
+    return bytes != NULL;
+}
+
+/* Room for all that has arrived, the rest of the first frame, and the start of others. */
+static size_t useful_capacity(const struct inbox *in, size_t frame_size)
+{
+    const size_t held = in->end - in->start;
+
+    return (held > frame_size ? held : frame_size) + RECEIVE_BYTES;
+}
+
+void inbox_shrink(struct inbox *in, size_t frame_size)
+{
+    const size_t useful = useful_capacity(in, frame_size);
+
+    msgpack_unpacked_destroy(&in->frame);
+    if (in->capacity > useful + RECEIVE_BYTES) {
+        move_to_front(in);
+        resize(in, useful);
+    }
+}
+
 char *inbox_space(struct inbox *in, size_t *size)
 {
     if (in->start == in->end && in->capacity > MIB) {
@@ -96,20 +142,14 @@ char *inbox_space(struct inbox *in, size_t *size)
         inbox_release(in);
         in->max_frame = max_frame;
     }
-    if (in->start > 0) {
-        memmove(in->bytes, in->bytes + in->start, in->end - in->start);
-        in->end -= in->start;
-        in->start = 0;
-    }
+    move_to_front(in);
     /* Grows with what has arrived, not with what a header promises. */
     if (in->capacity - in->end < RECEIVE_BYTES / 2) {
-        const size_t capacity = 2 * in->end + RECEIVE_BYTES;
-        char *bytes = realloc(in->bytes, capacity);
+        const size_t doubled = 2 * in->end + RECEIVE_BYTES;
+        const size_t useful = useful_capacity(in, inbox_frame_size(in));
 
-        if (!bytes)
+        if (!resize(in, doubled < useful ? doubled : useful))
             return NULL;
-        in->bytes = bytes;
-        in->capacity = capacity;
     }
     *size = in->capacity - in->end;
     return in->bytes + in->end;
@@ -177,7 +217,7 @@ blasd_status inbox_peek(struct inbox *in, const msgpack_object **map, struct err
     *map = NULL;
     if (held < LENGTH_BYTES)
         return BLASD_OK;
-    size = load_big_endian(in->bytes + in->start, LENGTH_BYTES);
+    size = inbox_frame_size(in);
     if (size > limit)
         return FAIL(err, BLASD_LIMIT, "a frame of %zu bytes is over the limit of %zu (--max-frame)",
                     size, limit);
@@ -195,7 +235,7 @@ blasd_status inbox_peek(struct inbox *in, const msgpack_object **map, struct err
 
 void inbox_consume(struct inbox *in)
 {
-    in->start += LENGTH_BYTES + load_big_endian(in->bytes + in->start, LENGTH_BYTES);
+    in->start += LENGTH_BYTES + inbox_frame_size(in);
 }
 
 void inbox_release(struct inbox *in)

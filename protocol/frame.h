@@ -51,6 +51,12 @@ struct inbox {
 /* Where to receive into, or NULL if out of memory. Add what arrives to `end`. Ends a peek. */
 char *inbox_space(struct inbox *in, size_t *size);
 
+/* The size that the first frame declares, or 0 if that has not arrived. */
+size_t inbox_frame_size(const struct inbox *in);
+
+/* Frees what a frame of that size does not need, keeping all that has arrived. Ends a peek. */
+void inbox_shrink(struct inbox *in, size_t frame_size);
+
 /* Sets *map to the first frame, or to NULL if it is incomplete. Fails if it is malformed. */
 blasd_status inbox_peek(struct inbox *in, const msgpack_object **map, struct error *err);
 

@@ -22,6 +22,24 @@ static void print_clients(const json_t *connections)
                    int_in(c, "queued"));
 }
 
+static void print_memory(const json_t *memory)
+{
+    const json_t *user;
+    size_t i;
+
+    if (!memory)
+        return;
+    print_line(stdout,
+               "memory      %.1f MiB resident; %.1f in idle buffers, %.1f in requests, %.1f in "
+               "parameters",
+               real_in(memory, "resident") / MIB, real_in(memory, "idle") / MIB,
+               real_in(memory, "requests") / MIB, real_in(memory, "parameters") / MIB);
+    json_array_foreach(json_object_get(memory, "users"), i, user)
+        print_line(stdout, "  %-9s %lld sockets; %.1f MiB in idle buffers, %.1f in requests",
+                   user_in(user), int_in(user, "sockets"), real_in(user, "idle") / MIB,
+                   real_in(user, "requests") / MIB);
+}
+
 static void print_routines(const json_t *totals)
 {
     const json_t *r;
@@ -55,6 +73,7 @@ static void print_status(const json_t *status)
                int_in(status, "compiles"), int_in(status, "disk_hits"), int_in(status, "compiling"),
                int_in(status, "memory_hits"));
     print_line(stdout, "parameters  generation %lld", int_in(status, "generation"));
+    print_memory(json_object_get(status, "memory"));
     json_array_foreach(json_object_get(status, "devices"), i, device)
         print_line(stdout, "device %-4lld %s: %lld clients, %lld calls", int_in(device, "index"),
                    text_in(device, "name"), int_in(device, "clients"), int_in(device, "calls"));
@@ -81,6 +100,6 @@ const struct command status_command = {
     .name = "status",
     .summary = "show what the daemon is doing",
     .help = "usage: blasctl status [--json]\n"
-            "Shows the daemon's clients, calls and programs. Fails if no daemon answers.\n",
+            "Shows the daemon's clients, calls, programs and memory. Fails if no daemon answers.\n",
     .run = report_status,
 };

@@ -181,58 +181,125 @@ static blasd_status allocate(struct pool *pool, int64_t bytes, struct buffer **o
     return BLASD_OK;
 }
 
-/* Of the idle buffers that waste at most a quarter, the owner's own come first, then the smallest.
- */
+static struct buffer *unlink_idle(struct buffer **at)
+{
+    struct buffer *buffer = *at;
+
+    *at = buffer->next;
+    buffer->user->idle_bytes -= buffer->bytes;
+    return buffer;
+}
+
+static void free_idle(struct pool *pool, struct buffer **at)
+{
+    pool->bytes -= (*at)->bytes;
+    buffer_destroy(unlink_idle(at));
+}
+
+/* A buffer may waste up to a quarter of what is asked for. */
+static bool suits(int64_t buffer_bytes, int64_t bytes)
+{
+    return buffer_bytes >= bytes && buffer_bytes - bytes <= bytes / 4;
+}
+
+/* Of the idle buffers that suit, the owner's own come first, then the smallest. */
 static struct buffer *reuse(struct pool *pool, int64_t bytes, uint64_t owner)
 {
-    struct buffer **best = NULL, *buffer;
+    struct buffer **best = NULL;
     int64_t least = INT64_MAX;
 
     for (struct buffer **at = &pool->idle; *at; at = &(*at)->next) {
-        const int64_t waste = (*at)->bytes - bytes;
-        const int64_t cost = waste + ((*at)->owner == owner ? 0 : bytes);
+        const int64_t cost = (*at)->bytes - bytes + ((*at)->owner == owner ? 0 : bytes);
 
-        if (waste >= 0 && waste <= bytes / 4 && cost < least) {
+        if (suits((*at)->bytes, bytes) && cost < least) {
             best = at;
             least = cost;
         }
     }
-    if (!best)
-        return NULL;
-    buffer = *best;
-    *best = buffer->next;
-    return buffer;
+    return best ? unlink_idle(best) : NULL;
+}
+
+/* Frees one buffer whose work a new one can do, or an operand that grows would leave many. */
+static void free_outgrown(struct pool *pool, int64_t bytes)
+{
+    for (struct buffer **at = &pool->idle; *at; at = &(*at)->next) {
+        if ((*at)->user == pool->user && suits(bytes, (*at)->bytes)) {
+            free_idle(pool, at);
+            return;
+        }
+    }
+}
+
+/* Frees the idle buffers that a user's limit has no room for, beside `more` bytes. */
+static void enforce_limit(struct pool *pool, const struct pool_user *user, int64_t more,
+                          bool spare_scratch)
+{
+    int64_t room = user->max_bytes - user->taken_bytes - more;
+
+    if (user->idle_bytes <= room)
+        return;
+    for (struct buffer **at = &pool->idle; *at;) {
+        struct buffer *buffer = *at;
+
+        if (buffer->user != user) {
+            at = &buffer->next;
+        } else if (buffer->is_scratch && spare_scratch) {
+            spare_scratch = false;
+            at = &buffer->next;
+        } else if (buffer->bytes <= room) {
+            room -= buffer->bytes;
+            at = &buffer->next;
+        } else {
+            free_idle(pool, at);
+        }
+    }
+}
+
+static blasd_status make_room_and_allocate(struct pool *pool, int64_t bytes, bool is_scratch,
+                                           struct buffer **out, struct error *err)
+{
+    struct error refusal; /* a job fails by its error, so only the last try may set that */
+    blasd_status status;
+
+    free_outgrown(pool, bytes);
+    enforce_limit(pool, pool->user, is_scratch ? 0 : bytes, !is_scratch);
+    status = allocate(pool, bytes, out, &refusal);
+    if (status && pool->idle) {
+        pool_trim(pool, 0);
+        status = allocate(pool, bytes, out, &refusal);
+    }
+    if (status)
+        *err = refusal;
+    return status;
 }
 
 blasd_status pool_take(struct pool *pool, int64_t bytes, uint64_t owner, enum contents contents,
                        struct buffer **out, struct error *err)
 {
+    const bool is_scratch = contents == CONTENTS_ANY;
     struct buffer *buffer;
-    blasd_status status;
+    bool is_foreign;
 
     bytes = round_up(bytes, GRANULE);
     if (check_size(pool->device, bytes, err))
         return err->status;
     buffer = reuse(pool, bytes, owner);
+    is_foreign = buffer && buffer->owner != owner;
     if (!buffer) {
-        struct error refusal; /* a job fails by its error, so only the last try may set that */
+        const blasd_status status = make_room_and_allocate(pool, bytes, is_scratch, &buffer, err);
 
-        status = allocate(pool, bytes, &buffer, &refusal);
-        if (status && pool->idle) {
-            pool_trim(pool, 0);
-            status = allocate(pool, bytes, &buffer, &refusal);
-        }
-        if (status) {
-            *err = refusal;
+        if (status)
             return status;
-        }
-    } else if (buffer->owner != owner && contents == CONTENTS_ANY) {
-        owner = 0;
-    } else if (buffer->owner != owner && clear(pool->device, buffer, err)) {
+    }
+    buffer->user = pool->user;
+    buffer->is_scratch = is_scratch;
+    buffer->user->taken_bytes += is_scratch ? 0 : buffer->bytes;
+    enforce_limit(pool, buffer->user, 0, !is_scratch);
+    if (is_foreign && !is_scratch && clear(pool->device, buffer, err)) {
         pool_give(pool, buffer);
         return err->status;
     }
-    buffer->owner = owner;
+    buffer->owner = is_foreign && is_scratch ? 0 : owner;
     *out = buffer;
     return BLASD_OK;
 }
@@ -241,9 +308,12 @@ void pool_give(struct pool *pool, struct buffer *buffer)
 {
     if (!buffer)
         return;
+    buffer->user->taken_bytes -= buffer->is_scratch ? 0 : buffer->bytes;
+    buffer->user->idle_bytes += buffer->bytes;
     buffer->idle_since = now();
     buffer->next = pool->idle;
     pool->idle = buffer;
+    enforce_limit(pool, buffer->user, 0, true);
     pool_trim(pool, INFINITY);
 }
 
@@ -254,11 +324,6 @@ void pool_trim(struct pool *pool, double seconds)
 
     for (int kept = 0; *at && kept < MAX_IDLE_BUFFERS && (*at)->idle_since > latest; kept++)
         at = &(*at)->next;
-    while (*at) {
-        struct buffer *buffer = *at;
-
-        *at = buffer->next;
-        pool->bytes -= buffer->bytes;
-        buffer_destroy(buffer);
-    }
+    while (*at)
+        free_idle(pool, at);
 }

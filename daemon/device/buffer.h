@@ -25,7 +25,9 @@ struct buffer {
     struct queue_use uses[QUEUE_COUNT];
 
     /* For the pool */
-    uint64_t owner; /* who alone has put anything in it, or 0 */
+    uint64_t owner;         /* who alone has put anything in it, or 0 */
+    struct pool_user *user; /* who took it last */
+    bool is_scratch;
     double idle_since;
     struct buffer *next;
 };
@@ -47,11 +49,22 @@ void buffer_mark(struct buffer *buffer, enum queue queue, cl_event event);
 /* Whether the command has ended, well or badly. */
 bool event_has_ended(cl_event event);
 
+/*
+ * What one user has of a pool. Idle buffers are freed to keep the two sums within `max_bytes`, but
+ * for the scratch space of the user's latest call.
+ */
+struct pool_user {
+    int64_t max_bytes;
+    int64_t taken_bytes;        /* without scratch space */
+    _Atomic int64_t idle_bytes; /* any thread may read it */
+};
+
 /* Allocating costs a GPU driver far more than a small call does, so buffers are kept a while. */
 struct pool {
     const struct device *device;
-    struct buffer *idle; /* the most recently used first */
-    int64_t bytes;       /* idle or not */
+    struct buffer *idle;    /* the most recently used first */
+    int64_t bytes;          /* idle or not */
+    struct pool_user *user; /* whom pool_take charges; it must outlive the buffers */
 };
 
 enum contents {

@@ -39,6 +39,7 @@ struct account *account_of(struct server *server, uid_t uid)
             .uid = uid,
             .kind = "device",
         };
+        a->pooled[info->index].max_bytes = a->device[info->index].max_bytes;
     }
     LIST_INSERT_HEAD(&server->accounts, a, link);
     return a;

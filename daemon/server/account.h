@@ -5,7 +5,9 @@
 #include <sys/queue.h>
 #include <sys/types.h>
 
+#include "daemon/device/buffer.h"
 #include "daemon/options.h"
+#include "protocol/util.h"
 
 struct quota {
     _Atomic int64_t bytes, allocations;
@@ -14,11 +16,26 @@ struct quota {
     const char *kind; /* "shared" or "device" */
 };
 
+/* What a user's connections make the daemon hold in its own memory. See overhead.h. */
+enum overhead {
+    OVERHEAD_FRAMES,  /* large requests, until they have been handled */
+    OVERHEAD_JOBS,    /* queued requests, with their plans */
+    OVERHEAD_REPLIES, /* those that the sockets have no room for */
+    OVERHEAD_HANDLES,
+    OVERHEAD_OFFERS, /* parameter files, until their reload is over */
+    OVERHEAD_COUNT,
+};
+
+#define MAX_OVERHEAD_BYTES (64 * MIB) /* of each kind */
+
 struct account {
     LIST_ENTRY(account) link;
     uid_t uid;
     int sockets, clients; /* the second leaves out control connections */
     struct quota shared, device[MAX_DEVICES];
+    struct pool_user pooled[MAX_DEVICES];
+    int64_t overhead[OVERHEAD_COUNT];
+    bool lacks_frame_room; /* one of its connections waits for that */
     LIST_HEAD(, named) names;
     int name_count;
 };

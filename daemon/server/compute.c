@@ -69,11 +69,14 @@ static blasd_status map_region(int fd, int64_t bytes, char **out, struct error *
 
 blasd_status request_attach(struct connection *c, const msgpack_object *request, struct job *job)
 {
-    const int fd = connection_claim_fd(c);
     struct memory memory = { 0 };
+    blasd_status status;
     int64_t handle;
-    blasd_status status = new_handle(c, request, &handle, &memory.bytes, &job->error);
+    int fd = -1;
 
+    if (pending_claim(&c->fds, &fd, &job->error))
+        return job->error.status;
+    status = new_handle(c, request, &handle, &memory.bytes, &job->error);
     /* Refused before it is mapped: the worker would, but only once it has taken up addresses. */
     if (!status && memory.bytes > c->account->shared.max_bytes)
         status = quota_charge(&c->account->shared, memory.bytes, &job->error);
@@ -81,25 +84,25 @@ blasd_status request_attach(struct connection *c, const msgpack_object *request,
         status = map_region(fd, memory.bytes, &memory.shared, &job->error);
     if (!status && (status = add_memory(c, handle, memory, job)))
         munmap(memory.shared, (size_t)memory.bytes);
-    if (fd >= 0)
-        close(fd);
+    close(fd);
     return status;
 }
 
 blasd_status request_beacon(struct connection *c, const msgpack_object *request, json_t *fields,
                             struct error *err)
 {
-    const int fd = connection_claim_fd(c);
+    blasd_status status;
     char *start;
-    const blasd_status status =
-        c->beacon ? FAIL(err, BLASD_INVALID_ARGUMENT, "this connection already has a beacon")
-                  : map_region(fd, sizeof *c->beacon, &start, err);
+    int fd = -1;
 
     (void)request, (void)fields;
+    if (pending_claim(&c->fds, &fd, err))
+        return err->status;
+    status = c->beacon ? FAIL(err, BLASD_INVALID_ARGUMENT, "this connection already has a beacon")
+                       : map_region(fd, sizeof *c->beacon, &start, err);
     if (!status)
         c->beacon = (void *)start;
-    if (fd >= 0)
-        close(fd);
+    close(fd);
     return status;
 }
 
@@ -263,8 +266,10 @@ blasd_status request_call(struct connection *c, const msgpack_object *request, s
         connection_park(c);
         return BLASD_OK;
     }
-    if (check_scratch(c, &job->plan, err))
+    if (check_scratch(c, &job->plan, err)) {
+        plan_release(&job->plan);
         return err->status;
+    }
     job->plan.table = c->table;
     c->table = NULL;
     c->station->memory_hits += job->plan.recipe_count;

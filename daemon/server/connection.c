@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "daemon/log.h"
+#include "daemon/server/overhead.h"
 #include "daemon/server/requests.h"
 #include "daemon/server/tuning.h"
 #include "protocol/json.h"
@@ -25,17 +26,18 @@ static void free_if_unused(struct connection *c)
     if (!c->ended || c->held)
         return;
     LIST_REMOVE(c, link);
+    for (enum overhead kind = 0; kind < OVERHEAD_COUNT; kind++)
+        overhead_set(c, kind, 0);
     if (c->beacon)
         munmap(c->beacon, sizeof *c->beacon);
     stack_release(&c->offered);
-    inbox_release(&c->in);
-    outbox_release(&c->out);
     free(c);
 }
 
 static void add_job(struct connection *c, struct job *job)
 {
     c->jobs++;
+    overhead_set(c, OVERHEAD_JOBS, c->overhead[OVERHEAD_JOBS] + job->bytes);
     c->table_bytes += job->plan.table ? job->plan.table->bytes : 0;
     c->replies_owed += job->reply;
     STAILQ_INSERT_TAIL(&c->batch, job, link);
@@ -48,8 +50,9 @@ static void socket_closed(uv_handle_t *handle)
     close(c->fd);
     c->account->sockets--;
     connection_drop_table(c);
-    while (c->fd_count > 0)
-        close(c->fds[--c->fd_count]);
+    pending_release(&c->fds);
+    inbox_release(&c->in);
+    outbox_release(&c->out);
     if (!c->station) {
         job_free(c->last_job);
         c->ended = true;
@@ -70,6 +73,9 @@ void connection_close(struct connection *c)
         return;
     c->closing = true;
     c->session.abandoned = true;
+    overhead_stop_waiting(c);
+    overhead_set(c, OVERHEAD_FRAMES, 0);
+    overhead_set(c, OVERHEAD_REPLIES, 0);
     tuning_forget(c);
     uv_close((uv_handle_t *)&c->poll, socket_closed);
 }
@@ -83,8 +89,10 @@ static void reply(struct connection *c, json_t *fields, const struct error *err)
 }
 
 /* The reason is the last frame, if the socket has room for it. */
-static void close_because(struct connection *c, const struct error *reason)
+void connection_dismiss(struct connection *c, const struct error *reason)
 {
+    if (c->closing)
+        return;
     log_line("closing the connection of pid %d, uid %u: %s", c->peer.pid, c->peer.uid,
              reason->text);
     frame_begin(&c->out);
@@ -101,7 +109,7 @@ static void reject(struct connection *c, blasd_status status, const char *text)
     struct error reason;
 
     error_set(&reason, status, "%s", text);
-    close_because(c, &reason);
+    connection_dismiss(c, &reason);
 }
 
 static void job_returned(struct job *job)
@@ -109,6 +117,7 @@ static void job_returned(struct job *job)
     struct connection *c = CONTAINER(job->session, struct connection, session);
 
     c->jobs--;
+    overhead_set(c, OVERHEAD_JOBS, c->overhead[OVERHEAD_JOBS] - job->bytes);
     if (job->plan.table) {
         c->table_bytes -= job->plan.table->bytes;
         quota_refund(&c->account->shared, job->plan.table->bytes);
@@ -127,6 +136,12 @@ static void job_returned(struct job *job)
         connection_retry(c);
     else if (job->reply || job->plan.table || c->jobs == c->server->options->max_queued / 2)
         pump(c);
+}
+
+/* A plan's size is known only once it is made, so the last one to be let in may pass the limit. */
+static bool has_room_for_job(const struct connection *c)
+{
+    return c->account->overhead[OVERHEAD_JOBS] < MAX_OVERHEAD_BYTES || c->jobs == 0;
 }
 
 /* Each of these two returns false if the request has to stay unread for now. */
@@ -161,11 +176,15 @@ static bool queue_job(struct connection *c, job_handler *fill, const msgpack_obj
         error_set(&reason, BLASD_LIMIT,
                   "more than %lld requests await a reply; raise the daemon's --max-queued",
                   (long long)limit);
-        close_because(c, &reason);
+        connection_dismiss(c, &reason);
     }
     /* A client that wants no replies is only made to wait. */
     if (c->closing || c->jobs >= limit || c->table_bytes >= MAX_FRAME_BYTES)
         return false;
+    if (!has_room_for_job(c)) {
+        overhead_await_room(c);
+        return false;
+    }
     job = job_new(&c->session, JOB_NOTHING, wanted);
     if (!job) {
         reject(c, BLASD_OUT_OF_MEMORY, "the daemon is out of memory");
@@ -176,6 +195,17 @@ static bool queue_job(struct connection *c, job_handler *fill, const msgpack_obj
     fill(c, map, job);
     if (c->parked || c->yielded) {
         job_free(job);
+        return false;
+    }
+    job->bytes = (int64_t)(sizeof *job + job->plan.launch_capacity * sizeof *job->plan.launches +
+                           job->plan.argument_capacity);
+    /* Only a call has a plan, and it can be made again later. */
+    if (job->kind == JOB_CALL && c->account->overhead[OVERHEAD_JOBS] >= MAX_OVERHEAD_BYTES &&
+        !overhead_fits(c, OVERHEAD_JOBS, job->bytes)) {
+        c->table = job->plan.table;
+        job->plan.table = NULL;
+        job_free(job);
+        overhead_await_room(c);
         return false;
     }
     connection_drop_table(c);
@@ -211,13 +241,14 @@ static bool handle_frames(struct connection *c)
     while (!c->closing && !c->parked && !c->held && !c->yielded &&
            c->out.bytes.size < MAX_UNSENT_BYTES) {
         if (inbox_peek(&c->in, &map, &err)) {
-            close_because(c, &err);
+            connection_dismiss(c, &err);
         } else if (!map) {
-            return true;
+            return overhead_admit_frame(c);
         } else if (c->turn_seconds > TURN_SECONDS) {
             connection_yield(c);
         } else if (dispatch(c, map)) {
             inbox_consume(&c->in);
+            overhead_set(c, OVERHEAD_FRAMES, 0);
             c->last_active = now();
         } else {
             break;
@@ -235,40 +266,18 @@ static void send_replies(struct connection *c)
     if (c->closing || c->out.bytes.size == 0)
         return;
     sent = send(c->fd, c->out.bytes.data, c->out.bytes.size, MSG_NOSIGNAL);
-    if (sent >= 0)
+    if (sent >= 0) {
         outbox_drop(&c->out, (size_t)sent);
-    else if (errno != EAGAIN && errno != EINTR)
+        c->last_sent = now();
+    } else if (errno != EAGAIN && errno != EINTR) {
         connection_close(c);
-}
-
-static void keep_fds(struct connection *c, struct msghdr *message)
-{
-    for (struct cmsghdr *h = CMSG_FIRSTHDR(message); h; h = CMSG_NXTHDR(message, h)) {
-        const size_t bytes = h->cmsg_len - CMSG_LEN(0);
-
-        if (h->cmsg_level == SOL_SOCKET && h->cmsg_type == SCM_RIGHTS) {
-            memcpy(c->fds + c->fd_count, CMSG_DATA(h), bytes);
-            c->fd_count += (int)(bytes / sizeof(int));
-        }
     }
-    if (message->msg_flags & MSG_CTRUNC)
-        reject(c, BLASD_PROTOCOL_ERROR, "it sent more descriptors than its requests took");
 }
 
 static void receive(struct connection *c)
 {
-    union {
-        struct cmsghdr aligned;
-        char bytes[CMSG_SPACE(sizeof c->fds)];
-    } control;
     struct iovec space;
-    struct msghdr message = {
-        .msg_iov = &space,
-        .msg_iovlen = 1,
-        .msg_control = &control,
-        /* The kernel closes the descriptors that do not fit, and says so. */
-        .msg_controllen = CMSG_LEN((size_t)(MAX_PENDING_FDS - c->fd_count) * sizeof(int)),
-    };
+    bool surplus;
     ssize_t got;
 
     space.iov_base = inbox_space(&c->in, &space.iov_len);
@@ -276,13 +285,15 @@ static void receive(struct connection *c)
         reject(c, BLASD_OUT_OF_MEMORY, "the daemon is out of memory");
         return;
     }
-    got = recvmsg(c->fd, &message, MSG_CMSG_CLOEXEC);
+    got = pending_receive(&c->fds, c->fd, space, &surplus);
     if (got > 0) {
         c->in.end += (size_t)got;
-        keep_fds(c, &message);
+        c->stalled_ticks = 0;
     } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
         connection_close(c);
     }
+    if (surplus)
+        reject(c, BLASD_PROTOCOL_ERROR, "it sent more descriptors than its requests took");
 }
 
 static void socket_ready(uv_poll_t *handle, int status, int events)
@@ -311,6 +322,11 @@ static void pump(struct connection *c)
         was_full = c->out.bytes.size >= MAX_UNSENT_BYTES;
         send_replies(c);
     } while (was_full && c->out.bytes.size < MAX_UNSENT_BYTES);
+    if (c->closing)
+        return;
+    inbox_shrink(&c->in, (size_t)c->overhead[OVERHEAD_FRAMES]);
+    pending_vacate_reserve(&c->fds);
+    overhead_count_replies(c);
 
     /* A writable socket is reported at once, so one that has yielded goes on in the next round. */
     events = UV_DISCONNECT | (wants_input ? UV_READABLE : 0) |
@@ -326,6 +342,7 @@ void connection_open(struct server *server, int fd)
     struct connection *c = calloc(1, sizeof *c);
     struct job *last_job = c ? job_new(&c->session, JOB_END, false) : NULL;
     socklen_t size = sizeof c->peer;
+    struct error reason;
 
     if (!last_job || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &c->peer, &size) != 0 ||
         !(c->account = account_of(server, c->peer.uid)) ||
@@ -347,6 +364,8 @@ void connection_open(struct server *server, int fd)
     if (++c->account->sockets > server->options->max_user_connections + SPARE_SOCKETS)
         reject(c, BLASD_LIMIT,
                "this user has too many connections; raise the daemon's --max-user-connections");
+    else if (descriptor_is_reserved(fd) && descriptors_exhausted(&reason))
+        connection_dismiss(c, &reason);
     else
         pump(c);
 }
@@ -390,6 +409,7 @@ void connection_hold(struct connection *c)
 void connection_answer(struct connection *c, json_t *fields, const struct error *err)
 {
     c->held = false;
+    overhead_set(c, OVERHEAD_OFFERS, stack_bytes(&c->offered));
     if (c->closing) {
         free_if_unused(c);
         return;
@@ -403,15 +423,26 @@ struct memory *connection_memory(const struct connection *c, int64_t handle)
     return handle > 0 && handle < c->memory_capacity ? c->memory[handle] : NULL;
 }
 
+/* A handle whose allocation has failed counts against no quota, but takes these bytes too. */
+static int64_t handle_bytes(int64_t capacity, int64_t handles)
+{
+    return capacity * (int64_t)sizeof(struct memory *) + handles * (int64_t)sizeof(struct memory);
+}
+
 blasd_status connection_new_handle(struct connection *c, const msgpack_object *request,
                                    int64_t *handle, struct error *err)
 {
+    int64_t capacity = c->memory_capacity;
+
     if (get_int(request, "memory", 1, MAX_HANDLE, handle, err))
         return err->status;
     if (connection_memory(c, *handle))
         return FAIL(err, BLASD_INVALID_ARGUMENT, "memory %lld is in use", (long long)*handle);
-    if (*handle >= c->memory_capacity) {
-        const int64_t capacity = 2 * *handle;
+    if (*handle >= c->memory_capacity)
+        capacity = min64(2 * *handle, MAX_HANDLE + 1);
+    if (overhead_charge(c, OVERHEAD_HANDLES, handle_bytes(capacity, c->handles + 1), err))
+        return err->status;
+    if (capacity > c->memory_capacity) {
         struct memory **table = reallocarray(c->memory, (size_t)capacity, sizeof(struct memory *));
 
         if (!table)
@@ -430,13 +461,6 @@ void connection_bind(struct connection *c, int64_t handle, struct memory *memory
     *(changed->shared ? &c->shared_bytes : &c->device_bytes) +=
         memory ? changed->bytes : -changed->bytes;
     c->memory[handle] = memory;
-}
-
-int connection_claim_fd(struct connection *c)
-{
-    const int fd = c->fd_count > 0 ? c->fds[0] : -1;
-
-    if (fd >= 0)
-        memmove(c->fds, c->fds + 1, (size_t)--c->fd_count * sizeof fd);
-    return fd;
+    c->handles += memory ? 1 : -1;
+    overhead_set(c, OVERHEAD_HANDLES, handle_bytes(c->memory_capacity, c->handles));
 }

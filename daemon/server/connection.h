@@ -6,9 +6,8 @@
 #include <sys/socket.h>
 
 #include "daemon/model/gpu.h"
+#include "daemon/server/descriptors.h"
 #include "daemon/server/server.h"
-
-enum { MAX_PENDING_FDS = 8 };
 
 struct connection {
     LIST_ENTRY(connection) link;
@@ -21,11 +20,19 @@ struct connection {
     bool greeted;
 
     struct memory **memory; /* by handle */
-    int64_t memory_capacity, shared_bytes, device_bytes;
+    int64_t memory_capacity, handles, shared_bytes, device_bytes;
     struct table *table;     /* of the request in hand, and charged to the shared quota */
     _Atomic int64_t *beacon; /* a mapping of the client's, or NULL */
     struct stack offered;    /* parameter files for its next reload */
     struct gpu description;  /* what its files have said of a GPU */
+    struct pending_fds fds;
+
+    /* overhead.c's */
+    int64_t overhead[OVERHEAD_COUNT];
+    TAILQ_ENTRY(connection) waiting;
+    bool awaits_room;
+    int stalled_ticks; /* since it last sent anything */
+    double last_sent;  /* when its socket last took a reply */
 
     /* The rest is connection.c's own. */
     struct session session;
@@ -33,8 +40,7 @@ struct connection {
     uv_poll_t poll;
     struct inbox in;
     struct outbox out;
-    int fds[MAX_PENDING_FDS], fd_count; /* received, and not yet claimed by a request */
-    struct job_list batch;              /* made, and not yet submitted */
+    struct job_list batch; /* made, and not yet submitted */
     int replies_owed;
     int64_t table_bytes; /* that its jobs hold for batches */
     bool parked, held, yielded, closing, ended;
@@ -47,6 +53,9 @@ void connection_open(struct server *server, int fd);
 
 /* Frees all that the client holds, then the connection itself, in a later turn of the loop. */
 void connection_close(struct connection *c);
+
+/* Likewise, and gives the reason to the log and to the client. */
+void connection_dismiss(struct connection *c, const struct error *reason);
 
 /* Handles a parked request again. */
 void connection_retry(struct connection *c);
@@ -80,8 +89,5 @@ blasd_status connection_new_handle(struct connection *c, const msgpack_object *r
 
 /* NULL memory leaves the handle unused. */
 void connection_bind(struct connection *c, int64_t handle, struct memory *memory);
-
-/* The oldest descriptor that came with the frames, for the caller to close; or -1. */
-int connection_claim_fd(struct connection *c);
 
 #endif

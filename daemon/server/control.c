@@ -24,6 +24,7 @@ static blasd_status assign_station(struct connection *c, const msgpack_object *r
     if (!c->station)
         return FAIL(err, BLASD_INVALID_ARGUMENT,
                     "the daemon serves no device %lld; see `blasctl devices`", (long long)index);
+    c->session.user = &c->account->pooled[c->station->device.info.index];
     c->station->clients++;
     c->account->clients++;
     return BLASD_OK;
@@ -77,8 +78,11 @@ blasd_status request_cache_list(struct connection *c, const msgpack_object *requ
     const struct cache *cache = &c->server->cache;
     json_t *entries = json_array();
 
-    (void)request, (void)err;
-    cache_list(cache, add_entry, entries);
+    (void)request;
+    if (cache_list(cache, add_entry, entries, err)) {
+        json_decref(entries);
+        return err->status;
+    }
     json_object_update_new(fields,
                            json_pack("{so sI so}", "folder", json_text(cache->folder), "max_bytes",
                                      (json_int_t)cache->max_bytes, "entries", entries));

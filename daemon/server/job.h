@@ -42,6 +42,7 @@ struct job {
     int64_t token;
     double seconds;  /* an estimate of the device's time */
     double received; /* when the request was read */
+    int64_t bytes;   /* that it is charged for, with its plan */
     struct memory *memory[OPERAND_COUNT];
     struct copy copy;
     struct call call;
@@ -60,6 +61,7 @@ STAILQ_HEAD(job_list, job);
 /* An ordered stream of jobs: one client's, or the daemon's own. */
 struct session {
     uint64_t id;
+    struct pool_user *user;            /* who is charged for its buffers */
     void (*returned)(struct job *job); /* on the loop thread, in order among jobs with a reply */
     _Atomic bool abandoned;            /* its connection is closed, so only frees are still done */
 

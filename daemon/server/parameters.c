@@ -2,6 +2,7 @@
 #include "daemon/params/ini.h"
 #include "daemon/params/native.h"
 #include "daemon/params/table.h"
+#include "daemon/server/overhead.h"
 #include "daemon/server/requests.h"
 #include "protocol/json.h"
 #include "protocol/reload.h"
@@ -53,6 +54,8 @@ blasd_status request_offer(struct connection *c, const msgpack_object *request, 
     if (content->via.bin.size > MAX_PARAMETER_FILE_BYTES)
         return FAIL(err, BLASD_LIMIT, "%s: a parameter file may have at most %lld MiB", name,
                     (long long)(MAX_PARAMETER_FILE_BYTES / MIB));
+    if (overhead_charge(c, OVERHEAD_OFFERS, stack_bytes(&c->offered) + content->via.bin.size, err))
+        return error_prefix(err, "%s", name);
     offer = malloc(sizeof *offer + content->via.bin.size);
     if (!offer)
         return error_from_errno(err, "%s", name);

@@ -1,9 +1,10 @@
 #include "daemon/server/server.h"
 
 #include <errno.h>
-#include <sys/resource.h>
+#include <math.h>
 #include <unistd.h>
 
+#include "daemon/clock.h"
 #include "daemon/log.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/named.h"
@@ -68,11 +69,19 @@ static void accept_clients(uv_poll_t *handle, int status, int events)
     int fd;
 
     (void)status, (void)events;
-    while ((fd = accept4(INHERITED_FD, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0)
+    while ((fd = accept4(INHERITED_FD, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0) {
         connection_open(server, fd);
+        server->accept_errno = 0;
+        /* That one was refused, and is closed before the loop's next round. */
+        if (descriptor_is_reserved(fd))
+            return;
+    }
     if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
         /* The client stays queued, so polling on would spin. */
-        log_line("accepting a client: %s", strerror(errno));
+        if (errno != server->accept_errno) {
+            server->accept_errno = errno;
+            log_line("new clients have to wait: %s", strerror(errno));
+        }
         uv_poll_stop(handle);
         uv_timer_start(&server->timer, listen_again, ACCEPT_PAUSE_MS, 0);
     }
@@ -104,21 +113,27 @@ static void close_down(struct server *server)
     for (size_t i = 0; i < COUNT(server->signals); i++)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
     uv_close((uv_handle_t *)&server->timer, NULL);
+    uv_close((uv_handle_t *)&server->room_timer, NULL);
 }
 
 static void drain(uv_timer_t *timer)
 {
     struct server *server = CONTAINER(timer, struct server, timer);
-    const bool late = now() - server->stop_time > DRAIN_LIMIT_SECONDS;
+    const double elapsed = running_seconds() - server->stop_time;
+    const bool late = elapsed > DRAIN_LIMIT_SECONDS;
 
+    /* Its clients may have been paused with it, and so have not really been quiet. */
+    if (now() - server->drained > LONGEST_GAP_SECONDS)
+        server->resumed = now();
+    server->drained = now();
     if (late)
         trials_abandon();
-    if (now() - server->stop_time > DRAIN_LIMIT_SECONDS + 1) {
+    if (elapsed > DRAIN_LIMIT_SECONDS + 1) {
         log_line("leaving a device at work, as its commands cannot be interrupted");
         _exit(EXIT_SUCCESS);
     }
     for (struct connection *c = LIST_FIRST(&server->connections); c; c = LIST_NEXT(c, link))
-        if (late || connection_quiet_for(c) >
+        if (late || fmin(connection_quiet_for(c), now() - server->resumed) >
                         (c->device_bytes > MIB ? DRAIN_STAGING_QUIET_SECONDS : DRAIN_QUIET_SECONDS))
             connection_close(c);
     if (LIST_EMPTY(&server->connections))
@@ -130,7 +145,8 @@ void server_stop(struct server *server)
     if (server->stop_time > 0)
         return;
     log_line("stopping");
-    server->stop_time = now();
+    server->stop_time = running_seconds();
+    server->drained = now();
     uv_close((uv_handle_t *)&server->listener, NULL);
     reloader_resume(server);
     uv_timer_start(&server->timer, drain, 0, DRAIN_STEP_MS);
@@ -226,23 +242,13 @@ static blasd_status open_stations(struct server *server, struct error *err)
     return server->station_count ? BLASD_OK : FAIL(err, BLASD_DEVICE_ERROR, "no device is usable");
 }
 
-static void allow_many_descriptors(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 int serve(const struct options *options)
 {
     static struct server server;
     struct error err;
 
     spawned_begin("blasd");
-    allow_many_descriptors();
+    descriptors_allow_many();
     server.options = options;
     server.started = now();
     server.cache.max_bytes = options->cache_bytes;
@@ -256,6 +262,8 @@ int serve(const struct options *options)
         return EXIT_CANNOT_START;
     }
     handle_signals(&server);
+    TAILQ_INIT(&server.waiting);
+    uv_timer_init(&server.loop, &server.room_timer);
     uv_timer_init(&server.loop, &server.timer);
     uv_timer_start(&server.timer, listen_again, START_PAUSE_MS, 0);
     reloader_open(&server, parameters_ready);
@@ -267,6 +275,6 @@ int serve(const struct options *options)
         device_close(&server.stations[i].device);
     free(server.stations);
     accounts_release(&server);
-    store_release(&server.reloader.store);
+    reloader_release(&server.reloader);
     return EXIT_SUCCESS;
 }

@@ -17,11 +17,17 @@ struct server {
     struct reloader reloader;
     struct tune *tune; /* NULL if there is none */
     double started;
-    double stop_time; /* when it was told to stop, or 0 */
+    double stop_time;        /* the running_seconds when it was told to stop, or 0 */
+    double drained, resumed; /* while it stops: when it last looked, and when a pause last ended */
+    int accept_errno;        /* why it cannot accept clients, once that is in the log */
 
     uv_poll_t listener;
     uv_signal_t signals[3];
     uv_timer_t timer; /* resumes listening, or ends the draining */
+
+    /* overhead.c's */
+    TAILQ_HEAD(connection_queue, connection) waiting;
+    uv_timer_t room_timer; /* runs while any connection waits */
 };
 
 /* Serves on INHERITED_FD until told to stop. Returns the exit status. */

@@ -108,12 +108,15 @@ static void fetched(uv_work_t *work, int status)
         shelf->compiles += p->found;
         p->state = p->found ? SHELVED_READY : SHELVED_FAILED;
     }
-    p->settled = now();
+    p->retry_time = now() + RETRY_SECONDS;
     if (p->state == SHELVED_UNCACHED && !p->wanted)
         drop(find(shelf, &p->recipe));
     drop_beyond(shelf, shelf->closed ? 0 : MAX_PROGRAMS);
     advance(shelf);
     shelf->changed(shelf);
+    /* The calls that waited for it have been told. The next one may find the shortage over. */
+    if (p->state == SHELVED_FAILED && shelved_lacked_resources(p))
+        p->retry_time = 0;
 }
 
 /* The program in that state to fetch next: a wanted one if there is any, and the oldest. */
@@ -159,7 +162,7 @@ static struct shelved *fetch(struct shelf *shelf, const struct recipe *recipe, b
     p->next = shelf->programs;
     shelf->programs = p;
     p->wanted |= wanted;
-    if (p->state == SHELVED_FAILED && p->pins == 0 && now() - p->settled > RETRY_SECONDS)
+    if (p->state == SHELVED_FAILED && p->pins == 0 && now() > p->retry_time)
         p->state = SHELVED_UNREAD;
     if (p->state == SHELVED_UNREAD)
         advance(shelf);

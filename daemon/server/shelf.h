@@ -29,13 +29,19 @@ struct shelved {
     int pins;               /* users raise this to keep it from being dropped */
 
     /* The shelf's own */
-    bool wanted; /* otherwise it is only loaded ahead, and never compiled */
-    bool found;  /* the pool thread's outcome */
-    double settled;
+    bool wanted;       /* otherwise it is only loaded ahead, and never compiled */
+    bool found;        /* the pool thread's outcome */
+    double retry_time; /* once failed */
     struct shelf *shelf;
     struct shelved *next;
     uv_work_t work;
 };
+
+/* Whether a failure was the machine's, such as a lack of descriptors, and not the program's. */
+static inline bool shelved_lacked_resources(const struct shelved *p)
+{
+    return p->error.status == BLASD_SYSTEM_ERROR;
+}
 
 struct shelf {
     uv_loop_t *loop;

@@ -55,15 +55,16 @@ void job_free(struct job *job)
     free(job);
 }
 
-/* If the recipe is of a specialised GEMM core, puts the portable core in its place. */
-static bool demote_core(struct station *station, const struct recipe *recipe)
+/* If the failed program is a specialised GEMM core, puts the portable core in its place. */
+static bool demote_core(struct station *station, const struct shelved *failed)
 {
+    const struct recipe *recipe = &failed->recipe;
     const bool wgmma = recipe->family == FAMILY_GEMM_WGMMA; /* which has its own switch */
     const enum family_id chooser = wgmma ? FAMILY_GEMM_WGMMA : FAMILY_GEMM;
     const int core = wgmma ? 1 : (int)recipe->family - FAMILY_GEMM_TILED;
     bool demoted = false;
 
-    if (!family_is_specialised(recipe->family))
+    if (!family_is_specialised(recipe->family) || shelved_lacked_resources(failed))
         return false;
     for (int size = 0; size < SIZE_CLASS_COUNT; size++) {
         int *chosen = &station->params.tuning[chooser][recipe->precision][size]
@@ -117,7 +118,7 @@ blasd_status station_plan(struct station *station, struct job *job,
         missing = pin_programs(station, job, &complete);
         if (missing || !complete)
             unplan(job);
-    } while (missing && missing->state == SHELVED_FAILED && demote_core(station, &missing->recipe));
+    } while (missing && missing->state == SHELVED_FAILED && demote_core(station, missing));
 
     if (!complete)
         return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for another program");
@@ -132,14 +133,18 @@ blasd_status station_plan(struct station *station, struct job *job,
     return BLASD_OK;
 }
 
+/* Counts its own ticks and reads no clock, so that a pause of the process is only one tick. */
 static void watch(uv_timer_t *timer)
 {
     struct station *station = CONTAINER(timer, struct station, watchdog);
-    const double due = station->worker.due;
+    const double allowed = station->worker.step_seconds + station->timeout;
+    const int64_t step = station->worker.steps;
 
     if (station->jobs == 0)
         uv_timer_stop(timer);
-    if (due > 0 && now() > due + station->timeout) {
+    station->watched_ticks = step == station->watched_step ? station->watched_ticks + 1 : 0;
+    station->watched_step = step;
+    if (1e-3 * WATCHDOG_MS * (double)station->watched_ticks > allowed) {
         log_line("device %d hangs: it is over %g s late (--device-timeout)",
                  station->device.info.index, station->timeout);
         _exit(EXIT_RESTART);
@@ -287,6 +292,8 @@ blasd_status station_open(struct station *station, uv_loop_t *loop, const struct
         .loop = loop, .device = &station->device, .cache = cache, .changed = shelf_changed
     };
     session_init(&station->own, measured);
+    station->own_user.max_bytes = station->device.info.memory_bytes;
+    station->own.user = &station->own_user;
     uv_async_init(loop, &station->returned, collect);
     station->returned.data = station;
     uv_timer_init(loop, &station->watchdog);
@@ -323,7 +330,7 @@ blasd_status station_warm(struct station *station, int *programs, int *missing, 
 
         if (!p)
             return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for another program");
-        if (p->state == SHELVED_FAILED && demote_core(station, &p->recipe))
+        if (p->state == SHELVED_FAILED && demote_core(station, p))
             return station_warm(station, programs, missing, err);
         if (p->state == SHELVED_FAILED) {
             *err = p->error;

@@ -22,9 +22,11 @@ struct station {
     struct measurement rates[PREC_COUNT];
     bool measuring[PREC_COUNT];
     struct session own; /* for measuring, and for freeing named matrices */
+    struct pool_user own_user;
     uv_async_t returned;
-    uv_timer_t watchdog; /* runs while the worker has jobs */
-    uv_idle_t alertness; /* keeps the loop from sleeping */
+    uv_timer_t watchdog;                 /* runs while the worker has jobs */
+    int64_t watched_step, watched_ticks; /* the worker's step, and for how long it has been at it */
+    uv_idle_t alertness;                 /* keeps the loop from sleeping */
     double last_busy;
     _Atomic int64_t jobs, submissions; /* a tune reads these */
     struct usage usage;

@@ -50,6 +50,45 @@ static json_t *describe_users(const struct server *server)
     return list;
 }
 
+/* NULL if it cannot be read, as without a free descriptor. */
+static json_t *resident_bytes(void)
+{
+    FILE *file = fopen("/proc/self/statm", "re");
+    char line[128];
+    const char *second = file && fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+
+    if (file)
+        fclose(file);
+    return second ? json_integer(strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE)) : NULL;
+}
+
+/* What the daemon holds beside the clients' own allocations. */
+static json_t *describe_memory(const struct server *server)
+{
+    json_int_t all_idle = 0, all_requests = 0;
+    json_t *users = json_array();
+
+    for (struct account *a = LIST_FIRST(&server->accounts); a; a = LIST_NEXT(a, link)) {
+        json_int_t idle = 0, requests = 0;
+
+        for (int i = 0; i < MAX_DEVICES; i++)
+            idle += a->pooled[i].idle_bytes;
+        for (enum overhead kind = 0; kind < OVERHEAD_COUNT; kind++)
+            requests += a->overhead[kind];
+        if (idle > 0 || a->sockets > 0)
+            json_array_append_new(users,
+                                  json_pack("{sI si sI sI}", "uid", (json_int_t)a->uid, "sockets",
+                                            a->sockets, "idle", idle, "requests", requests));
+        all_idle += idle;
+        all_requests += requests;
+    }
+    for (int i = 0; i < server->station_count; i++)
+        all_idle += server->stations[i].own_user.idle_bytes;
+    return json_pack("{so* sI sI sI so}", "resident", resident_bytes(), "idle", all_idle,
+                     "requests", all_requests, "parameters",
+                     (json_int_t)server->reloader.store_bytes, "users", users);
+}
+
 /* NULL if it has not been called. */
 static json_t *describe_routine(const struct server *server, enum op op, enum precision precision)
 {
@@ -113,5 +152,6 @@ blasd_status request_status(struct connection *c, const msgpack_object *request,
                           "max_clients", (json_int_t)server->options->max_connections,
                           "memory_hits", memory_hits, "connections", describe_connections(server),
                           "users", describe_users(server), "routines", describe_routines(server)));
+    json_object_set_new(fields, "memory", describe_memory(server));
     return BLASD_OK;
 }

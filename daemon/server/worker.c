@@ -30,9 +30,10 @@ static const double POOL_IDLE_SECONDS = 10;
 /* Work may take this many times its estimate, as on a CPU that others use too. */
 static const double ESTIMATE_SLACK = 100;
 
-static void set_due(struct worker *worker)
+static void begin_step(struct worker *worker)
 {
-    worker->due = now() + ESTIMATE_SLACK * worker->unwaited_seconds;
+    worker->steps++;
+    worker->step_seconds = ESTIMATE_SLACK * worker->unwaited_seconds;
 }
 
 /* Waits for one command, or with NULL for all. */
@@ -154,6 +155,7 @@ static blasd_status execute(struct worker *worker, struct job *job)
 
     for (int i = 0; i < job->plan.recipe_count; i++)
         programs[i] = &job->programs[i]->program;
+    worker->pool.user = job->session->user;
     switch (job->kind) {
     case JOB_ALLOCATE:
         return allocate(worker, job);
@@ -233,7 +235,7 @@ static void finish_oldest(struct worker *worker)
 {
     struct job *job = STAILQ_FIRST(&worker->running);
 
-    set_due(worker); /* a sync also waits for a call that this very step has started */
+    begin_step(worker); /* a sync also waits for a call that this very step has started */
     if (job->kind == JOB_SYNC)
         wait_for_device(worker, NULL);
     else if (job->event)
@@ -317,7 +319,7 @@ static enum step next_step(struct worker *worker, struct job **job)
 
     uv_mutex_lock(&worker->lock);
     while (TAILQ_EMPTY(&worker->line) && worker->running_count == 0 && step == STEP_START) {
-        worker->due = 0;
+        worker->step_seconds = INFINITY;
         if (worker->stopping)
             step = STEP_STOP;
         else if (worker->tally.first < worker->tally.end)
@@ -366,7 +368,7 @@ static void work(void *argument)
     enum step step;
 
     while ((step = next_step(worker, &job)) != STEP_STOP) {
-        set_due(worker);
+        begin_step(worker);
         if (step == STEP_START)
             run(worker, job);
         else if (step == STEP_FINISH)
@@ -396,6 +398,7 @@ blasd_status worker_start(struct worker *worker, const struct device *device, uv
     int rc;
 
     worker->notify = notify;
+    worker->step_seconds = INFINITY;
     worker->pool = (struct pool){ .device = device };
     TAILQ_INIT(&worker->line);
     STAILQ_INIT(&worker->finished);

@@ -22,7 +22,10 @@ struct worker {
     /* Clock times, for worker_backlog */
     _Atomic double busy_until, blocked_since;
 
-    _Atomic double due; /* when its present step should be long over; 0 while it sleeps */
+    /* For the watchdog */
+    _Atomic int64_t steps;
+    _Atomic double step_seconds; /* that the present one may take; infinite while it sleeps */
+
     struct tally tally;
 
     /* The thread's own */

@@ -5,6 +5,7 @@
  *   hung     no wait ends; the file `waiting` then appears
  *   lost     every command and wait fails, for as long as the process lives. The file is removed.
  *   fuse     each launch takes a byte off it, and the one that takes the last kills the process
+ *   created  gains a byte for each buffer that is created
  *   picky    a rectangle is refused unless its last run's padding is within the buffer too
  *   flat     every rectangle is refused. With either, the file `refused` then appears.
  */
@@ -90,6 +91,17 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
     return NEXT(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset,
                                         global_work_size, local_work_size, num_events_in_wait_list,
                                         event_wait_list, event);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
+                      cl_int *errcode_ret)
+{
+    const char *path = path_of("created");
+    struct stat st;
+
+    if (stat(path, &st) == 0 && truncate(path, st.st_size + 1) != 0)
+        abort();
+    return NEXT(clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 }
 
 static bool refuses(cl_mem buffer, const size_t *origin, const size_t *region, size_t pitch)

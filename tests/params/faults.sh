@@ -23,6 +23,20 @@ stop_daemon
 
 start_daemon --device 0 --trial-timeout 1
 suffer hang 'the trial hung: running saxpy n=[0-9]+ took more than 1 s'
+
+echo '== a pause of the daemon does not count against a trial'
+: >"$SPY/hanging"
+echo -DWPT=5 >"$SPY/hang"
+server=$(status_of pid)
+blasctl reload --dry-run bad.json &
+reload=$!
+wait_until test -s "$SPY/hanging"
+kill -STOP "$server"
+sleep 1.5
+kill -CONT "$server"
+sleep 0.2
+rm "$SPY/hang"
+wait $reload
 stop_daemon
 
 start_daemon --device 0
