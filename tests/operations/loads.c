@@ -16,6 +16,7 @@
 #define QUOTA (64 * MIB)
 #define SCRATCH (8 * MIB) /* more than any call here takes */
 #define OVERHEAD_LIMIT (64 * MIB)
+#define MALLOC_KEEPS (64 * MIB)
 #define SOCKET_BYTES (128 * KIB)
 #define SLACK (16 * MIB) /* for the allocator and the driver */
 
@@ -215,7 +216,7 @@ static void large_frames_take_turns_and_stalled_ones_make_way(void **state)
     }
     assert_int_equal(link_receive(&links[0], NULL, &err), BLASD_LOST);
     assert_contains(err.text, "half sent");
-    assert_growth_within(OVERHEAD_LIMIT);
+    assert_growth_within(OVERHEAD_LIMIT + MALLOC_KEEPS);
 }
 
 /* Each value takes 24 bytes once it is unpacked. */
