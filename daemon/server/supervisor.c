@@ -45,12 +45,16 @@ static blasd_status make_driver_folder(const struct options *options, char folde
 {
     char *socket_path = realpath(options->socket, NULL);
     const unsigned long long id = socket_path ? hash_bytes(socket_path, strlen(socket_path)) : 0;
+    char host[HOST_NAME_MAX + 1] = "";
 
     free(socket_path);
     snprintf(folder, PATH_MAX, P_tmpdir "/blasd-driver.%016llx", id);
     if (make_temporary_folder(folder))
         return BLASD_OK;
-    snprintf(folder, PATH_MAX, "%s/driver/%016llx", options->state_dir, id);
+    /* Other machines may share the state folder, and have a socket of the same name. */
+    gethostname(host, sizeof host - 1);
+    snprintf(folder, PATH_MAX, "%s/driver/%016llx", options->state_dir,
+             id ^ hash_bytes(host, strlen(host)));
     remove_tree(folder);
     return make_folders(folder, err);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "daemon/clock.h"
 #include "daemon/model/estimate.h"
 #include "daemon/params/set.h"
 #include "protocol/json.h"
@@ -99,7 +100,7 @@ void contest_record(struct contest *c, const struct assay *assay, const char *st
     json_object_update_new(result, json_pack("{s:s, s:o, s:f, s:f}", "stage", stage, "values",
                                              values_to_json(cell.family, tuning, ~0U), "estimate",
                                              estimate_of(c, cell.family, tuning), "at",
-                                             now() - c->tuner->started));
+                                             running_seconds() - c->tuner->started));
     if (assay->error.status)
         json_object_set_new(result, "error", json_text(assay->error.text));
     else
@@ -221,10 +222,10 @@ static void run_search(struct contest *c, double seconds)
         const struct assay *assay = crew_collect(&tuner->crew);
 
         if (assay)
-            take_result(c, assay, (now() - start) / (end - start));
-        if (tuner->course != COURSE_ON || now() > end + GRACE_SECONDS)
+            take_result(c, assay, (running_seconds() - start) / (end - start));
+        if (tuner->course != COURSE_ON || running_seconds() > end + GRACE_SECONDS)
             tuner->crew.recalled = true;
-        else if (more && now() < end)
+        else if (more && running_seconds() < end)
             more = hand_out(c, deadline);
     }
     tuner->crew.recalled = false;
@@ -276,7 +277,7 @@ blasd_status hold_contest(struct tuner *tuner, const struct target *target, doub
         c->tuner = tuner;
         c->target = target;
         c->base = tuner_in_force(tuner);
-        c->end = now() + seconds;
+        c->end = running_seconds() + seconds;
         status = compete(c, seconds, report, err);
         space_release(&c->space);
     }

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "daemon/clock.h"
 #include "daemon/files.h"
 #include "daemon/spawn.h"
 #include "protocol/util.h"
@@ -74,7 +75,7 @@ static bool receive_all(const struct trial *trial, void *bytes, size_t size, dou
     for (size_t got = 0; got < size;) {
         ssize_t n;
 
-        if (abandoned || is_recalled(trial) || now() > deadline)
+        if (abandoned || is_recalled(trial) || running_seconds() > deadline)
             return false;
         if (poll(&(struct pollfd){ .fd = trial->fd, .events = POLLIN }, 1, POLL_MILLISECONDS) <= 0)
             continue;
@@ -143,7 +144,7 @@ static blasd_status ask(struct trial *trial, const struct request *request, stru
 {
     const double deadline_seconds = trial->deadline > 0 ? trial->deadline : INFINITY;
     char doing[RECIPE_TEXT_SIZE + 16] = "starting", ending[128];
-    double allowed = BUILD_SECONDS, deadline = now() + allowed;
+    double allowed = BUILD_SECONDS, deadline = running_seconds() + allowed;
     bool alive;
 
     if (is_recalled(trial))
@@ -157,7 +158,7 @@ static blasd_status ask(struct trial *trial, const struct request *request, stru
 
         allowed = building ? fmin(BUILD_SECONDS, 2 * deadline_seconds)
                            : fmin(default_seconds, deadline_seconds);
-        deadline = now() + allowed;
+        deadline = running_seconds() + allowed;
         snprintf(doing, sizeof doing, "%s %s", building ? "building" : "running", answer->subject);
     }
     if (alive && !answer->error.status)
@@ -170,7 +171,7 @@ static blasd_status ask(struct trial *trial, const struct request *request, stru
         return FAIL(err, BLASD_LOST, "the trial was recalled");
     if (abandoned)
         return FAIL(err, BLASD_DEVICE_ERROR, "the daemon is stopping");
-    if (now() > deadline)
+    if (running_seconds() > deadline)
         return FAIL(err, BLASD_DEVICE_ERROR, "the trial hung: %s took more than %g s", doing,
                     allowed);
     return FAIL(err, BLASD_DEVICE_ERROR, "the trial crashed: its process %s while %s", ending,
@@ -205,8 +206,8 @@ static blasd_status ask_for_bytes(const struct request *request, struct response
     if (ask(&trial, request, answer, err))
         return err->status;
     binary = (struct binary){ calloc(answer->binary_size + 1, 1), answer->binary_size };
-    received =
-        binary.bytes && receive_all(&trial, binary.bytes, binary.size, now() + BUILD_SECONDS);
+    received = binary.bytes &&
+               receive_all(&trial, binary.bytes, binary.size, running_seconds() + BUILD_SECONDS);
     trial_close(&trial);
     if (!received) {
         free(binary.bytes);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sched.h>
 
+#include "daemon/clock.h"
 #include "daemon/files.h"
 #include "daemon/tune/contest.h"
 #include "protocol/util.h"
@@ -37,7 +38,7 @@ void tuner_open(struct tuner *tuner)
     tuner->results = json_array();
     tuner->outcomes = json_array();
     tuner->standing = json_object();
-    tuner->started = now();
+    tuner->started = running_seconds();
     tuner->end = tuner->started + tuner->settings.budget;
 }
 
@@ -64,7 +65,7 @@ blasd_status tuner_run(struct tuner *tuner, struct error *err)
 
     for (int i = 0; i < agenda->count && !status; i++) {
         const struct target *target = &agenda->targets[i];
-        const double left = tuner->course == COURSE_ON ? tuner->end - now() : 0;
+        const double left = tuner->course == COURSE_ON ? tuner->end - running_seconds() : 0;
         const double share = left * target->weight / total_weight(agenda, i);
         json_t *outcome = NULL;
 
@@ -94,7 +95,7 @@ bool tuner_exchange(struct tuner *tuner, const struct params *in_force, json_t *
     json_object_update_new(
         fields, json_pack("{s:o, s:o, s:o, s:f, s:f}", "results", results, "outcomes",
                           tuner->outcomes, "standing", json_deep_copy(tuner->standing), "budget",
-                          tuner->settings.budget, "left", fmax(tuner->end - now(), 0)));
+                          tuner->settings.budget, "left", fmax(tuner->end - running_seconds(), 0)));
     tuner->outcomes = json_array();
     pthread_mutex_unlock(&tuner->lock);
     return all;
