@@ -41,8 +41,7 @@ void arguments_read_integers(struct arguments *out, const struct frame *frame,
         else if (param_is_integer(*p) && r->level == 1 && *p != P_N && call->n <= 0)
             call->integer[*p] = 1; /* an empty vector's increment need not be there to read */
         else if (param_is_integer(*p))
-            call->integer[*p] =
-                value_of(*p, frame_word(frame, count), s->cblas, binding->host->wide);
+            call->integer[*p] = value_of(*p, frame_word(frame, count), s->cblas, binding->wide);
         count += passing == BY_VALUE || passing == BY_ADDRESS;
     }
     arguments_copy(out, frame, count);

@@ -21,20 +21,52 @@ struct settling {
 
 static _Thread_local const struct settling *settling;
 
-static struct binding bindings[MAX_STUBS];
+struct binding bindings[MAX_STUBS];
 
 enum { UNSETTLED, BEING_STORED, SETTLED };
 static _Atomic char states[MAX_STUBS];
 
-void *dispatch(struct frame *frame, unsigned stub)
+void *dispatch(struct frame *frame, struct binding *binding)
 {
-    struct binding *binding = &bindings[stub];
+    const unsigned stub = (unsigned)(binding - bindings);
 
-    if (atomic_load_explicit(&states[stub], memory_order_acquire) != SETTLED)
+    if (states[stub] != SETTLED)
         return variant_first_call(frame, stub);
-    if (!binding->host || binding->size(frame, binding->host->wide) < settings_threshold())
-        return binding->function;
-    return route_call(binding, frame);
+    return binding->host ? route_call(binding, frame) : binding->function;
+}
+
+void *dispatch_again(struct frame *frame, unsigned stub)
+{
+    void *const shortcut = bindings[stub].shortcut;
+
+    if (!shortcut)
+        return dispatch(frame, &bindings[stub]);
+    frame->reals[7].pointer = &bindings[stub];
+    return shortcut;
+}
+
+static void *shortcut_for(const struct binding *binding)
+{
+    if (!binding->host || !binding->function)
+        return NULL;
+    if (routines[binding->symbol->op].level > 1)
+        return binding->symbol->screen;
+    return settings_threshold() > 0 ? binding->function : (void *)back_to_trampoline;
+}
+
+/* It never returns to NULL, as a stub reads it twice. This repeats if the mode changes meanwhile.
+ */
+static void update_shortcut(struct binding *binding)
+{
+    while (binding->shortcut != shortcut_for(binding))
+        binding->shortcut = shortcut_for(binding);
+}
+
+void bindings_update_shortcuts(void)
+{
+    for (unsigned stub = 0; stub < MAX_STUBS; stub++)
+        if (states[stub] == SETTLED)
+            update_shortcut(&bindings[stub]);
 }
 
 bool binding_is_settling(unsigned stub)
@@ -66,6 +98,7 @@ void binding_settle(unsigned stub, struct binding (*bind)(unsigned stub))
     if (atomic_compare_exchange_strong(&states[stub], &(char){ UNSETTLED }, BEING_STORED)) {
         bindings[stub] = binding;
         states[stub] = SETTLED;
+        update_shortcut(&bindings[stub]);
     }
     dlerror(); /* the program is not to see our misses */
     fesetenv(&environment);
@@ -87,7 +120,7 @@ struct binding binding_to(struct host *host, const struct symbol *symbol, const 
         return binding;
     }
     binding.host = host;
-    binding.size = function ? symbol->size : size_unknown;
+    binding.wide = host->wide;
     snprintf(gemm, sizeof gemm, "%sgemm", precision_name(symbol->precision));
     if (host->library && routines[symbol->op].level > 1)
         binding.gemm = host_function(host, gemm);

@@ -2,25 +2,42 @@
 #ifndef CLIENT_DROPIN_BINDING_H
 #define CLIENT_DROPIN_BINDING_H
 
+#include "client/dropin/frame.h"
 #include "client/dropin/host.h"
 #include "client/dropin/stubs.h"
 
+/*
+ * A shortcut spares a call that stays on the host the trampoline. In level 1 it is the host's
+ * function. In the others it is the symbol's screen: a generated function that jumps to the host's
+ * if the call is small and plainly valid, and else back to the trampoline.
+ */
 struct binding {
-    void *function;      /* the host's; NULL if it lacks the routine */
-    struct host *host;   /* NULL if every call goes to the function untouched */
-    size_function *size; /* the symbol's, if there is a function for small calls to jump to */
-    const struct symbol *symbol;
+    void *_Atomic shortcut; /* or NULL */
+    void *function;         /* the host's; NULL if it lacks the routine */
+    struct host *host;      /* NULL if every call goes to the function untouched */
+    bool wide;              /* as the host */
     enum result_style result;
+    const struct symbol *symbol;
     void *gemm; /* the host's, in the same precision, or NULL */
     struct lesson *lessons;
     const char *name;
 };
 
+_Static_assert(sizeof(struct binding) == BINDING_BYTES, "the stubs step by this");
+
 /*
  * The trampoline calls this. It returns the function to jump to, or NULL if the call is done and
  * the frame holds its result.
  */
-void *dispatch(struct frame *frame, unsigned stub);
+void *dispatch(struct frame *frame, struct binding *binding);
+
+/* Likewise, but as the stub would: by the shortcut, if there is one by now. */
+void *dispatch_again(struct frame *frame, unsigned stub);
+
+void back_to_trampoline(void) __attribute__((visibility("hidden")));
+
+/* After a change of settings_threshold. */
+void bindings_update_shortcuts(void);
 
 /*
  * Gives the stub the binding that `bind` returns, unless another thread is sooner. `bind` may call

@@ -16,8 +16,8 @@ typedef void fortran_gemm(const char *, const char *, const void *, const void *
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define CBLAS_GEMM(scalar, alpha, beta)                                                            \
-    (binding->host->wide ? CBLAS_GEMM_WITH(int64_t, scalar, alpha, beta)                           \
-                         : CBLAS_GEMM_WITH(int, scalar, alpha, beta))
+    (binding->wide ? CBLAS_GEMM_WITH(int64_t, scalar, alpha, beta)                                 \
+                   : CBLAS_GEMM_WITH(int, scalar, alpha, beta))
 
 union any_scalar {
     float narrow[2];
@@ -38,7 +38,7 @@ void host_gemm(const struct binding *binding, const struct call *call, const voi
 
         for (enum param p = 0; p < P_ALPHA; p++) {
             narrow[p] = (int)call->integer[p];
-            at[p] = binding->host->wide ? (const void *)&call->integer[p] : &narrow[p];
+            at[p] = binding->wide ? (const void *)&call->integer[p] : &narrow[p];
         }
         ((fortran_gemm *)binding->gemm)(&letters[call->transa - BLASD_NO_TRANS],
                                         &letters[call->transb - BLASD_NO_TRANS], at[P_M], at[P_N],

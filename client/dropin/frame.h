@@ -20,6 +20,7 @@ union word {
 union real {
     double wide;
     float narrow[2];
+    void *pointer;
     char bytes[16];
 };
 

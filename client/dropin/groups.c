@@ -192,7 +192,7 @@ static bool needs_routing(struct groups *g)
 
 void *route_groups(struct binding *binding, struct frame *frame)
 {
-    struct groups g = { binding, frame, binding->symbol->cblas, binding->host->wide };
+    struct groups g = { binding, frame, binding->symbol->cblas, binding->wide };
     int words = g.cblas;
     void *offsets;
 

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/dropin/frame.h"
 #include "client/dropin/passing.h"
 
 /* Read as 32 bits this is 1, and as 64 it is negative, which makes a vector empty. */

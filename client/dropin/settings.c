@@ -66,6 +66,7 @@ int blasd_set_mode(const char *mode)
     }
     settings();
     set_mode(choice);
+    bindings_update_shortcuts();
     return 0;
 }
 

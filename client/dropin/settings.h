@@ -26,7 +26,7 @@ static inline uint64_t settings_threshold(void)
 {
     extern _Atomic uint64_t routing_threshold __attribute__((visibility("hidden")));
 
-    return atomic_load_explicit(&routing_threshold, memory_order_relaxed);
+    return routing_threshold;
 }
 
 #endif

@@ -1,4 +1,5 @@
-/* What the assembly files share. A stub passes its own number to the trampoline. */
+/* What the assembly files share. */
+#include "client/dropin/stubs.h"
 
 #ifdef __x86_64__
 #include <cet.h>
@@ -7,21 +8,33 @@
 #define BRANCH_TARGET hint 34 /* bti c */
 #endif
 
-/* Each takes 16 bytes, and changes only a register that neither functions nor linkage tables read. */
+/*
+ * A stub jumps to its binding's shortcut, with the binding as an eighth floating-point argument. If
+ * there is none it goes to the trampoline, with the binding in a register that neither functions nor
+ * linkage tables read.
+ */
 .macro stub number
-    .balign 16
+    .balign STUB_BYTES
     BRANCH_TARGET
 #ifdef __x86_64__
-    mov $\number, %r10d
-    jmp trampoline
+    lea bindings + BINDING_BYTES * \number(%rip), %r10
+    cmpq $0, (%r10)
+    je trampoline
+    movq %r10, %xmm7
+    jmp *(%r10)
 #else
-    mov w9, \number
-    b trampoline
+    adrp x9, bindings + BINDING_BYTES * \number
+    add x9, x9, :lo12:bindings + BINDING_BYTES * \number
+    ldar x17, [x9]
+    cbz x17, 1f
+    fmov d7, x9
+    br x17
+1:  b trampoline
 #endif
 .endm
 
 .macro function name
-    .balign 16
+    .balign STUB_BYTES
     .globl \name
     .type \name, %function
 \name:
@@ -35,5 +48,6 @@
     .size \name, . - \name
 .endm
 
+    .hidden bindings, trampoline
     .section .note.GNU-stack, "", %progbits
     .text

@@ -4,6 +4,9 @@
 
 /* Enough for every symbol of a dozen host libraries. */
 #define MAX_STUBS 8192
-#define STUB_BYTES 16
+#define STUB_BYTES 32
+
+/* Each stub has a struct binding, of this size. */
+#define BINDING_BYTES 64
 
 #endif

@@ -61,15 +61,3 @@ void symbol_spell(struct naming naming, const char *stem, char name[SYMBOL_SIZE]
 {
     snprintf(name, SYMBOL_SIZE, "%s%s%s", naming.prefix, stem, naming.suffix);
 }
-
-uint64_t size_of_level_1(const struct frame *frame, bool wide)
-{
-    (void)frame, (void)wide;
-    return 0;
-}
-
-uint64_t size_unknown(const struct frame *frame, bool wide)
-{
-    (void)frame, (void)wide;
-    return UINT64_MAX;
-}

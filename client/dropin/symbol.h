@@ -2,16 +2,9 @@
 #ifndef CLIENT_DROPIN_SYMBOL_H
 #define CLIENT_DROPIN_SYMBOL_H
 
-#include "client/dropin/frame.h"
 #include "protocol/routine.h"
 
 enum { SYMBOL_SIZE = 48 };
-
-/*
- * A call's m n k, or m n in level 2, or 0 in level 1. UINT64_MAX if only the full checks can tell
- * that it is valid. `wide` says that integers have 64 bits.
- */
-typedef uint64_t size_function(const struct frame *frame, bool wide);
 
 struct symbol {
     const char *stem; /* such as "dgemm" or "cblas_zdotc_sub" */
@@ -19,7 +12,7 @@ struct symbol {
     enum precision precision;
     bool cblas;
     bool grouped; /* gemm_batch, most of whose arguments are arrays */
-    size_function *size;
+    void *screen; /* a shortcut for levels 2 and 3, as binding.h describes; or NULL */
 };
 
 /* Generated from the routine table, and sorted by stem. */
@@ -38,8 +31,5 @@ struct naming {
 const struct symbol *symbol_parse(const char *name, struct naming *naming);
 
 void symbol_spell(struct naming naming, const char *stem, char name[SYMBOL_SIZE]);
-
-uint64_t size_of_level_1(const struct frame *frame, bool wide);
-uint64_t size_unknown(const struct frame *frame, bool wide);
 
 #endif

@@ -5,7 +5,20 @@
  */
 #include "client/dropin/stub.inc"
 
-    .hidden trampoline
+/* For a shortcut, which has the binding where a stub left it for one. */
+    .hidden back_to_trampoline
+    function back_to_trampoline
+    .cfi_startproc
+    BRANCH_TARGET
+#ifdef __x86_64__
+    movq %xmm7, %r10
+    jmp trampoline
+#else
+    fmov x9, d7
+    b trampoline
+#endif
+    .cfi_endproc
+
     function trampoline
     .cfi_startproc
 
@@ -26,7 +39,7 @@
     .endr
 
     mov %rsp, %rdi
-    mov %r10d, %esi
+    mov %r10, %rsi
     call dispatch
     mov %rax, %r10
 
@@ -64,7 +77,7 @@
     stp q6, q7, [sp, 176]
 
     mov x0, sp
-    mov w1, w9
+    mov x1, x9
     bl dispatch
     mov x17, x0
 

@@ -1,4 +1,4 @@
-/* Reading and screening single arguments. The generated size functions are made of these. */
+/* Reading and screening single arguments. The generated screens are made of these. */
 #ifndef CLIENT_DROPIN_VALUES_H
 #define CLIENT_DROPIN_VALUES_H
 

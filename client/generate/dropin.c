@@ -1,5 +1,4 @@
-/* The drop-in's table of symbols with their size functions, and the stubs that libblas.so.3
- * exports. */
+/* The drop-in's table of symbols with their screens, and the stubs that libblas.so.3 exports. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,21 +62,32 @@ static const char *dim_expression(enum dim dim)
     return expressions[dim];
 }
 
+static enum passing passing_in(const struct row *row, enum param p)
+{
+    return param_passing(row->s.routine, row->s.precision, row->cblas, p);
+}
+
+/* All that a screen takes and passes on: the routine's words, and eight floating-point registers.
+ */
+static void print_registers(const struct row *row, bool typed)
+{
+    FOR_EACH_IN(p, &row->s) {
+        if (passing_in(row, *p) == BY_VALUE || passing_in(row, *p) == BY_ADDRESS)
+            printf("%s%s_word, ", typed ? "union word " : "", param_names[*p]);
+    }
+    for (int i = 0; i < 8; i++)
+        printf("%sreal%d%s", typed ? "double " : "", i, i < 7 ? ", " : "");
+}
+
 /* Each integer argument becomes a variable of its own name. */
 static void print_integers(const struct row *row)
 {
-    int word = 0;
-
     FOR_EACH_IN(p, &row->s) {
-        const enum passing passing =
-            param_passing(row->s.routine, row->s.precision, row->cblas, *p);
-
-        if (*p == P_LAYOUT && passing == NOT_PASSED)
+        if (*p == P_LAYOUT && !row->cblas)
             printf("    const int64_t layout = BLASD_COL_MAJOR;\n");
         else if (param_is_integer(*p))
-            printf("    const int64_t %s = value_of(%d, frame_word(frame, %d), %d, wide);\n",
-                   param_names[*p], *p, word, row->cblas);
-        word += passing == BY_VALUE || passing == BY_ADDRESS;
+            printf("    const int64_t %s = value_of(%d, %s_word, %d, binding->wide);\n",
+                   param_names[*p], *p, param_names[*p], row->cblas);
     }
 }
 
@@ -91,12 +101,11 @@ static void print_least_ld(const struct operand_spec *spec)
                dim_expression(spec->cols));
 }
 
-/* A test that only valid calls pass. The rest get the real checks, which cost far more. */
+/* Tests that only valid calls pass. The rest get the real checks, which cost far more. */
 static void print_plainly_valid(const struct signature *s)
 {
     const enum form result = s->routine->operands[OPERAND_C].form;
 
-    printf("true");
     FOR_EACH_IN(p, s) {
         const char *const name = param_names[*p];
 
@@ -119,18 +128,23 @@ static void print_plainly_valid(const struct signature *s)
     }
 }
 
-/* If the product wraps round, the host gets the call, which is safe. */
-static void print_size_function(const struct row *row)
+/* If the size wraps round, the host gets the call, which is safe. */
+static void print_screen(const struct row *row)
 {
     const struct routine *r = row->s.routine;
 
-    printf("\nstatic PLAIN uint64_t size_of_%s(const struct frame *frame, bool wide)\n{\n",
-           row->stem);
+    printf("\nstatic PLAIN void screen_%s(", row->stem);
+    print_registers(row, true);
+    printf(")\n{\n    const struct binding *binding = (union real){ real7 }.pointer;\n");
     print_integers(row);
-    printf("\n    return ");
-    print_plainly_valid(&row->s);
-    printf(" ? (uint64_t)%s * n * %s : UINT64_MAX;\n}\n", routine_position(r, P_M) ? "m" : "n",
+    printf("    void *next = (uint64_t)%s * n * %s < settings_threshold()",
+           routine_position(r, P_M) ? "m" : "n",
            r->level == 3 ? dim_expression(r->operands[OPERAND_A].cols) : "1");
+    print_plainly_valid(&row->s);
+    printf(" ? binding->function : (void *)back_to_trampoline;\n");
+    printf("\n    ((__typeof__(screen_%s) *)next)(", row->stem);
+    print_registers(row, false);
+    printf(");\n}\n");
 }
 
 static bool is_standard(const struct row *row)
@@ -138,24 +152,26 @@ static bool is_standard(const struct row *row)
     return routine_is_standard(row->s.routine, row->s.precision);
 }
 
+static bool has_screen(const struct row *row)
+{
+    return is_standard(row) && row->s.routine->level > 1;
+}
+
 void generate_symbols(void)
 {
     list_rows();
-    printf("#include \"client/dropin/symbol.h\"\n#include \"client/dropin/values.h\"\n\n");
+    printf("#include \"client/dropin/binding.h\"\n#include \"client/dropin/settings.h\"\n"
+           "#include \"client/dropin/values.h\"\n\n");
     /* Instrumenting hundreds of these would take the compiler longer than all the rest. */
     printf("#define PLAIN __attribute__((no_sanitize(\"address\", \"undefined\")))\n");
     for (const struct row *row = rows; row < rows + count; row++)
-        if (is_standard(row) && row->s.routine->level > 1)
-            print_size_function(row);
+        if (has_screen(row))
+            print_screen(row);
     printf("\nconst struct symbol symbols[] = {\n");
-    for (const struct row *row = rows; row < rows + count; row++) {
-        printf("    { \"%s\", %d, %d, %d, %d, ", row->stem, row->s.op, row->s.precision, row->cblas,
-               row->grouped);
-        if (is_standard(row))
-            printf("size_of_%s },\n", row->s.routine->level > 1 ? row->stem : "level_1");
-        else
-            printf("size_unknown },\n");
-    }
+    for (const struct row *row = rows; row < rows + count; row++)
+        printf("    { \"%s\", %d, %d, %d, %d, %s%s },\n", row->stem, row->s.op, row->s.precision,
+               row->cblas, row->grouped, has_screen(row) ? "screen_" : "NULL",
+               has_screen(row) ? row->stem : "");
     printf("};\n\nconst size_t symbol_count = %zu;\n", count);
 }
 

@@ -1,6 +1,5 @@
 /* The stubs that the preload library hands out. */
 #include "client/dropin/stub.inc"
-#include "client/dropin/stubs.h"
 
     .hidden stub_pool
     function stub_pool

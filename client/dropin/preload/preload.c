@@ -122,6 +122,6 @@ void *variant_first_call(struct frame *frame, unsigned stub)
         if (binding_is_settling(stub))
             return s->function;
         binding_settle(stub, bind_stub);
-        return dispatch(frame, stub);
+        return dispatch_again(frame, stub);
     }
 }

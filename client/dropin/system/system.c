@@ -145,5 +145,5 @@ void *variant_first_call(struct frame *frame, unsigned stub)
         return NULL;
     }
     binding_settle(stub, bind_stub);
-    return dispatch(frame, stub);
+    return dispatch_again(frame, stub);
 }
