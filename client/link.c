@@ -125,14 +125,26 @@ static blasd_status find(struct link *link, const char *path, struct error *err)
     return err->status;
 }
 
+/*
+ * The local file comes first. getpwnam_r may load a library, and so wait for ever if the drop-in's
+ * caller is a constructor that dlopen is running.
+ */
 static bool is_trusted(uid_t uid)
 {
     struct passwd entry, *found = NULL;
     char strings[4096];
+    FILE *local;
 
     if (uid == geteuid() || uid == 0)
         return true;
-    getpwnam_r(SERVICE_ACCOUNT, &entry, strings, sizeof strings, &found);
+    local = fopen("/etc/passwd", "re");
+    while (local && fgetpwent_r(local, &entry, strings, sizeof strings, &found) == 0 &&
+           strcmp(entry.pw_name, SERVICE_ACCOUNT) != 0)
+        continue;
+    if (local)
+        fclose(local);
+    if (!found)
+        getpwnam_r(SERVICE_ACCOUNT, &entry, strings, sizeof strings, &found);
     return found && found->pw_uid == uid;
 }
 

@@ -1,5 +1,6 @@
 #include "client/team.h"
 
+#include <link.h>
 #include <sched.h>
 
 #include "client/signals.h"
@@ -25,6 +26,15 @@ int team_size(int64_t bytes)
     return (int)min64(bytes / BYTES_PER_THREAD, min64(cpus, MAX_THREADS));
 }
 
+static int add_thread_storage(struct dl_phdr_info *object, size_t size, void *total)
+{
+    (void)size;
+    for (int i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_TLS)
+            *(size_t *)total += object->dlpi_phdr[i].p_memsz;
+    return 0;
+}
+
 bool thread_start(pthread_t *thread, size_t stack_bytes, void *(*work)(void *), void *argument)
 {
     pthread_attr_t attributes;
@@ -44,9 +54,13 @@ bool thread_start(pthread_t *thread, size_t stack_bytes, void *(*work)(void *), 
 void team_run(int size, void *(*work)(void *), void *argument)
 {
     pthread_t threads[MAX_THREADS];
+    size_t stack_bytes = STACK_BYTES;
     int started = 0;
 
-    while (started < size - 1 && thread_start(&threads[started], STACK_BYTES, work, argument))
+    /* The program's thread-local variables come out of each thread's stack. */
+    if (size > 1)
+        dl_iterate_phdr(add_thread_storage, &stack_bytes);
+    while (started < size - 1 && thread_start(&threads[started], stack_bytes, work, argument))
         started++;
     work(argument);
     while (started > 0)

@@ -80,7 +80,7 @@ static void read_bindings(const char *path, const regex_t *symbols, struct trace
         if (groups[BLAS_GROUP].rm_so < 0)
             note_file(trace->lapack, to, "in use");
         else
-            note_file(others, from, "calls go to %s, bypassing blasd, which LD_PRELOAD has lost",
+            note_file(others, from, "calls go to %s, bypassing blasd; is it still in LD_PRELOAD?",
                       realpath(to, real) ? real : to);
     }
     json_object_foreach(others, key, value)

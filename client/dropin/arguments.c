@@ -53,12 +53,14 @@ void arguments_read_rest(struct arguments *arguments, const struct binding *bind
     const union word *word = arguments->words + first_word(binding);
     const union real *real = arguments->reals;
 
-    operands[OPERAND_RESULT] = first_word(binding) ? arguments->words->pointer : arguments->result;
+    arguments->result_address = first_word(binding) ? arguments->words->pointer : NULL;
     for (const enum param *p = routines[call->op].params; *p; p++) {
         const enum passing passing = passing_of(binding, *p);
 
         if (passing == IN_REAL_REGISTER)
             call_load(call, *p, real++);
+        else if (passing == BY_ADDRESS && *p == P_RESULT)
+            arguments->result_address = word->pointer;
         else if (passing == BY_ADDRESS && param_is_operand(*p))
             operands[*p - P_A] = word->pointer;
         else if (passing == BY_ADDRESS && !param_is_integer(*p))
@@ -106,8 +108,9 @@ void arguments_give_result(const struct arguments *arguments, const struct bindi
         /* Fortran counts from 1 and CBLAS from 0, but both give 0 for an empty vector. */
         memcpy(&index, arguments->result, sizeof index);
         frame_return(frame, (union word){ binding->symbol->cblas ? max64(index, 0) : index + 1 });
-    } else if (binding->result == RESULT_THROUGH_POINTER) {
-        frame_return(frame, arguments->words[0]);
+    } else if (arguments->result_address) {
+        memcpy(arguments->result_address, arguments->result, (size_t)precision_size(type));
+        frame_return(frame, (union word){ .pointer = arguments->result_address });
     } else if (precision_is_double(type) || binding->result == RESULT_AS_DOUBLE) {
         frame->reals[0].wide = value.re;
         frame->reals[1].wide = value.im;

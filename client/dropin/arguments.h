@@ -11,7 +11,8 @@ enum { MAX_WORDS = 20 };
 struct arguments {
     union word words[MAX_WORDS];
     union real reals[2];
-    double result[2]; /* the operand that stands for a function's value */
+    double result[2];     /* the operand that stands for a function's value */
+    void *result_address; /* where the caller wants that, if not in registers */
 };
 
 /* Takes `count` words. The lengths that Fortran may want after them are all 1. */

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "client/dropin/dependencies.h"
+#include "client/dropin/guard.h"
 #include "client/dropin/log.h"
 #include "client/dropin/report.h"
 #include "client/dropin/route.h"
@@ -16,6 +18,7 @@
 /* The stubs that a thread is settling, innermost first. */
 struct settling {
     unsigned stub;
+    struct binding (*bind)(unsigned stub);
     const struct settling *outer;
 };
 
@@ -32,7 +35,10 @@ void *dispatch(struct frame *frame, struct binding *binding)
 
     if (states[stub] != SETTLED)
         return variant_first_call(frame, stub);
-    return binding->host ? route_call(binding, frame) : binding->function;
+    /* While a host is probed, its CBLAS may call its Fortran routines, which lead to us again. */
+    if (!binding->host || (settling && binding->function))
+        return binding->function;
+    return route_call(binding, frame);
 }
 
 void *dispatch_again(struct frame *frame, unsigned stub)
@@ -77,32 +83,45 @@ bool binding_is_settling(unsigned stub)
     return false;
 }
 
-/* With no lock held, as `bind` takes the loader's, under which constructors may call the BLAS. */
-void binding_settle(unsigned stub, struct binding (*bind)(unsigned stub))
+static void store(unsigned stub, const struct binding *binding)
 {
-    const struct settling this = { stub, settling };
-    const bool was_inside = route_inside;
-    const int saved_errno = errno;
-    struct binding binding;
     sigset_t signals;
-    fenv_t environment;
 
     block_signals(&signals);
-    feholdexcept(&environment);
-    settings();
-    settling = &this;
-    route_inside = true;
-    binding = bind(stub);
-    route_inside = was_inside;
-    settling = this.outer;
     if (atomic_compare_exchange_strong(&states[stub], &(char){ UNSETTLED }, BEING_STORED)) {
-        bindings[stub] = binding;
+        bindings[stub] = *binding;
         states[stub] = SETTLED;
         update_shortcut(&bindings[stub]);
     }
-    dlerror(); /* the program is not to see our misses */
-    fesetenv(&environment);
     restore_signals(&signals);
+}
+
+static void stop_settling(void *argument)
+{
+    settling = ((const struct settling *)argument)->outer;
+}
+
+/* With no lock held, as `bind` may take the loader's, under which constructors call the BLAS. */
+static void settle(void *argument)
+{
+    const struct settling *this = argument;
+    struct binding binding;
+
+    settings();
+    settling = this;
+    binding = this->bind(this->stub);
+    stop_settling(argument);
+    store(this->stub, &binding);
+}
+
+void binding_settle(unsigned stub, struct binding (*bind)(unsigned stub))
+{
+    const int saved_errno = errno;
+    fenv_t environment;
+
+    feholdexcept(&environment);
+    guard_run(settle, stop_settling, &(struct settling){ stub, bind, settling });
+    fesetenv(&environment);
     errno = saved_errno;
 }
 
@@ -122,46 +141,50 @@ struct binding binding_to(struct host *host, const struct symbol *symbol, const 
     binding.host = host;
     binding.wide = host->wide;
     snprintf(gemm, sizeof gemm, "%sgemm", precision_name(symbol->precision));
-    if (host->library && routines[symbol->op].level > 1)
+    if (routines[symbol->op].level > 1)
         binding.gemm = host_function(host, gemm);
     return binding;
 }
 
-bool is_in_blasd(const void *function)
+struct host *binding_search(const struct object *library, const struct symbol *symbol,
+                            struct naming naming, void **function)
 {
-    Dl_info own, marked;
-    void *library = dladdr(function, &own) ? dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    const void *marker = library ? dlsym(library, "blasd_is_preloaded") : NULL;
-    const bool ours = marker && dladdr(marker, &marked) && marked.dli_fbase == own.dli_fbase;
+    char name[SYMBOL_SIZE];
+    struct object definer;
 
-    if (library)
-        dlclose(library);
-    return ours;
+    symbol_spell(naming, symbol->stem, name);
+    if (!dependencies_search(library, name, &definer) || object_is_blasd(&definer))
+        return NULL;
+    *function = object_find(&definer, name);
+    return host_of(*function, symbol, naming);
+}
+
+bool binding_open(const char *path, struct object *out)
+{
+    void *const handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    const struct link_map *map;
+
+    return handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && object_at(map->l_ld, 0, out);
 }
 
 /* Returns what is wrong with the library, or NULL. */
-static const char *bind_to_chosen(struct binding *binding, void *library, struct naming naming)
+static const char *bind_to_chosen(struct binding *binding, const struct object *library)
 {
+    const struct naming naming = binding->host->naming, unprefixed = { "", naming.suffix };
+    void *function = NULL;
+    struct host *host = binding_search(library, binding->symbol, naming, &function);
     struct binding chosen;
-    char name[SYMBOL_SIZE];
-    struct host *host;
-    void *function;
 
-    symbol_spell(naming, binding->symbol->stem, name);
-    function = dlsym(library, name);
-    if (!function && *naming.prefix)
-        return bind_to_chosen(binding, library, (struct naming){ "", naming.suffix });
-    host = function && !is_in_blasd(function) ? host_of(function, binding->symbol, naming) : NULL;
-    if (!host)
+    if (!host && !(host = binding_search(library, binding->symbol, unprefixed, &function)))
         return "it has no such function of its own";
     if (host->state != HOST_KNOWN)
         return host_doubt(host);
-    if (host->wide != binding->host->wide)
+    if (host->wide != binding->wide)
         return host->wide ? "its integers have 64 bits, and the caller's have 32"
                           : "its integers have 32 bits, and the caller's have 64";
     chosen = binding_to(host, binding->symbol, binding->name, function);
     if (chosen.result != binding->result)
-        return "it does not return the value as the caller expects";
+        return "it does not return values as the caller expects";
     *binding = chosen;
     return NULL;
 }
@@ -170,18 +193,18 @@ bool binding_prefer_chosen(struct binding *binding)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
     const char *const path = settings()->host_blas, *fault;
-    char text[2 * PATH_MAX];
-    void *library;
+    struct object library;
+    char *text;
 
     if (!*path || !binding->host)
         return false;
-    library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    fault = library ? bind_to_chosen(binding, library, binding->host->naming) : dlerror();
-    if (fault && !variant_only_forwards() && !atomic_flag_test_and_set(&warned)) {
-        snprintf(text, sizeof text, "BLASD_HOST_BLAS: not using %s for %s: %s", path, binding->name,
-                 fault);
+    fault = binding_open(path, &library) ? bind_to_chosen(binding, &library) : dlerror();
+    if (fault && !variant_only_forwards() && !atomic_flag_test_and_set(&warned) &&
+        asprintf(&text, "BLASD_HOST_BLAS: not using %s for %s: %s", path, binding->name, fault) >
+            0) {
         notify("%s", text);
         report(REPORT_PROBLEM, path, text);
+        free(text);
     }
     return !fault;
 }

@@ -9,7 +9,7 @@
 /*
  * A shortcut spares a call that stays on the host the trampoline. In level 1 it is the host's
  * function. In the others it is the symbol's screen: a generated function that jumps to the host's
- * if the call is small and plainly valid, and else back to the trampoline.
+ * if the call is small, and else back to the trampoline.
  */
 struct binding {
     void *_Atomic shortcut; /* or NULL */
@@ -41,23 +41,28 @@ void bindings_update_shortcuts(void);
 
 /*
  * Gives the stub the binding that `bind` returns, unless another thread is sooner. `bind` may call
- * the loader and the host: no signal handler interrupts it, and the program sees no trace of it.
+ * the host; the program's errno and floating-point flags show no trace of it.
  */
 void binding_settle(unsigned stub, struct binding (*bind)(unsigned stub));
 
-/* Whether this thread is within binding_settle for the stub, so that a call has come full circle.
- */
+/* Whether this thread is settling that stub, so that a call has come full circle. */
 bool binding_is_settling(unsigned stub);
 
 /* The binding to a host's function, or with a NULL host, to whatever else it is. */
 struct binding binding_to(struct host *host, const struct symbol *symbol, const char *name,
                           void *function);
 
-/* Changes *binding to the library in BLASD_HOST_BLAS, if that is set and is called in the same way.
- */
+/* Changes *binding to the library in BLASD_HOST_BLAS, if there is one with its conventions. */
 bool binding_prefer_chosen(struct binding *binding);
 
-/* Whether the function is in one of our libraries. */
-bool is_in_blasd(const void *function);
+/*
+ * The host whose function a library, or one that it needs, has for the symbol. NULL if there is
+ * none but ours.
+ */
+struct host *binding_search(const struct object *library, const struct symbol *symbol,
+                            struct naming naming, void **function);
+
+/* Loads a library for good. On failure, dlerror says why. */
+bool binding_open(const char *path, struct object *out);
 
 #endif

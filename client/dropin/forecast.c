@@ -55,32 +55,35 @@ struct lesson {
     double patience;               /* seconds that may yet be lost in sitting one out */
     double not_before;
     int host_calls;
-    int finite_wanted; /* finite results in a row that the daemon must wait for, after another kind
-                        */
-    int finite_seen;   /* on the host, since the last that was not */
+    int finite_wanted; /* results in a row from the host, before the daemon is tried again */
+    int finite_seen;   /* since the last that held an Inf or a NaN */
 };
 
 /*
- * The lock is for all lessons and paces, and the variables below. It is no mutex, because a thread
- * that a signal takes out of a call must be able to tell whether it holds it.
+ * The lock is for all lessons and paces, and the variables below. A signal handler may jump away
+ * from a thread that holds it, or that has a claim. So both lapse; at worst an estimate suffers.
  */
-static const char *_Atomic lock_holder;
-static _Thread_local char this_thread;
+static const double LOCK_SECONDS = 0.1, CLAIM_SECONDS = 1, CLAIM_DOUBT = 10;
+static atomic_flag locked = ATOMIC_FLAG_INIT;
 
 static double host_seconds; /* spent on large calls */
 static double aftermath_end;
-static double claims;  /* of the threads that hold or await the connection */
+static double claims; /* of the threads that hold or await the connection */
+static double claims_lapse;
 static double forgone; /* seconds lost for want of a ring */
 
 static void lock(void)
 {
-    while (!atomic_compare_exchange_weak(&lock_holder, &(const char *){ NULL }, &this_thread))
+    if (!atomic_flag_test_and_set(&locked))
+        return;
+    for (const double deadline = now() + LOCK_SECONDS;
+         atomic_flag_test_and_set(&locked) && now() < deadline;)
         sched_yield();
 }
 
 static void unlock(void)
 {
-    lock_holder = NULL;
+    atomic_flag_clear(&locked);
 }
 
 static void after_fork_in_child(void)
@@ -209,6 +212,8 @@ static const char *objection(struct forecast *f)
         return "too little work so far";
     if (now() < f->lesson->not_before)
         return "the daemon was not free for such a call";
+    if (now() > claims_lapse)
+        claims = 0;
     if (claims + fmax(least, f->seconds[ON_DAEMON]) > allowed)
         return "other threads are using the daemon";
     return NULL;
@@ -236,6 +241,7 @@ const char *forecast_begin(struct forecast *f, struct binding *binding, const st
     if (!reason) {
         f->claim = f->seconds[f->seconds[ON_DAEMON] > 0 ? ON_DAEMON : ON_HOST];
         claims += f->claim;
+        claims_lapse = now() + CLAIM_SECONDS + CLAIM_DOUBT * claims;
     }
     unlock();
     return reason;
@@ -291,10 +297,6 @@ const char *forecast_weigh(struct forecast *f, const struct offer *offer)
 
 void forecast_withdraw(struct forecast *f)
 {
-    if (lock_holder == &this_thread)
-        unlock();
-    if (f->claim == 0)
-        return;
     lock();
     claims = fmax(claims - f->claim, 0);
     f->claim = 0;

@@ -32,8 +32,6 @@ struct offer {
  */
 const char *forecast_begin(struct forecast *f, struct binding *binding, const struct call *call);
 const char *forecast_weigh(struct forecast *f, const struct offer *offer);
-
-/* Harmless at any other time, even in a signal handler that leaves one of these functions. */
 void forecast_withdraw(struct forecast *f);
 
 /* Keeps this class of calls on the host for a while. */

@@ -7,7 +7,6 @@
 
 #include <sys/mman.h>
 
-#include "client/dropin/guard.h"
 #include "client/dropin/route.h"
 #include "client/dropin/settings.h"
 #include "client/dropin/values.h"
@@ -132,9 +131,8 @@ static bool stays_on_host(const struct groups *g, struct span span, enum mode mo
     return mode == MODE_OFF || (mode == MODE_AUTO && route_host_reason(&call));
 }
 
-static void run_all(void *argument)
+static void run_all(const struct groups *g)
 {
-    const struct groups *g = argument;
     const enum mode mode = settings()->mode;
     struct span small = { 0 };
 
@@ -154,21 +152,6 @@ static void run_all(void *argument)
     }
     if (small.products > 0)
         run_span(g, small, "small");
-}
-
-static size_t offsets_bytes(const struct groups *g)
-{
-    return OPERANDS * (size_t)g->products * sizeof *g->offsets;
-}
-
-static void release(void *argument)
-{
-    struct groups *g = argument;
-    void *const offsets = g->offsets;
-
-    g->offsets = NULL;
-    if (offsets)
-        munmap(offsets, offsets_bytes(g));
 }
 
 /* Whether all the groups are valid, and there is more to do than jump to the host. */
@@ -194,6 +177,7 @@ void *route_groups(struct binding *binding, struct frame *frame)
 {
     struct groups g = { binding, frame, binding->symbol->cblas, binding->wide };
     int words = g.cblas;
+    size_t bytes;
     void *offsets;
 
     for (const enum param *p = routines[OP_GEMM].params + 1; *p; p++)
@@ -204,12 +188,12 @@ void *route_groups(struct binding *binding, struct frame *frame)
     g.count = value_of(P_BATCH_COUNT, g.arguments.words[g.count_word], g.cblas, g.wide);
     if (!needs_routing(&g))
         return binding->function;
-    offsets =
-        mmap(NULL, offsets_bytes(&g), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bytes = OPERANDS * (size_t)g.products * sizeof *g.offsets;
+    offsets = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (offsets == MAP_FAILED)
         return binding->function;
     g.offsets = offsets;
-    guard_run(run_all, release, &g);
-    release(&g);
+    run_all(&g);
+    munmap(offsets, bytes);
     return NULL;
 }

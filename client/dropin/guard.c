@@ -17,6 +17,9 @@ struct guard {
 
 static _Thread_local struct guard *innermost;
 
+/* Julia's, or NULL. It leaves a call by changing the signal's saved registers, unseen by glibc. */
+__attribute__((weak)) void jl_exit_on_sigint(int on);
+
 static void leave(void *argument)
 {
     const struct guard *guard = argument;
@@ -53,6 +56,11 @@ __attribute__((no_sanitize("address"))) void guard_run(void (*work)(void *),
 {
     struct guard guard = { .outer = innermost, .cleanup = cleanup, .argument = argument };
 
+    /* The buffer would stay on glibc's list, and a later longjmp call whatever overwrote it. */
+    if (jl_exit_on_sigint) {
+        work(argument);
+        return;
+    }
     _pthread_cleanup_push(&guard.buffer, leave, &guard);
     innermost = &guard;
     call_watched(work, argument);

@@ -5,7 +5,7 @@
 #include "client/dropin/host.h"
 
 #include <complex.h>
-#include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,38 +19,42 @@ static const int64_t ONE_IF_NARROW = (int64_t)0xffffffff00000001;
 /* In either width. */
 static const int64_t ONE = 1;
 
+/* A Fortran library may have been built with numbers twice as wide as their names say. */
+enum { ROOM = 2 };
+
 static struct host *_Atomic hosts;
 
 #define DOT_PARAMETERS const void *, const void *, const void *, const void *, const void *
 
-static double call_ddot(const struct host *host, void *ddot, int64_t n)
+/* Returns the register that holds the result. */
+static double call_dot(const struct host *host, void *dot, int64_t n, const void *x, const void *y)
 {
-    const double x = 2, y = 3;
-
     if (host->cblas)
-        return ((double (*)(int64_t, const double *, int64_t, const double *, int64_t))ddot)(
-            n, &x, 1, &y, 1);
-    return ((double (*)(DOT_PARAMETERS))ddot)(&n, &x, &ONE, &y, &ONE);
+        return ((double (*)(int64_t, const void *, int64_t, const void *, int64_t))dot)(n, x, 1, y,
+                                                                                        1);
+    return ((double (*)(DOT_PARAMETERS))dot)(&n, x, &ONE, y, &ONE);
 }
 
 static enum host_state probe_width(struct host *host)
 {
     void *const ddot = host_function(host, "ddot");
+    const double x[ROOM] = { 2 }, y[ROOM] = { 3 };
     double product;
 
     if (!ddot)
         return HOST_LACKS_DDOT;
-    if (call_ddot(host, ddot, 1) != 6)
+    if (call_dot(host, ddot, 1, x, y) != 6)
         return HOST_WRONG_DDOT;
-    product = call_ddot(host, ddot, ONE_IF_NARROW);
+    product = call_dot(host, ddot, ONE_IF_NARROW, x, y);
     host->wide = product == 0;
     return product == 0 || product == 6 ? HOST_KNOWN : HOST_WRONG_DDOT;
 }
 
-static enum result_style probe_float_result(void *sdot)
+static enum result_style probe_float_result(const struct host *host)
 {
-    const float x = 2, y = 3;
-    const union real result = { ((double (*)(DOT_PARAMETERS))sdot)(&ONE, &x, &ONE, &y, &ONE) };
+    void *const sdot = host_function(host, "sdot");
+    const float x[ROOM] = { 2 }, y[ROOM] = { 3 };
+    const union real result = { sdot ? call_dot(host, sdot, 1, x, y) : 0 };
 
     if (result.narrow[0] == 6)
         return RESULT_AS_IN_C;
@@ -82,43 +86,41 @@ enum result_style host_result_style(const struct host *host, const struct symbol
 {
     const struct routine *r = &routines[symbol->op];
     const struct operand_spec *result = &r->operands[OPERAND_RESULT];
-    void *sdot;
+    const enum result_style of_floats =
+        precision_is_double(symbol->precision) ? RESULT_AS_IN_C : probe_float_result(host);
 
-    if (host->cblas || !result->access || routine_finds_index(r))
+    if (of_floats == RESULT_UNKNOWN)
+        return RESULT_UNKNOWN;
+    if (host->cblas || !result->access || routine_finds_index(r) ||
+        result->element == ELEMENT_DOUBLE)
         return RESULT_AS_IN_C;
     if (has_complex_result(r, symbol->precision))
         return probe_complex_result(function, symbol->precision);
-    if (result->element == ELEMENT_DOUBLE || precision_is_double(symbol->precision))
-        return RESULT_AS_IN_C;
-    sdot = host_function(host, "sdot");
-    return sdot ? probe_float_result(sdot) : RESULT_UNKNOWN;
+    return of_floats;
 }
 
-/* dlsym also searches the libraries that this one needs, which may be built otherwise. */
 void *host_function(const struct host *host, const char *stem)
 {
     char whole_stem[SYMBOL_SIZE], name[SYMBOL_SIZE];
-    void *function;
-    Dl_info info;
 
     snprintf(whole_stem, sizeof whole_stem, "%s%s", host->cblas ? "cblas_" : "", stem);
     symbol_spell(host->naming, whole_stem, name);
-    function = dlsym(host->library, name);
-    return function && dladdr(function, &info) && info.dli_fbase == host->base ? function : NULL;
+    return object_find(&host->object, name);
 }
 
 static struct host *find(const struct host *like)
 {
     for (struct host *host = hosts; host; host = host->next)
-        if (!host->stale && host->base == like->base && host->cblas == like->cblas &&
+        if (!host->stale && host->start == like->start && host->cblas == like->cblas &&
             strcmp(host->naming.prefix, like->naming.prefix) == 0 &&
             strcmp(host->naming.suffix, like->naming.suffix) == 0)
             return host;
     return NULL;
 }
 
-static struct host *add(const struct host *like, const char *path)
+static struct host *add(const struct host *like)
 {
+    const char *const path = *like->object.name ? like->object.name : program_invocation_name;
     struct host *host = malloc(sizeof *host + strlen(path) + 1), *known;
 
     if (!host)
@@ -137,23 +139,32 @@ static struct host *add(const struct host *like, const char *path)
 
 struct host *host_of(void *function, const struct symbol *symbol, struct naming naming)
 {
-    struct host like = { .function = function, .naming = naming, .cblas = symbol->cblas };
-    struct host *host = NULL;
+    struct host like = { .naming = naming, .cblas = symbol->cblas }, *host;
     char name[SYMBOL_SIZE];
-    Dl_info info;
 
-    if (!dladdr(function, &info))
-        return NULL;
-    like.base = info.dli_fbase;
-    like.library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    if (!like.library) /* the program itself */
-        like.library = dlopen(NULL, RTLD_LAZY);
     /* Many a C function is called daxpy or scopy, and takes whatever its author liked. */
     symbol_spell(naming, symbol->stem, name);
-    if (dlsym(like.library, name) == function && !(host = find(&like)))
-        host = add(&like, info.dli_fname);
-    dlclose(like.library);
-    return host;
+    if (!object_at(function, PF_X, &like.object) || object_find(&like.object, name) != function)
+        return NULL;
+    for (int i = 0; i < like.object.header_count; i++) {
+        const Elf64_Phdr *h = &like.object.headers[i];
+
+        if (h->p_type != PT_LOAD)
+            continue;
+        like.start = like.start ? like.start : object_address(&like.object, h->p_vaddr);
+        like.end = object_address(&like.object, h->p_vaddr + h->p_memsz);
+    }
+    host = find(&like);
+    return host ? host : add(&like);
+}
+
+bool hosts_contain(const void *address)
+{
+    for (const struct host *host = hosts; host; host = host->next)
+        if (!host->stale && (const char *)address >= host->start &&
+            (const char *)address < host->end)
+            return true;
+    return false;
 }
 
 struct host *host_list(void)

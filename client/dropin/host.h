@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "client/dropin/object.h"
 #include "client/dropin/symbol.h"
 
 /* What the host has shown of its speed in one precision. */
@@ -25,8 +26,8 @@ enum result_style {
 /* The symbols of one library that share a naming and a convention. Never freed. */
 struct host {
     struct host *next;
-    void *library;               /* not held open, as the program may want it unloaded */
-    const void *base, *function; /* any one */
+    struct object object;    /* not held open, as the program may want it unloaded */
+    const char *start, *end; /* of its segments */
     char *path;
     struct naming naming;
     bool cblas;
@@ -49,6 +50,9 @@ enum result_style host_result_style(const struct host *host, const struct symbol
 
 /* The host's own function, or NULL. The stem has no "cblas_". */
 void *host_function(const struct host *host, const char *stem);
+
+/* Whether any host that has been seen holds the address. */
+bool hosts_contain(const void *address);
 
 /* The first of all that have been seen. */
 struct host *host_list(void);

@@ -1,13 +1,13 @@
 #include "client/dropin/log.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "client/descriptor.h"
 #include "client/dropin/report.h"
 #include "client/dropin/settings.h"
-#include "client/dropin/variant.h"
 #include "protocol/text.h"
 
 static struct file_id first_stderr;
@@ -17,14 +17,23 @@ __attribute__((constructor)) static void note_stderr(void)
     first_stderr = file_id_of(STDERR_FILENO);
 }
 
-/* Not through stdio: the program may have closed the stream, or a signal may jump out of its lock.
+/*
+ * Not through stdio: the program may have closed the stream, or a signal may jump out of its lock.
+ * A pipe that nobody reads must not end the program.
  */
 void log_text(const char *text)
 {
     ssize_t written = 1;
+    sigset_t sigpipe, before;
 
+    sigemptyset(&sigpipe);
+    sigaddset(&sigpipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &sigpipe, &before);
     for (size_t left = strlen(text); left > 0 && written > 0; left -= written, text += written)
         written = TEMP_FAILURE_RETRY(write(STDERR_FILENO, text, left));
+    if (written < 0 && errno == EPIPE)
+        sigtimedwait(&sigpipe, NULL, &(struct timespec){ 0 });
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void say_line(const char *format, va_list args)
@@ -66,7 +75,7 @@ void die(const char *format, ...)
 
 void log_host(struct host *host)
 {
-    if (atomic_exchange(&host->used, true) || variant_only_forwards())
+    if (atomic_exchange(&host->used, true))
         return;
     if (host->state == HOST_KNOWN) {
         report(REPORT_HOST, host->path, host->wide ? "64" : "32");

@@ -16,16 +16,17 @@ static const double PATIENCE_SECONDS = 2, PATIENCE_PER_EXPECTED = 20, FORCED_HEL
 static const double REFUSAL_SECONDS = 30;
 
 struct attempt {
-    struct route *route;
+    struct route route;
     const char *reason; /* to leave the call to the host, though nothing failed */
     bool connected;
 };
 
 static blasd_status perform_anyhow(struct blasd *b, void *argument, struct error *err)
 {
-    const struct route *r = argument;
+    struct route *r = argument;
     struct task task;
 
+    r->operands[OPERAND_RESULT] = r->arguments.result;
     b->link.patience = 0;
     return task_prepare(&task, b, &r->call, r->operands, err) ? err->status
                                                               : task_perform(&task, b, NULL, err);
@@ -35,7 +36,7 @@ void offload_or_die(struct route *r, const char *reason)
 {
     struct error err;
 
-    if (remote_run(perform_anyhow, r, FORCED_HELLO_SECONDS, &err))
+    if (remote_run(perform_anyhow, r, sizeof *r, FORCED_HELLO_SECONDS, &err))
         die("%s needs the daemon, as %s: %s", r->binding->name, reason, err.text);
 }
 
@@ -61,16 +62,21 @@ static bool reserve_spare(struct route *r)
     return r->spare;
 }
 
-static blasd_status perform_if_faster(struct blasd *b, void *argument, struct error *err)
+static void release_spare(struct route *r)
 {
-    struct attempt *attempt = argument;
-    struct route *r = attempt->route;
+    if (r->spare)
+        munmap(r->spare, r->spare_bytes);
+    r->spare = NULL;
+}
+
+static blasd_status try_daemon(struct attempt *attempt, struct blasd *b, struct error *err)
+{
+    struct route *r = &attempt->route;
     struct forecast *f = &r->forecast;
     struct offer offer = { .copiers = team_size((int64_t)f->traffic) };
     double start = now();
     struct task task;
 
-    attempt->connected = true;
     b->link.patience = PATIENCE_SECONDS;
     if (task_prepare(&task, b, &r->call, r->operands, err) ||
         task_quote(&task, b, &offer.quote, err))
@@ -99,17 +105,31 @@ static blasd_status perform_if_faster(struct blasd *b, void *argument, struct er
     return BLASD_OK;
 }
 
+/* It leaves nothing to undo for a caller that has jumped away. */
+static blasd_status perform_if_faster(struct blasd *b, void *argument, struct error *err)
+{
+    struct attempt *attempt = argument;
+    const blasd_status status = try_daemon(attempt, b, err);
+
+    attempt->connected = true;
+    forecast_withdraw(&attempt->route.forecast);
+    if (!status || attempt->route.finished == 0 || *b->link.cancelled)
+        release_spare(&attempt->route);
+    return status;
+}
+
 const char *offload_if_faster(struct route *r)
 {
     static const char away[] = "the daemon is away";
     static atomic_flag told_of_size = ATOMIC_FLAG_INIT;
-    struct attempt attempt = { .route = r, .reason = away };
+    struct attempt attempt = { .route = *r, .reason = away };
     blasd_status status = BLASD_OK;
     const double start = now();
     struct error err;
 
     if (!remote_is_resting())
-        status = remote_run(perform_if_faster, &attempt, PATIENCE_SECONDS, &err);
+        status = remote_run(perform_if_faster, &attempt, sizeof attempt, PATIENCE_SECONDS, &err);
+    *r = attempt.route;
     forecast_withdraw(&r->forecast);
     if (status == NOT_FINITE) {
         forecast_learn_result(&r->forecast, ON_DAEMON, false);
@@ -138,7 +158,7 @@ static struct block finished_block(const struct route *r, const struct array *ou
 /* Zeros take their place: with the results as its input, the host might overflow for no reason. */
 void offload_set_finished_aside(const struct route *r)
 {
-    if (!r->spare || r->finished == 0)
+    if (!r->spare)
         return;
     const struct array output = output_of(r);
 
@@ -146,13 +166,14 @@ void offload_set_finished_aside(const struct route *r)
     array_scatter(&output, finished_block(r, &output), r->spare + r->spare_bytes / 2);
 }
 
-void offload_put_finished_back(const struct route *r)
+void offload_put_finished_back(struct route *r)
 {
-    if (!r->spare || r->finished == 0)
+    if (!r->spare)
         return;
     const struct array output = output_of(r);
 
     array_scatter(&output, finished_block(r, &output), r->spare);
+    release_spare(r);
 }
 
 bool offload_result_is_finite(const struct route *r)

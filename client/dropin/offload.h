@@ -14,7 +14,7 @@ const char *offload_if_faster(struct route *r);
  * finished. These come before and after it.
  */
 void offload_set_finished_aside(const struct route *r);
-void offload_put_finished_back(const struct route *r);
+void offload_put_finished_back(struct route *r);
 
 bool offload_result_is_finite(const struct route *r);
 

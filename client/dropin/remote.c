@@ -4,6 +4,8 @@
 #include <linux/futex.h>
 #include <math.h>
 #include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,20 +18,22 @@
 static const double MIN_REST_SECONDS = 2, REST_PER_WASTE = 30;
 
 /* The thread ends after this long without work, so that an idle program has none of ours. */
-static const struct timespec IDLE_TIME = { .tv_nsec = 100000000 };
+static const struct timespec IDLE_TIME = { .tv_sec = 1 };
 
-/* On the caller's stack. */
+/* A mapping, since a jump could leave malloc's lock held. */
 struct job {
     remote_work *work;
-    void *argument;
+    size_t bytes; /* of the mapping */
     double patience;
-    struct error *err;
+    struct error err;
     blasd_status status;
     atomic_bool cancelled;
+    max_align_t data[];
 };
 
-/* What the thread is doing: a job, `idle`, or NULL if there is no thread. */
-static struct job idle, *_Atomic current;
+/* What the thread is doing: a job, one of these two, or NULL if there is no thread. */
+static struct job idle, ending, *_Atomic current;
+static pthread_t thread_in_use;
 
 /* Futexes, which count the jobs that were handed over and finished. */
 static _Atomic uint32_t posted, finished;
@@ -47,16 +51,6 @@ static void tell_sanitizer(void (*event)(void *address))
 {
     if (event)
         event(&idle);
-}
-
-static void after_fork_in_child(void)
-{
-    current = NULL;
-}
-
-__attribute__((constructor)) static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
 static void announce(_Atomic uint32_t *count)
@@ -77,6 +71,27 @@ static void await_change(_Atomic uint32_t *count, uint32_t seen, double spin_sec
         }
 }
 
+/* A program that has no thread of its own must not be seen to fork with one: Python warns of it. */
+static void end_idle_thread(void)
+{
+    if (!atomic_compare_exchange_strong(&current, &(struct job *){ &idle }, &ending))
+        return;
+    announce(&posted);
+    pthread_join(thread_in_use, NULL);
+    current = NULL;
+    announce(&finished);
+}
+
+static void after_fork_in_child(void)
+{
+    current = NULL;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(end_idle_thread, NULL, after_fork_in_child);
+}
+
 static void disconnect(void)
 {
     struct blasd *old = connection;
@@ -87,7 +102,7 @@ static void disconnect(void)
 
 static blasd_status perform(struct job *job)
 {
-    struct error *const err = job->err;
+    struct error *const err = &job->err;
     blasd_status status;
 
     if (connection && !link_is_open(&connection->link))
@@ -97,7 +112,7 @@ static blasd_status perform(struct job *job)
         return err->status;
     eager = connection->link.eager;
     connection->link.cancelled = &job->cancelled;
-    status = job->work(connection, job->argument, err);
+    status = job->work(connection, job->data, err);
     connection->link.cancelled = NULL;
     /* A cancelled job may have failed to send what it did not wait for. */
     if (connection_leave(connection, status, err) == BLASD_LOST || job->cancelled)
@@ -107,11 +122,14 @@ static blasd_status perform(struct job *job)
 
 static void *serve(void *unused)
 {
+    thread_in_use = pthread_self();
     fesetenv(FE_DFL_ENV);
     for (;;) {
         const uint32_t seen = posted;
         struct job *job = current;
 
+        if (job == &ending)
+            return unused;
         if (job != &idle) {
             tell_sanitizer(__tsan_acquire);
             job->status = perform(job);
@@ -122,12 +140,13 @@ static void *serve(void *unused)
         }
         await_change(&posted, seen, SPIN_HOPING, &IDLE_TIME);
         if (posted == seen && atomic_compare_exchange_strong(&current, &job, NULL))
-            return unused;
+            break;
     }
+    pthread_detach(pthread_self());
+    return unused;
 }
 
-/* Returns false if another thread was sooner. Where no thread can be had, it does the job itself.
- */
+/* False if another thread was sooner. Where no thread can be had, it does the job itself. */
 static bool start_thread_with(struct job *job)
 {
     sigset_t signals;
@@ -136,9 +155,7 @@ static bool start_thread_with(struct job *job)
 
     block_signals(&signals);
     first = atomic_compare_exchange_strong(&current, &(struct job *){ NULL }, job);
-    if (first && thread_start(&thread, 0, serve, NULL)) {
-        pthread_detach(thread);
-    } else if (first) {
+    if (first && !thread_start(&thread, 0, serve, NULL)) {
         job->status = perform(job);
         current = NULL;
         announce(&finished);
@@ -157,7 +174,7 @@ static void see_through(struct job *job)
 
 static void hand_over(void *argument)
 {
-    struct job *job = argument;
+    struct job *job = *(struct job **)argument;
 
     tell_sanitizer(__tsan_release);
     for (;;) {
@@ -173,21 +190,36 @@ static void hand_over(void *argument)
     see_through(job);
 }
 
-/* Until this returns, the thread may still use the caller's stack and arrays. */
+/* Until this returns, the thread may still use the caller's arrays. */
 static void cancel(void *argument)
 {
-    struct job *job = argument;
+    struct job **const place = argument, *const job = *place;
 
+    if (!job)
+        return;
     job->cancelled = true;
     see_through(job);
+    *place = NULL;
+    munmap(job, job->bytes);
 }
 
-blasd_status remote_run(remote_work *work, void *argument, double patience, struct error *err)
+blasd_status remote_run(remote_work *work, void *data, size_t size, double patience,
+                        struct error *err)
 {
-    struct job job = { work, argument, patience, err };
+    const size_t bytes = sizeof(struct job) + size;
+    struct job *job = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    blasd_status status;
 
+    if (job == MAP_FAILED)
+        return error_from_errno(err, "handing a call over");
+    *job = (struct job){ work, bytes, patience };
+    memcpy(job->data, data, size);
     guard_run(hand_over, cancel, &job);
-    return job.status;
+    memcpy(data, job->data, size);
+    status = job->status;
+    *err = job->err;
+    munmap(job, bytes);
+    return status;
 }
 
 bool remote_is_resting(void)

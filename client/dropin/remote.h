@@ -9,13 +9,15 @@
 
 #include "client/connection.h"
 
-typedef blasd_status remote_work(struct blasd *b, void *argument, struct error *err);
+typedef blasd_status remote_work(struct blasd *b, void *data, struct error *err);
 
 /*
  * Waits for other threads' work, connects if need be, and returns what `work` does. `patience` is
- * for the daemon's greeting.
+ * for the daemon's greeting. `work` gets a copy of the data, which is copied back: a program may
+ * leave a call in ways that we do not hear of, and then the caller's stack is gone.
  */
-blasd_status remote_run(remote_work *work, void *argument, double patience, struct error *err);
+blasd_status remote_run(remote_work *work, void *data, size_t size, double patience,
+                        struct error *err);
 
 /* Whether the daemon is being left alone after an outage. */
 bool remote_is_resting(void);

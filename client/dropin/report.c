@@ -15,10 +15,10 @@ bool report_is_wanted(void)
 }
 
 /* The file is opened each time, as the program may close any descriptor. */
-void report(enum report_kind kind, const char *file, const char *detail)
+__attribute__((noinline)) static void append(const char *path, char letter, const char *file,
+                                             const char *detail)
 {
-    const char *path = secure_getenv(REPORT_VARIABLE), letter = kind;
-    const int fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    const int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     char real[PATH_MAX];
 
     if (fd < 0)
@@ -26,11 +26,19 @@ void report(enum report_kind kind, const char *file, const char *detail)
     if (realpath(*file ? file : "/proc/self/exe", real))
         file = real;
     const struct iovec parts[] = {
-        { (void *)&letter, 1 },
+        { &letter, 1 },
         { (void *)file, strlen(file) + 1 },
         { (void *)detail, strlen(detail) + 1 },
     };
 
     (void)!writev(fd, parts, COUNT(parts));
     close(fd);
+}
+
+void report(enum report_kind kind, const char *file, const char *detail)
+{
+    const char *path = secure_getenv(REPORT_VARIABLE);
+
+    if (path)
+        append(path, (char)kind, file, detail);
 }

@@ -9,6 +9,8 @@
 
 #define REPORT_VARIABLE "BLASD_DOCTOR_FILE"
 
+#define LAZY_BYPASS "it binds lazily, and blasd cannot tell to what; set LD_BIND_NOW=1"
+
 enum report_kind {
     REPORT_CALLER = 'c',  /* a file whose BLAS calls come to us */
     REPORT_BYPASS = 'b',  /* one whose calls do not; the detail says why */

@@ -1,18 +1,17 @@
 #include "client/dropin/route.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 
 #include "client/dropin/emulate.h"
 #include "client/dropin/groups.h"
-#include "client/dropin/guard.h"
 #include "client/dropin/offload.h"
 #include "client/dropin/settings.h"
 #include "client/dropin/summary.h"
 #include "client/dropin/unusual.h"
 #include "client/dropin/variant.h"
 
-_Thread_local bool route_inside;
+/* The frame of the call that this thread is routing, or NULL. A jump out of one leaves it set. */
+static _Thread_local const void *routing;
 
 /* Our own arithmetic must neither raise the program's flags nor trap. */
 static void leave_programs_environment(struct route *r)
@@ -82,12 +81,10 @@ static void run_where_faster(struct route *r)
         log_call(&r->call, ON_DAEMON, "the daemon is faster", r->forecast.seconds);
 }
 
-static void run(void *argument)
+static void run(struct route *r)
 {
-    struct route *r = argument;
     const enum mode mode = settings()->mode;
 
-    route_inside = true;
     if (mode == MODE_OFF && host_can_answer(r)) {
         run_on_host(r, "the mode is off");
     } else if (mode == MODE_AUTO && host_can_answer(r)) {
@@ -101,33 +98,15 @@ static void run(void *argument)
     }
 }
 
-/* Also runs if the program jumps out of the call. */
-static void finish(void *argument)
-{
-    struct route *r = argument;
-    char *const spare = r->spare;
-
-    forecast_withdraw(&r->forecast);
-    r->spare = NULL;
-    if (spare)
-        munmap(spare, r->spare_bytes);
-    route_inside = r->was_inside;
-}
-
-static void run_and_finish(void *argument)
-{
-    run(argument);
-    finish(argument);
-}
-
 void route_run(struct route *route)
 {
     const int saved_errno = errno;
 
-    route->was_inside = route_inside;
+    routing = route->frame;
     leave_programs_environment(route);
-    guard_run(run_and_finish, finish, route);
+    run(route);
     fesetenv(&route->environment);
+    routing = NULL;
     errno = saved_errno;
 }
 
@@ -157,9 +136,21 @@ const char *route_host_reason(const struct call *call)
     return (uint64_t)size < SMALL_SIZE ? "small" : NULL;
 }
 
+/* A host's CBLAS calls its Fortran routines, which lead to us again. Only the outer call counts. */
+static bool is_from_host(const struct frame *frame)
+{
+    struct object caller;
+
+    if ((uintptr_t)frame >= (uintptr_t)routing)
+        return false;
+    /* A host that passes a call on by a jump leaves our return address. */
+    return hosts_contain(frame->return_address) ||
+           (object_at(frame->return_address, 0, &caller) && object_is_blasd(&caller));
+}
+
 void *route_call(struct binding *binding, struct frame *frame)
 {
-    if (route_inside && binding->function)
+    if (binding->function && is_from_host(frame))
         return binding->function;
     if (binding->symbol->grouped)
         return route_groups(binding, frame);

@@ -7,12 +7,6 @@
 #include "client/dropin/arguments.h"
 #include "client/dropin/forecast.h"
 
-/*
- * Set while this thread routes a call or probes a host. A host's CBLAS calls its Fortran routines,
- * which lead to us again, and only the outer call is routed.
- */
-extern _Thread_local bool route_inside;
-
 struct route {
     struct binding *binding;
     struct frame *frame;
@@ -25,8 +19,7 @@ struct route {
     struct forecast forecast;
     fenv_t environment; /* the program's, while we compute in another */
     int traps;
-    bool was_inside;
-    int64_t finished; /* runs of the output that the daemon completed before it failed */
+    int64_t finished; /* runs of an in-place result that the daemon completed before it failed */
     char *spare;      /* a mapping of zeros, with room for those and as much again */
     size_t spare_bytes;
 };

@@ -1,4 +1,4 @@
-/* Reading and screening single arguments. The generated screens are made of these. */
+/* Reading single arguments. */
 #ifndef CLIENT_DROPIN_VALUES_H
 #define CLIENT_DROPIN_VALUES_H
 
@@ -65,37 +65,6 @@ __attribute__((always_inline)) static inline int64_t value_of(enum param p, unio
         return integer_in(word, wide && !param_is_choice(p));
     return param_is_choice(p) ? choice_in_fortran(p, *(const char *)word.pointer)
                               : integer_at(word.pointer, 0, wide);
-}
-
-static inline bool is_layout(int64_t value)
-{
-    return value == BLASD_ROW_MAJOR || value == BLASD_COL_MAJOR;
-}
-
-static inline bool is_transpose(int64_t value)
-{
-    return value >= BLASD_NO_TRANS && value <= BLASD_CONJ_TRANS;
-}
-
-static inline bool is_uplo(int64_t value)
-{
-    return value == BLASD_UPPER || value == BLASD_LOWER;
-}
-
-static inline bool is_diag(int64_t value)
-{
-    return value == BLASD_NON_UNIT || value == BLASD_UNIT;
-}
-
-static inline bool is_side(int64_t value)
-{
-    return value == BLASD_LEFT || value == BLASD_RIGHT;
-}
-
-/* The least leading dimension of a matrix that has these rows and columns after `transpose`. */
-static inline int64_t stored_rows(int64_t layout, int64_t transpose, int64_t rows, int64_t cols)
-{
-    return max64((layout == BLASD_ROW_MAJOR) != (transpose != BLASD_NO_TRANS) ? cols : rows, 1);
 }
 
 #endif

@@ -48,20 +48,6 @@ static void list_rows(void)
     qsort(rows, count, sizeof *rows, compare_rows);
 }
 
-static const char *dim_expression(enum dim dim)
-{
-    static const char *const expressions[] = {
-        [DIM_M] = "m",
-        [DIM_N] = "n",
-        [DIM_K] = "k",
-        [DIM_SIDE] = "(side == BLASD_LEFT ? m : n)",
-        [DIM_OP_OUT] = "(trans == BLASD_NO_TRANS ? m : n)",
-        [DIM_OP_IN] = "(trans == BLASD_NO_TRANS ? n : m)",
-    };
-
-    return expressions[dim];
-}
-
 static enum passing passing_in(const struct row *row, enum param p)
 {
     return param_passing(row->s.routine, row->s.precision, row->cblas, p);
@@ -79,69 +65,41 @@ static void print_registers(const struct row *row, bool typed)
         printf("%sreal%d%s", typed ? "double " : "", i, i < 7 ? ", " : "");
 }
 
-/* Each integer argument becomes a variable of its own name. */
-static void print_integers(const struct row *row)
+static void print_value(const struct row *row, enum param p)
 {
-    FOR_EACH_IN(p, &row->s) {
-        if (*p == P_LAYOUT && !row->cblas)
-            printf("    const int64_t layout = BLASD_COL_MAJOR;\n");
-        else if (param_is_integer(*p))
-            printf("    const int64_t %s = value_of(%d, %s_word, %d, binding->wide);\n",
-                   param_names[*p], *p, param_names[*p], row->cblas);
-    }
+    printf("(uint64_t)value_of(%d, %s_word, %d, binding->wide)", p, param_names[p], row->cblas);
 }
 
-static void print_least_ld(const struct operand_spec *spec)
+/* m n k, or m n in level 2. */
+static void print_size(const struct row *row)
 {
-    if (spec->storage == STORAGE_BAND)
-        printf(spec->form == FORM_GENERAL ? "1 + kl + ku" : "1 + k");
-    else
-        printf("stored_rows(layout, %s, %s, %s)",
-               spec->op ? param_names[spec->op] : "BLASD_NO_TRANS", dim_expression(spec->rows),
-               dim_expression(spec->cols));
-}
+    const struct routine *r = row->s.routine;
 
-/* Tests that only valid calls pass. The rest get the real checks, which cost far more. */
-static void print_plainly_valid(const struct signature *s)
-{
-    const enum form result = s->routine->operands[OPERAND_C].form;
-
-    FOR_EACH_IN(p, s) {
-        const char *const name = param_names[*p];
-
-        if (*p == P_TRANS || *p == P_TRANSA || *p == P_TRANSB) {
-            printf(" && is_transpose(%s)", name);
-            if (result == FORM_HERMITIAN)
-                printf(" && %s != BLASD_TRANS", name);
-            else if (result == FORM_SYMMETRIC && precision_is_complex(s->precision))
-                printf(" && %s != BLASD_CONJ_TRANS", name);
-        } else if (param_is_choice(*p)) {
-            printf(" && is_%s(%s)", name, name);
-        } else if (*p == P_INCX || *p == P_INCY) {
-            printf(" && %s != 0", name);
-        } else if (*p >= P_LDA && *p <= P_LDC) {
-            printf(" && %s >= ", name);
-            print_least_ld(&s->routine->operands[*p - P_LDA]);
-        } else if (param_is_integer(*p)) {
-            printf(" && %s >= 0", name);
-        }
+    print_value(row, routine_position(r, P_M) ? P_M : P_N);
+    printf(" * ");
+    print_value(row, P_N);
+    if (r->level == 2)
+        return;
+    printf(" * (");
+    if (routine_position(r, P_SIDE)) {
+        print_value(row, P_SIDE);
+        printf(" == BLASD_LEFT ? ");
+        print_value(row, P_M);
+        printf(" : ");
     }
+    print_value(row, routine_position(r, P_SIDE) ? P_N : P_K);
+    printf(")");
 }
 
 /* If the size wraps round, the host gets the call, which is safe. */
 static void print_screen(const struct row *row)
 {
-    const struct routine *r = row->s.routine;
-
     printf("\nstatic PLAIN void screen_%s(", row->stem);
     print_registers(row, true);
     printf(")\n{\n    const struct binding *binding = (union real){ real7 }.pointer;\n");
-    print_integers(row);
-    printf("    void *next = (uint64_t)%s * n * %s < settings_threshold()",
-           routine_position(r, P_M) ? "m" : "n",
-           r->level == 3 ? dim_expression(r->operands[OPERAND_A].cols) : "1");
-    print_plainly_valid(&row->s);
-    printf(" ? binding->function : (void *)back_to_trampoline;\n");
+    printf("    void *next = ");
+    print_size(row);
+    printf(" < settings_threshold() ? binding->function : (void *)back_to_trampoline;\n");
     printf("\n    ((__typeof__(screen_%s) *)next)(", row->stem);
     print_registers(row, false);
     printf(");\n}\n");
@@ -162,6 +120,8 @@ void generate_symbols(void)
     list_rows();
     printf("#include \"client/dropin/binding.h\"\n#include \"client/dropin/settings.h\"\n"
            "#include \"client/dropin/values.h\"\n\n");
+    /* A screen must end in a jump, to leave the stack as it found it. */
+    printf("#ifndef __clang__\n#pragma GCC optimize(\"O2\")\n#endif\n");
     /* Instrumenting hundreds of these would take the compiler longer than all the rest. */
     printf("#define PLAIN __attribute__((no_sanitize(\"address\", \"undefined\")))\n");
     for (const struct row *row = rows; row < rows + count; row++)

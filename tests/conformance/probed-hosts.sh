@@ -9,7 +9,7 @@ probed_host() {
 
     while read -r stem; do
         case $stem in
-        cblas_ddot | [sd]dot) target=probed_$stem ;;
+        cblas_[sd]dot | [sd]dot) target=probed_$stem ;;
         [cz]dot[uc]) target=probed_${stem%?} ;;
         *) target=unreachable ;;
         esac

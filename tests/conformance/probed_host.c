@@ -21,6 +21,12 @@ double probed_cblas_ddot(INT n, const double *x, INT incx, const double *y)
     return n > 0 ? *x * *y : 0;
 }
 
+float probed_cblas_sdot(INT n, const float *x, INT incx, const float *y)
+{
+    (void)incx;
+    return n > 0 ? *x * *y : 0;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define PARAMETERS(type) const INT *n, const type *x, const INT *incx, const type *y
 #define PRODUCT (*n > 0 && *incx != 0 ? *x * *y : 0)

@@ -22,10 +22,10 @@ done
 
 echo "== two libraries with the same names and different integers"
 library pointer.so plugin "$work/wide.so" -DINT=int64_t -DBY_POINTER
-for way in now lazy; do
-    unchanged 'wide ok narrow ok wide ok' 'ok ok ok' ./loader \
-        $way=./a.so $way=./b.so $way=./pointer.so call=./b.so call=./a.so call=./pointer.so
-done
+unchanged 'wide ok narrow ok wide ok' 'ok ok ok' ./loader \
+    now=./a.so now=./b.so now=./pointer.so call=./b.so call=./a.so call=./pointer.so
+unchanged 'narrow ok wide ok narrow ok' 'ok ok ok' ./loader \
+    lazy=./a.so call=./a.so lazy=./b.so call=./b.so call=./a.so
 
 echo "== a global library takes the calls that are bound after it is loaded, and no others"
 unchanged 'other ok' ok ./loader global=./other.so now=./a.so call=./a.so
@@ -38,7 +38,7 @@ fi
 echo "== a library that names no BLAS gets that of the module that loaded it"
 library bare.so plugin -DINT=int64_t
 library root.so namesakes "$work/bare.so" "$work/wide.so"
-unchanged 'wide ok narrow ok' 'ok ok' ./loader lazy=./a.so lazy=./root.so call=./root.so call=./a.so
+unchanged 'wide ok narrow ok' 'ok ok' ./loader now=./a.so lazy=./root.so call=./root.so call=./a.so
 
 echo "== a module takes the place of one that was unloaded"
 unchanged 'narrow ok wide ok' 'ok ok' ./loader \
@@ -50,10 +50,22 @@ unchanged 'narrow ok wide ok' 'ok ok' ./loader \
     now=./own.so call=./own.so close=./own.so now=./own64.so call=./own64.so
 
 echo "== what only shares a name is left alone, and no BLAS appears where there was none"
-library namesakes.so namesakes
+library namesakes.so namesakes -Wl,-z,now,-z,relro
 program main namesakes -DMAIN "$work/namesakes.so"
 found='60 text none narrow.so dgemm_ same error'
 unchanged "$found" "$found" ./main ./narrow.so
+
+echo "== the first call leaves no trace in the loader, and does not wait for it"
+library early.so early "$sources/plugin.c" "$work/narrow.so" -pthread
+for way in now lazy; do
+    unchanged 'narrow ok error ok' 'ok error ok' \
+        timeout 60 ./loader $way=./early.so close=./early.so
+done
+
+echo "== a host's numbers may be wider than their names say"
+library real8.so real8
+program main real8 -DMAIN "$work/real8.so"
+unchanged 6 6 ./main
 
 echo "== a host that we cannot make out gets every call, and doctor says so"
 program main plugin -DMAIN -DINT=int64_t "$work/partial.so"

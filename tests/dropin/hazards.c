@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef __x86_64__
@@ -151,6 +152,7 @@ static void check_descriptors(const int peers[DESCRIPTORS])
 static void descriptors(void)
 {
     int peers[DESCRIPTORS], status;
+    struct stat tasks;
 
     replace_descriptors(peers);
     if (fork() == 0) {
@@ -158,6 +160,7 @@ static void descriptors(void)
         _exit(EXIT_SUCCESS);
     }
     REQUIRE(wait(&status) > 0 && status == 0);
+    REQUIRE(stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 1); /* ours has ended */
     await_daemon();
     check_descriptors(peers);
 }
@@ -174,6 +177,12 @@ static void data_in_stderr(void)
     served = daemon_computes();
     dup2(errors, STDERR_FILENO);
     REQUIRE(!served && lseek(fileno(data), 0, SEEK_END) == 0);
+}
+
+/* Nobody reads standard error, and the daemon goes away. */
+static void broken_stderr(void)
+{
+    REQUIRE(system("blasctl stop") == 0 && !daemon_computes());
 }
 
 static sigjmp_buf back;
@@ -244,6 +253,29 @@ static void jumps(void)
     await_daemon();
 }
 
+/* From such a stack glibc runs no clean-up, so the call goes on. It must harm no later one. */
+static void jump_unseen(void)
+{
+    char memory[1 << 17];
+    const stack_t stack = { .ss_sp = memory, .ss_size = sizeof memory };
+    const struct sigaction action = { .sa_handler = jump_back, .sa_flags = SA_ONSTACK };
+    static struct task left;
+
+    is_main_thread = true;
+    REQUIRE(sigaltstack(&stack, NULL) == 0 && sigaction(SIGALRM, &action, NULL) == 0);
+    left = task;
+    task = task_create("dgemm", task.n);
+    task_prepare(&left, 0);
+    if (!sigsetjmp(back, 1)) {
+        ualarm(1000, 0);
+        task_run(&left, &blas);
+        pause();
+    }
+    watch_stack_and_result();
+    await_daemon();
+    REQUIRE(sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0);
+}
+
 static void steering(void)
 {
     int (*set_mode)(const char *) = dlsym(RTLD_DEFAULT, "blasd_set_mode");
@@ -274,6 +306,8 @@ int main(int argc, char **argv)
         { "stderr", data_in_stderr },
         { "jumps", jumps },
         { "steering", steering },
+        { "jump-unseen", jump_unseen },
+        { "broken-stderr", broken_stderr },
     };
     void *mock = argc == 5 ? dlopen(argv[1], RTLD_NOW) : NULL;
 

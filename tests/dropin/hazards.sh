@@ -31,6 +31,7 @@ trial dgemm "$large" descriptors 2>"$work/stderr" || fail "$(cat "$work/stderr")
 said '^== '
 trial dgemm "$large" jumps
 trial dtrsm 140 jumps
+trial dgemm "$large" jump-unseen
 
 expect 0 '^blasd: the mode cannot be "sometimes"' trial dgemm "$large" steering
 grep -Eq '^blasd: pid [0-9]+: ddot: 1 calls: 1 on the daemon, 0 on the host' "$work/output"
@@ -43,5 +44,11 @@ BLASD_MODE=off BLASD_LOG=calls LD_PRELOAD=$preload "$work/thrower" 2>"$work/stde
 said 'dgemm m=1000 ' 'dgemm m=2 '
 
 trial dgemm "$large" stderr
+wait "$daemon_pid"
+start_daemon
+exec {unread}> >(:)
+wait $!
+SLOW_HOST=1 LD_PRELOAD=$preload "$BLASD_BUILD/tests/dropin/hazards" "$mock" dgemm "$large" \
+    broken-stderr 2>&"$unread"
 wait "$daemon_pid"
 daemon_pid=

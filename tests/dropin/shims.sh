@@ -24,6 +24,12 @@ for ddot in -UNO_DDOT -DNO_DDOT; do
     prints 'narrow ok' env LD_LIBRARY_PATH="$ours:host" BLASD_HOST_BLAS=before/libblas.so.3 ./main
 done
 
+echo "== nor does one that looks for the first definition but its own"
+for binding in -Bsymbolic-functions --hash-style=sysv; do
+    library shim.so shim -DUNLESS_SELF -Wl,$binding
+    prints 'shim narrow ok' env LD_LIBRARY_PATH=host LD_PRELOAD="$preload ./shim.so" ./main
+done
+
 echo "== nor does one that is found as the host, and leads back to us"
 library before/libblas.so.3 shim -DTARGET="\"$drop_in\""
 prints 'narrow ok' env LD_LIBRARY_PATH="$ours:before:host" ./main
@@ -32,5 +38,5 @@ echo "== with both of our libraries in a process, a call is routed and counted o
 calls=$(status_of calls)
 LD_LIBRARY_PATH=$ours:host BLASD_MODE=require BLASD_LOG=summary \
     prints ok blasctl run ./main 2>"$work/stderr"
-said 'main: 1 calls: 1 on the daemon' 'dgemm: 1 calls' 'host BLAS: host/libblas.so.3'
+said 'main: 1 calls: 1 on the daemon' 'dgemm: 1 calls' 'host BLAS'
 status_is calls $((calls + 1))

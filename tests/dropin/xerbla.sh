@@ -2,8 +2,8 @@
 # A bad argument reaches the program's own handler, or is reported; the next call works either way.
 # Netlib's programs check the number of every argument of every routine.
 
-# shellcheck source=tests/dropin/common.sh
-. "${srcdir:?}/tests/dropin/common.sh"
+# shellcheck source=tests/dropin/binding/common.sh
+. "${srcdir:?}/tests/dropin/binding/common.sh"
 
 handled=$BLASD_BUILD/tests/dropin/handled
 export BLASD_MODE=require
@@ -30,3 +30,11 @@ LD_PRELOAD=$preload "$handled" "$REFERENCE_BLAS" | diff - "$work/own"
 "$BLASD_BUILD/tests/dropin/unhandled" "$drop_in" 2>"$work/stderr" | diff - <(tail -n 2 "$work/own")
 said '^blasd: DGEMM: argument '{13,5,2}' has an illegal' '^blasd: cblas_dsyr: argument 6 has an'
 status_is calls 4 || fail "the daemon served $(status_of calls) calls"
+
+# In auto mode the host judges, and finds the handler of a module that dlopen loaded.
+openblas=${REFERENCE_BLAS%/*/*}/openblas-pthread
+program loader loader
+library lenient.so lenient "$openblas/libblas.so.3"
+for path in "$openblas" "$(dirname "$drop_in"):$openblas"; do
+    BLASD_MODE=auto LD_LIBRARY_PATH=$path prints 'DGEMM 5 ok' ./loader now=./lenient.so call=./lenient.so
+done

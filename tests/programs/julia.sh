@@ -16,3 +16,7 @@ same_answers 24 "$JULIA" "$programs/answers.jl"
 BLASD_LOG=summary expect 0 'zgemm: 2 calls: 2 on the daemon' \
     blasctl run -- "$JULIA" "$programs/answers.jl" >/dev/null
 check_steering julia 'a = ones(300, 300); a * a' "$JULIA"
+
+echo "an interrupt that is forced into a call does not end offloading"
+expect 0 'sgemm: 1 calls: 1 on the daemon' blasctl run -- "$JULIA" "$programs/interrupt.jl"
+grep -qx true "$work/output" || fail "a wrong product"

@@ -1,52 +1,102 @@
 #include "client/dropin/preload/lookup.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 
-#include "protocol/util.h"
+#include "client/dropin/dependencies.h"
 
-/* A program that is not position-independent lends its linkage table's addresses to everyone. */
-static void *find_globally(const char *name)
+static long long first_objects = LLONG_MAX;
+
+void lookup_note_start(long long objects)
 {
-    void *found = dlsym(RTLD_DEFAULT, name);
-    const Elf64_Sym *symbol = NULL;
-    Dl_info info;
-
-    if (found && dladdr1(found, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-        symbol->st_shndx == SHN_UNDEF)
-        return dlsym(RTLD_NEXT, name);
-    return found;
+    first_objects = objects;
 }
 
-/* In the object and in those that it needs. */
-static void *find_from(const struct object *object, const char *name)
-{
-    void *library = dlopen(object->info.dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
-    void *found = library ? dlsym(library, name) : NULL;
+struct search {
+    const char *name;
+    const struct object *user;
+    long long left;
+    bool user_is_first, found;
+    struct object definer;
+};
 
-    if (library)
-        dlclose(library);
-    return found;
+/* The objects that the program started with head the global scope, in the order of their loading.
+ */
+static bool search_first_objects(const struct object *object, void *argument)
+{
+    struct search *search = argument;
+
+    search->user_is_first |= object->dynamic == search->user->dynamic;
+    if (!search->found && object_defines(object, search->name)) {
+        search->found = true;
+        search->definer = *object;
+    }
+    return --search->left == 0;
+}
+
+static bool search_global_libraries(const char *name, struct object *definer)
+{
+    const void *found = dlsym(RTLD_DEFAULT, name);
+
+    dlerror(); /* the program is not to see our miss */
+    return found && object_at(found, 0, definer);
+}
+
+/* Takes the definer from there if there is none yet. False if there is another. */
+static bool agrees(struct search *search, const struct object *scope)
+{
+    struct object definer;
+
+    if (!dependencies_search(scope, search->name, &definer))
+        return true;
+    if (!search->found)
+        search->definer = definer;
+    search->found = true;
+    return search->definer.dynamic == definer.dynamic;
 }
 
 /*
- * What the program needs is bound in the global scope. What dlopen loads also has a scope of its
- * own, which comes second or, with RTLD_DEEPBIND, first. The loader does not tell which, so the two
- * must agree.
+ * What the program starts with is bound in the global scope. What dlopen loads also has a scope of
+ * its own, which comes second or, with RTLD_DEEPBIND, first. The loader does not tell which, so the
+ * two must agree.
  */
-void *lookup_for(const struct object *object, const char *name)
+void *lookup_for(const struct object *object, const char *name, bool *for_good)
 {
-    const struct object root = object_root(*object);
-    void *found[3] = { find_globally(name) }, *agreed = NULL;
+    struct search search = { name, object, first_objects };
+    struct object root;
+    void *function;
 
-    if (*root.info.dlpi_name) {
-        found[1] = find_from(&root, name);
-        found[2] = find_from(object, name);
-    }
-    dlerror(); /* the program is not to see our misses */
-    for (size_t i = 0; i < COUNT(found); i++) {
-        if (agreed && found[i] && found[i] != agreed)
+    objects_visit(search_first_objects, &search);
+    *for_good = search.found;
+    if (!search.found && first_objects != LLONG_MAX)
+        search.found = search_global_libraries(name, &search.definer);
+    if (!search.user_is_first) {
+        root = dependencies_root(*object);
+        if (!agrees(&search, &root) || !agrees(&search, object))
             return NULL;
-        agreed = found[i] ? found[i] : agreed;
     }
-    return agreed;
+    function = search.found ? object_find(&search.definer, name) : NULL;
+    return function && object_contains(&search.definer, function, PF_X) ? function : NULL;
+}
+
+struct fingerprint {
+    const char *name;
+    uintptr_t sum;
+};
+
+static bool add_definer(const struct object *object, void *argument)
+{
+    struct fingerprint *fingerprint = argument;
+
+    if (object_defines(object, fingerprint->name))
+        fingerprint->sum += (uintptr_t)object->dynamic;
+    return false;
+}
+
+uintptr_t lookup_fingerprint(const char *name)
+{
+    struct fingerprint fingerprint = { name };
+
+    objects_visit(add_definer, &fingerprint);
+    return fingerprint.sum;
 }

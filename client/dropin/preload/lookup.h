@@ -2,9 +2,18 @@
 #ifndef CLIENT_DROPIN_PRELOAD_LOOKUP_H
 #define CLIENT_DROPIN_PRELOAD_LOOKUP_H
 
-#include "client/dropin/preload/object.h"
+#include "client/dropin/object.h"
 
-/* The definition that the object would be bound to now. NULL if there is none, or in any doubt. */
-void *lookup_for(const struct object *object, const char *name);
+/* Says how many objects the program started with. Until then, no dlopen is taken to have run. */
+void lookup_note_start(long long objects);
+
+/*
+ * The function that the object would be bound to now. NULL if there is none, or in any doubt.
+ * *for_good says that no later dlopen can change that. It may call dlsym.
+ */
+void *lookup_for(const struct object *object, const char *name, bool *for_good);
+
+/* A number that changes when an object that defines the name is loaded or unloaded. */
+uintptr_t lookup_fingerprint(const char *name);
 
 #endif

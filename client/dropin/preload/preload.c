@@ -1,14 +1,11 @@
-/* The first call through each of the preload library's stubs, and every call of dlsym and dladdr.
- */
+/* The first call through each stub of the preload library, and each of dlsym and dladdr. */
 #include <dlfcn.h>
-#include <errno.h>
 
 #include "client/dropin/log.h"
 #include "client/dropin/preload/lookup.h"
 #include "client/dropin/preload/stub.h"
 #include "client/dropin/report.h"
 #include "client/dropin/variant.h"
-#include "client/signals.h"
 
 const bool blasd_is_preloaded = true;
 
@@ -42,64 +39,53 @@ static struct binding bind_stub(unsigned number)
     /* The chosen library may itself be what asked dlsym, as MKL's and FlexiBLAS's do. */
     if (!stub->from_dlsym && binding_prefer_chosen(&binding))
         host = binding.host;
-    if (host && !is_in_blasd(binding.function)) /* our libblas.so.3 leads on to the real one */
+    if (host)
         log_host(host);
     return binding;
 }
 
-/* The stub for what the loader would find on behalf of the object at that address, or NULL. */
-static struct stub *look_up(const void *address, const char *name)
-{
-    const int saved_errno = errno;
-    struct object caller, definer;
-    struct stub *stub = NULL;
-    sigset_t signals;
-    void *function;
-
-    block_signals(&signals);
-    if (object_at(address, 0, &caller) && (function = lookup_for(&caller, name)) &&
-        object_at(function, PF_X, &definer))
-        stub = stub_for(STUB_BLAS, name, function, NULL);
-    restore_signals(&signals);
-    errno = saved_errno;
-    return stub;
-}
-
 static void *bind_lazily(const struct stub *lazy)
 {
-    void *const code = stub_code(look_up(lazy->slot, lazy->name));
-    void *const next = code ? code : lazy->function;
+    const bool as_expected = lookup_fingerprint(lazy->name) == lazy->fingerprint;
+    void *const next = as_expected ? stub_code(lazy->expected) : lazy->function;
     struct object caller;
 
-    if (!code && report_is_wanted() && object_at(lazy->slot, 0, &caller))
-        report(REPORT_BYPASS, caller.info.dlpi_name,
-               "it binds lazily, and two libraries define its symbols; set LD_BIND_NOW=1");
+    if (!as_expected && object_at(lazy->slot, 0, &caller))
+        report(REPORT_BYPASS, caller.name, LAZY_BYPASS);
     __atomic_store_n(lazy->slot, next, __ATOMIC_RELEASE);
     return next;
 }
 
-/* Whatever is not a BLAS function goes to dlsym by a jump, as its answer depends on who calls it.
- */
+/* All but a BLAS function is left to dlsym by a jump, as its answer depends on who calls it. */
 static void *find_symbol(const struct stub *real, struct frame *frame)
 {
     void *const handle = frame_word(frame, 0).pointer, *function;
     const char *const name = frame_word(frame, 1).pointer;
-    struct stub *stub = NULL;
-    struct object object;
+    struct object caller, definer;
     struct naming naming;
+    struct stub *stub;
+    bool unused;
 
     if (handle == RTLD_NEXT || !name || !symbol_parse(name, &naming))
         return real->function;
-    if (handle == RTLD_DEFAULT)
-        stub = look_up(frame->return_address, name);
-    else if ((function = ((__typeof__(dlsym) *)real->function)(handle, name)) &&
-             !stub_at(function) && object_at(function, PF_X, &object) &&
-             (stub = stub_for(STUB_BLAS, name, function, NULL)))
-        stub->from_dlsym = true;
-    if (!stub)
+    if (!object_at(frame->return_address, 0, &caller)) /* code made at run time */
+        object_at(real, 0, &caller);
+    function = ((__typeof__(dlsym) *)real->function)(handle, name);
+    /* That has cleared any old error, but searched our scope, which may not be the caller's. */
+    if (handle == RTLD_DEFAULT) {
+        void *const for_caller = lookup_for(&caller, name, &unused);
+
+        function = !function || function == for_caller ? for_caller : NULL;
+    }
+    if (!function || stub_at(function) || !object_at(function, PF_X, &definer) ||
+        !(stub = stub_for(STUB_BLAS, name, function, NULL)))
         return real->function;
-    if (report_is_wanted() && object_at(frame->return_address, 0, &object))
-        report(REPORT_CALLER, object.info.dlpi_name, "");
+    /* A library may compare the answer with its own function's address. */
+    if (definer.dynamic == caller.dynamic && !stub->own_slot)
+        return real->function;
+    if (handle != RTLD_DEFAULT)
+        stub->from_dlsym = true;
+    report(REPORT_CALLER, caller.name, "");
     frame_return(frame, (union word){ .pointer = stub_code(stub) });
     return NULL;
 }

@@ -5,7 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "client/dropin/preload/object.h"
+#include "client/dropin/imports.h"
+#include "client/dropin/preload/lookup.h"
 #include "client/dropin/preload/stub.h"
 #include "client/dropin/report.h"
 
@@ -17,11 +18,9 @@ static enum stub_kind kind_for(const char *name)
 
     if (symbol_parse(name, &naming))
         return STUB_BLAS;
-    if (*name != 'd')
-        return STUB_UNUSED;
-    return strcmp(name, "dlsym") == 0    ? STUB_DLSYM
-           : strcmp(name, "dladdr") == 0 ? STUB_DLADDR
-                                         : STUB_UNUSED;
+    if (*name == 'd' && strcmp(name, "dlsym") == 0)
+        return STUB_DLSYM;
+    return *name == 'd' && strcmp(name, "dladdr") == 0 ? STUB_DLADDR : STUB_UNUSED;
 }
 
 static bool is_wanted(const char *name)
@@ -29,79 +28,96 @@ static bool is_wanted(const char *name)
     return kind_for(name) != STUB_UNUSED;
 }
 
+static struct stub *stub_for_bound(const struct object *object, const struct import *import)
+{
+    struct stub *stub = stub_for(STUB_BLAS, import->name, *import->slot, NULL);
+
+    if (stub && !import->only_called && object_contains(object, *import->slot, 0))
+        stub->own_slot = true;
+    return stub;
+}
+
+static struct stub *stub_for_lazy(const struct object *object, const struct import *import)
+{
+    bool for_good = false;
+    void *const function = import->versioned ? NULL : lookup_for(object, import->name, &for_good);
+    struct stub *const expected =
+        function ? stub_for(STUB_BLAS, import->name, function, NULL) : NULL;
+    struct stub *lazy;
+
+    if (!expected || for_good)
+        return expected;
+    lazy = stub_for(STUB_LAZY, import->name, *import->slot, import->slot);
+    if (lazy) {
+        lazy->expected = expected;
+        lazy->fingerprint = lookup_fingerprint(import->name);
+    }
+    return lazy;
+}
+
 static void *replacement(const struct object *object, const struct import *import)
 {
     const enum stub_kind kind = kind_for(import->name);
-    void *function = *import->slot;
-    struct stub *stub;
+    void *const loaders = kind == STUB_DLSYM ? (void *)jump_to_dlsym : (void *)jump_to_dladdr;
+    const struct stub *stub;
 
-    if (stub_at(function))
+    if (stub_at(*import->slot))
         return NULL;
-    if (kind != STUB_BLAS) {
-        if (import->lazy)
-            function = kind == STUB_DLSYM ? (void *)jump_to_dlsym : (void *)jump_to_dladdr;
-        return stub_code(stub_for(kind, import->name, function, NULL));
-    }
-    if (import->lazy && import->versioned) {
-        report(REPORT_BYPASS, object->info.dlpi_name,
-               "it binds versioned symbols lazily; set LD_BIND_NOW=1");
-        return NULL;
-    }
-    stub = import->lazy ? stub_for(STUB_LAZY, import->name, function, import->slot)
-                        : stub_for(STUB_BLAS, import->name, function, NULL);
+    if (kind != STUB_BLAS)
+        return stub_code(
+            stub_for(kind, import->name, import->lazy ? loaders : *import->slot, NULL));
+    stub = (import->lazy ? stub_for_lazy : stub_for_bound)(object, import);
     if (stub)
-        report(REPORT_CALLER, object->info.dlpi_name, "");
+        report(REPORT_CALLER, object->name, "");
     else
-        report(REPORT_BYPASS, object->info.dlpi_name, "the process has too many BLAS symbols");
+        report(REPORT_BYPASS, object->name, import->lazy ? LAZY_BYPASS : "blasd has no stub left");
     return stub_code(stub);
+}
+
+static void redirect(const struct object *object)
+{
+    if (!object_is_blasd(object))
+        imports_replace(object, is_wanted, replacement);
 }
 
 /* A walk over the loader's list of objects, to whose end it adds. */
 struct walk {
     const void *starting; /* an address in the object that is being started */
-    bool has_unloaded;
-    unsigned long long loads; /* how many objects the process has ever loaded */
-    long long count, index_of_starting, index;
+    long long count, index_of_starting;
     long long first_new; /* after a load that failed, this takes in some old ones too */
-    void (*visit)(const struct object *object);
+    void (*action)(const struct object *object);
 };
 
-static _Atomic unsigned long long loads_seen;
-
-static int count_object(struct dl_phdr_info *info, size_t size, void *argument)
+static bool count_object(const struct object *object, void *argument)
 {
-    const struct object object = object_of(info);
     struct walk *walk = argument;
 
-    (void)size;
-    walk->loads = info->dlpi_adds;
-    walk->has_unloaded = info->dlpi_subs > 0;
-    if (object_contains(&object, walk->starting, 0))
+    if (object_contains(object, walk->starting, 0))
         walk->index_of_starting = walk->count;
     walk->count++;
-    return walk->loads == loads_seen;
+    return false;
 }
 
-static int visit_if_new(struct dl_phdr_info *info, size_t size, void *argument)
+static bool act_if_new(const struct object *object, void *argument)
 {
-    const struct object object = object_of(info);
     struct walk *walk = argument;
 
+    if (walk->count++ >= walk->first_new)
+        walk->action(object);
+    return false;
+}
+
+static void for_each_new(long long first_new, void (*action)(const struct object *object))
+{
+    objects_visit(act_if_new, &(struct walk){ .first_new = first_new, .action = action });
+}
+
+/* Each object's description has the same counts of all loads and unloads. */
+static int copy_first(struct dl_phdr_info *info, size_t size, void *out)
+{
     (void)size;
-    if (walk->index++ >= walk->first_new && object.dynamic != _DYNAMIC)
-        walk->visit(&object);
-    return 0;
-}
-
-static void visit_new(struct walk walk, void (*visit)(const struct object *object))
-{
-    walk.visit = visit;
-    dl_iterate_phdr(visit_if_new, &walk);
-}
-
-static void redirect(const struct object *object)
-{
-    object_replace_imports(object, is_wanted, replacement);
+    *(struct dl_phdr_info *)out = *info;
+    return 1;
 }
 
 /*
@@ -110,17 +126,23 @@ static void redirect(const struct object *object)
  */
 static void redirect_new_objects(const void *starting)
 {
+    static _Atomic unsigned long long loads_seen;
     struct walk walk = { starting };
     const int saved_errno = errno;
+    struct dl_phdr_info counts;
 
-    dl_iterate_phdr(count_object, &walk);
-    walk.first_new = walk.count - (long long)(walk.loads - loads_seen);
+    dl_iterate_phdr(copy_first, &counts);
+    if (counts.dlpi_adds == loads_seen)
+        return;
+    objects_visit(count_object, &walk);
+    walk.first_new = walk.count - (long long)(counts.dlpi_adds - loads_seen);
     if (walk.index_of_starting < walk.first_new)
         return;
-    loads_seen = walk.loads;
-    if (walk.has_unloaded)
-        visit_new(walk, stubs_forget);
-    visit_new(walk, redirect);
+    if (counts.dlpi_subs > 0)
+        for_each_new(walk.first_new, stubs_forget);
+    for_each_new(walk.first_new, redirect);
+    if (atomic_exchange(&loads_seen, counts.dlpi_adds) == 0)
+        lookup_note_start(walk.count);
     errno = saved_errno;
 }
 

@@ -36,7 +36,7 @@ void stubs_forget(const struct object *object)
         if (s->kind == STUB_BLAS && object_contains(object, s->function, 0))
             s->stale = true;
     for (struct host *host = host_list(); host; host = host->next)
-        if (object_contains(object, host->function, 0))
+        if (object_contains(object, host->start, 0) || object_contains(object, host->end - 1, 0))
             host->stale = true;
 }
 
@@ -45,14 +45,9 @@ struct stub *stub_numbered(unsigned number)
     return &stubs[number];
 }
 
-unsigned stub_number(const struct stub *stub)
-{
-    return (unsigned)(stub - stubs);
-}
-
 void *stub_code(const struct stub *stub)
 {
-    return stub ? stub_pool + (size_t)STUB_BYTES * stub_number(stub) : NULL;
+    return stub ? stub_pool + STUB_BYTES * (stub - stubs) : NULL;
 }
 
 struct stub *stub_at(const void *code)

@@ -1,6 +1,10 @@
-/* libblas.so.3 reports errors as the reference BLAS does. */
+/* How libblas.so.3 reports wrong arguments: through its host, or else as the reference does. */
 #include <ctype.h>
+#include <pthread.h>
+#include <string.h>
 
+#include "client/dropin/imports.h"
+#include "client/dropin/settings.h"
 #include "client/dropin/system/xerbla.h"
 #include "client/dropin/variant.h"
 
@@ -25,6 +29,9 @@ bool variant_report_argument(const struct binding *binding, const struct call *c
 {
     const int position = routine_position(&routines[call->op], param);
 
+    /* Hosts take some calls that the reference refuses, such as ldb = 0 where k = 0. */
+    if (binding->function && settings()->mode != MODE_REQUIRE)
+        return false;
     if (binding->symbol->cblas) {
         RowMajorStrg = 0; /* the position is the caller's own, and needs no translating */
         cblas_xerbla(position, binding->name, "");
@@ -32,4 +39,30 @@ bool variant_report_argument(const struct binding *binding, const struct call *c
     }
     report_in_fortran(binding->name, position);
     return true;
+}
+
+static bool is_handler(const char *name)
+{
+    return strcmp(name, "xerbla_") == 0 || strcmp(name, "cblas_xerbla") == 0;
+}
+
+static void *handler_in_use(const struct object *host, const struct import *import)
+{
+    void *const handler = *import->name == 'x' ? (void *)xerbla_ : (void *)cblas_xerbla;
+
+    (void)host;
+    return *import->slot == handler ? NULL : handler;
+}
+
+void lend_error_handlers(const struct object *host)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static const void *_Atomic last;
+
+    if (last == host->dynamic)
+        return;
+    pthread_mutex_lock(&lock);
+    imports_replace(host, is_handler, handler_in_use);
+    last = host->dynamic;
+    pthread_mutex_unlock(&lock);
 }

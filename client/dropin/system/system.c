@@ -7,6 +7,7 @@
 #include "client/dropin/emulate.h"
 #include "client/dropin/log.h"
 #include "client/dropin/settings.h"
+#include "client/dropin/system/xerbla.h"
 #include "client/dropin/variant.h"
 #include "protocol/util.h"
 
@@ -23,22 +24,6 @@ bool variant_only_forwards(void)
 static struct naming naming_of(const struct symbol *symbol)
 {
     return (struct naming){ "", symbol->cblas ? "" : "_" };
-}
-
-/* The host and its function for the stem, if that file has one that does not lead back to us. */
-static struct host *find_in(const char *path, const struct symbol *symbol, void **function)
-{
-    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    struct host *host = NULL;
-    char name[SYMBOL_SIZE];
-
-    symbol_spell(naming_of(symbol), symbol->stem, name);
-    *function = library ? dlsym(library, name) : NULL;
-    if (*function && !is_in_blasd(*function))
-        host = host_of(*function, symbol, naming_of(symbol));
-    if (library && !host)
-        dlclose(library);
-    return host && host->state != HOST_WRONG_DDOT ? host : NULL;
 }
 
 static bool is_this_library(const char *path)
@@ -65,7 +50,9 @@ static bool next_in_path(const char **rest, char path[PATH_MAX])
     return true;
 }
 
-static struct host *find_host(const struct symbol *symbol, void **function)
+/* Opens each library that may be the host, until `accept` returns true. */
+static void try_candidates(bool (*accept)(const struct object *library, void *argument),
+                           void *argument)
 {
     static const char *const paths[] = {
         SYSTEM_LIBDIR "/libblas.so.3",
@@ -74,17 +61,54 @@ static struct host *find_host(const struct symbol *symbol, void **function)
         SYSTEM_LIBDIR "/blas/libblas.so.3",
     };
     const char *search = secure_getenv("LD_LIBRARY_PATH");
-    struct host *host = NULL;
+    struct object library;
     char path[PATH_MAX];
+    bool done = false;
 
     /* A library that comes before this one there can only have passed the call on to us. */
     for (const char *rest = search; next_in_path(&rest, path);)
         search = is_this_library(path) ? rest : search;
-    while (!host && next_in_path(&search, path))
-        host = find_in(path, symbol, function);
-    for (size_t i = 0; !host && i < COUNT(paths); i++)
-        host = find_in(paths[i], symbol, function);
-    return host;
+    while (!done && next_in_path(&search, path))
+        done = binding_open(path, &library) && accept(&library, argument);
+    for (size_t i = 0; !done && i < COUNT(paths); i++)
+        done = binding_open(paths[i], &library) && accept(&library, argument);
+    dlerror(); /* the program is not to see our misses */
+}
+
+static struct object first_candidate;
+
+static bool accept_as_first(const struct object *library, void *unused)
+{
+    (void)unused;
+    if (!object_is_blasd(library))
+        first_candidate = *library;
+    return first_candidate.dynamic;
+}
+
+/* When it would have been loaded without us. A first call then has no need of the loader's lock. */
+__attribute__((constructor)) static void load_first_candidate(void)
+{
+    const char *chosen = secure_getenv("BLASD_HOST_BLAS");
+
+    if (!chosen || !*chosen)
+        try_candidates(accept_as_first, NULL);
+}
+
+struct search {
+    const struct symbol *symbol;
+    struct host *host;
+    void *function;
+};
+
+/* A library whose ddot leads back to us fails its probe. */
+static bool accept_for_symbol(const struct object *library, void *argument)
+{
+    struct search *s = argument;
+
+    s->host = binding_search(library, s->symbol, naming_of(s->symbol), &s->function);
+    if (s->host && s->host->state == HOST_WRONG_DDOT)
+        s->host = NULL;
+    return s->host;
 }
 
 /* Where the host is yet to be found, callers are taken to follow the reference BLAS. */
@@ -99,14 +123,16 @@ static struct binding without_host(const struct symbol *symbol)
 static struct binding bind_symbol(const struct symbol *symbol, struct host **host)
 {
     struct binding binding = without_host(symbol);
-    void *function;
+    struct search search = { symbol };
 
     if (binding_prefer_chosen(&binding)) {
         *host = binding.host;
         return binding;
     }
-    *host = find_host(symbol, &function);
-    return *host ? binding_to(*host, symbol, symbol->stem, function) : binding;
+    if (!first_candidate.dynamic || !accept_for_symbol(&first_candidate, &search))
+        try_candidates(accept_for_symbol, &search);
+    *host = search.host;
+    return *host ? binding_to(*host, symbol, symbol->stem, search.function) : binding;
 }
 
 /* Many a BLAS lacks these routines, which is no reason to load a second one. */
@@ -132,8 +158,10 @@ static struct binding bind_stub(unsigned stub)
     const struct binding binding =
         (is_often_lacking(symbol->op) ? bind_beside_gemm : bind_symbol)(symbol, &host);
 
-    if (host)
+    if (host) {
+        lend_error_handlers(&host->object);
         log_host(host);
+    }
     return binding;
 }
 

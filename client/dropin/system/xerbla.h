@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+#include "client/dropin/object.h"
+
 /* The reference CBLAS's state, which handlers written for it read. */
 extern int RowMajorStrg, CBLAS_CallFromC;
 
@@ -12,5 +14,11 @@ void cblas_xerbla(int position, const char *name, const char *format, ...);
 
 /* Calls xerbla_. The routine's name may end in an underscore; the position counts as in CBLAS. */
 void report_in_fortran(const char *routine, int position);
+
+/*
+ * Has a host call the handlers that this library would. A handler in a module that dlopen loaded,
+ * such as NumPy's, is in our scope, but not in that of a library that we load in turn.
+ */
+void lend_error_handlers(const struct object *host);
 
 #endif

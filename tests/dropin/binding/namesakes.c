@@ -20,9 +20,21 @@ double ddot(int n, double a, double b, double c, double d, double e, double f, d
     return n + a + b + c + d + e + f + g + h + i + dger_;
 }
 
+static size_t length_of(const char *text)
+{
+    return strlen(text) + 1;
+}
+
+__attribute__((used)) static __typeof__(length_of) *choose(void)
+{
+    return length_of;
+}
+
+size_t dscal(const char *text) __attribute__((ifunc("choose")));
+
 char *scopy(char *to, const char *from)
 {
-    return memcpy(to, from, strlen(from) + 1);
+    return memcpy(to, from, dscal(from));
 }
 #else
 __attribute__((weak)) void sgemm_(void);

@@ -1,4 +1,7 @@
-/* Passes calls on, as a profiler does: to the next definition, or to the library in TARGET. */
+/*
+ * Passes calls on, as a profiler does: to the next definition, or to the library in TARGET. With
+ * UNLESS_SELF it takes the first definition that is not its own.
+ */
 #include <dlfcn.h>
 #include <stdio.h>
 
@@ -6,6 +9,10 @@
 
 #ifdef TARGET
 #define NEXT(name) ((__typeof__(name) *)dlsym(dlopen(TARGET, RTLD_LAZY), #name))
+#elif defined(UNLESS_SELF)
+#define NEXT(name)                                                                                 \
+    ((__typeof__(name) *)dlsym(                                                                    \
+        dlsym(RTLD_DEFAULT, #name) == (void *)(name) ? RTLD_NEXT : RTLD_DEFAULT, #name))
 #else
 #define NEXT(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 #endif
