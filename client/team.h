@@ -6,8 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A thread that leaves the program's signals to the program's own. 0 bytes means the usual stack.
- */
+/* A thread that takes none of the program's signals. 0 bytes means the usual stack. */
 bool thread_start(pthread_t *thread, size_t stack_bytes, void *(*work)(void *), void *argument);
 
 /* How many threads should share the copying of this many bytes. */

@@ -60,8 +60,7 @@ static void *shortcut_for(const struct binding *binding)
     return settings_threshold() > 0 ? binding->function : (void *)back_to_trampoline;
 }
 
-/* It never returns to NULL, as a stub reads it twice. This repeats if the mode changes meanwhile.
- */
+/* A shortcut never returns to NULL, as a stub reads it twice. The mode may change meanwhile. */
 static void update_shortcut(struct binding *binding)
 {
     while (binding->shortcut != shortcut_for(binding))

@@ -5,8 +5,7 @@
 #include "client/dropin/binding.h"
 #include "protocol/call.h"
 
-/* Takes the sizes, strides, transpositions and scalars from `call`. The binding must have a gemm.
- */
+/* Takes the sizes, strides, transpositions and scalars from `call`. The binding needs a gemm. */
 void host_gemm(const struct binding *binding, const struct call *call, const void *a, const void *b,
                void *c);
 

@@ -21,8 +21,7 @@ struct object {
 /* Calls `visit` on each, in the order of their loading, until it returns true. Says if it did. */
 bool objects_visit(bool (*visit)(const struct object *object, void *argument), void *argument);
 
-/* Whether it has the address in a segment with all of these PF_ flags; and finding one that does.
- */
+/* Whether it has the address in a segment with all these PF_ flags; and finding one that does. */
 bool object_contains(const struct object *object, const void *address, unsigned flags);
 bool object_at(const void *address, unsigned flags, struct object *out);
 

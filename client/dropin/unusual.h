@@ -1,5 +1,4 @@
-/* Valid calls on which hosts differ from the daemon by more than rounding. They stay on the host.
- */
+/* Valid calls that stay on the host, as it may differ from the daemon by more than rounding. */
 #ifndef CLIENT_DROPIN_UNUSUAL_H
 #define CLIENT_DROPIN_UNUSUAL_H
 

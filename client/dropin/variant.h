@@ -8,8 +8,7 @@
 /* Exported, so that each library knows the other, and any copy of itself, from a host BLAS. */
 extern const bool blasd_is_preloaded;
 
-/* True for a libblas.so.3 in a process that has the preload library, which then does the routing.
- */
+/* True for a libblas.so.3 beside the preload library, which then does the routing. */
 bool variant_only_forwards(void);
 
 /* As dispatch, for a stub that has no binding. */

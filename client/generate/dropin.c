@@ -53,8 +53,7 @@ static enum passing passing_in(const struct row *row, enum param p)
     return param_passing(row->s.routine, row->s.precision, row->cblas, p);
 }
 
-/* All that a screen takes and passes on: the routine's words, and eight floating-point registers.
- */
+/* What a screen takes and passes on: the routine's words, and eight floating-point registers. */
 static void print_registers(const struct row *row, bool typed)
 {
     FOR_EACH_IN(p, &row->s) {

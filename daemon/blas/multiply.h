@@ -17,8 +17,7 @@
 void multiply(struct plan *plan, struct scalar alpha, struct view a, struct view b,
               struct scalar beta, struct view c);
 
-/* Likewise for a C of precision `output`, which is the plan's or, if that is half, may be single.
- */
+/* Likewise for a C of precision `output`: the plan's, or single if that is half. */
 void multiply_into(struct plan *plan, enum precision output, struct scalar alpha, struct view a,
                    struct view b, struct scalar beta, struct view c);
 

@@ -1,5 +1,4 @@
-/* Leaves a long product by an exception from a signal handler, then jumps, then multiplies again.
- */
+/* Leaves a long product by an exception from a signal handler, jumps, and multiplies again. */
 #include <csetjmp>
 #include <csignal>
 #include <sys/time.h>

@@ -20,8 +20,7 @@ struct search {
     struct object definer;
 };
 
-/* The objects that the program started with head the global scope, in the order of their loading.
- */
+/* The objects that the program started with head the global scope, in their order of loading. */
 static bool search_first_objects(const struct object *object, void *argument)
 {
     struct search *search = argument;
