@@ -187,8 +187,10 @@ static void forget_callers(struct trace *trace, json_t *hosts)
     const char *host;
     json_t *value;
 
-    json_object_foreach(hosts, host, value)
+    json_object_foreach(hosts, host, value) {
         json_object_del(trace->callers, host);
+        json_object_del(trace->bypassers, host);
+    }
 }
 
 blasd_status trace_program(char **argv, bool reference_lapack, struct trace *trace,

@@ -3,11 +3,12 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fenv.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "client/dropin/dependencies.h"
-#include "client/dropin/guard.h"
+#include "client/dropin/jumps.h"
 #include "client/dropin/log.h"
 #include "client/dropin/report.h"
 #include "client/dropin/route.h"
@@ -15,14 +16,10 @@
 #include "client/dropin/variant.h"
 #include "client/signals.h"
 
-/* The stubs that a thread is settling, innermost first. */
-struct settling {
-    unsigned stub;
-    struct binding (*bind)(unsigned stub);
-    const struct settling *outer;
-};
-
-static _Thread_local const struct settling *settling;
+/* The stubs that a thread is settling, one within another. Not on its stack, which a jump gives up.
+ */
+enum { MAX_DEPTH = 16 };
+static _Thread_local unsigned settling[MAX_DEPTH], depth;
 
 struct binding bindings[MAX_STUBS];
 
@@ -36,7 +33,7 @@ void *dispatch(struct frame *frame, struct binding *binding)
     if (states[stub] != SETTLED)
         return variant_first_call(frame, stub);
     /* While a host is probed, its CBLAS may call its Fortran routines, which lead to us again. */
-    if (!binding->host || (settling && binding->function))
+    if (!binding->host || (depth > 0 && binding->function))
         return binding->function;
     return route_call(binding, frame);
 }
@@ -76,10 +73,27 @@ void bindings_update_shortcuts(void)
 
 bool binding_is_settling(unsigned stub)
 {
-    for (const struct settling *s = settling; s; s = s->outer)
-        if (s->stub == stub)
+    for (unsigned i = 0; i < depth; i++)
+        if (settling[i] == stub)
             return true;
-    return false;
+    return depth == MAX_DEPTH;
+}
+
+void binding_stop_settling(void)
+{
+    depth = 0;
+}
+
+static void after_fork_in_child(void)
+{
+    for (unsigned stub = 0; stub < MAX_STUBS; stub++)
+        if (states[stub] == BEING_STORED)
+            states[stub] = UNSETTLED;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
 static void store(unsigned stub, const struct binding *binding)
@@ -95,22 +109,24 @@ static void store(unsigned stub, const struct binding *binding)
     restore_signals(&signals);
 }
 
-static void stop_settling(void *argument)
-{
-    settling = ((const struct settling *)argument)->outer;
-}
+struct request {
+    unsigned stub;
+    struct binding (*bind)(unsigned stub);
+};
 
 /* With no lock held, as `bind` may take the loader's, under which constructors call the BLAS. */
 static void settle(void *argument)
 {
-    const struct settling *this = argument;
+    const struct request *request = argument;
+    const unsigned outer = depth;
     struct binding binding;
 
     settings();
-    settling = this;
-    binding = this->bind(this->stub);
-    stop_settling(argument);
-    store(this->stub, &binding);
+    settling[outer] = request->stub;
+    depth = outer + 1;
+    binding = request->bind(request->stub);
+    depth = outer;
+    store(request->stub, &binding);
 }
 
 void binding_settle(unsigned stub, struct binding (*bind)(unsigned stub))
@@ -119,7 +135,7 @@ void binding_settle(unsigned stub, struct binding (*bind)(unsigned stub))
     fenv_t environment;
 
     feholdexcept(&environment);
-    guard_run(settle, stop_settling, &(struct settling){ stub, bind, settling });
+    run_watching_for_exceptions(settle, &(struct request){ stub, bind });
     fesetenv(&environment);
     errno = saved_errno;
 }

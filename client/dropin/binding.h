@@ -48,6 +48,9 @@ void binding_settle(unsigned stub, struct binding (*bind)(unsigned stub));
 /* Whether this thread is settling that stub, so that a call has come full circle. */
 bool binding_is_settling(unsigned stub);
 
+/* Before a jump, which may be out of binding_settle. */
+void binding_stop_settling(void);
+
 /* The binding to a host's function, or with a NULL host, to whatever else it is. */
 struct binding binding_to(struct host *host, const struct symbol *symbol, const char *name,
                           void *function);

@@ -24,7 +24,7 @@ static const char *next_needed(const struct object *object, const Elf64_Dyn **en
 }
 
 struct by_name {
-    const char *needed;
+    const char *name;
     struct object found;
 };
 
@@ -33,17 +33,17 @@ static bool has_name(const struct object *object, void *argument)
     struct by_name *search = argument;
 
     search->found = *object;
-    return answers_to(object, search->needed);
+    return answers_to(object, search->name);
 }
 
 /* Breadth first. The queue knows an object by its dynamic section. */
-bool dependencies_search(const struct object *object, const char *name, struct object *definer)
+bool dependencies_visit(const struct object *object,
+                        bool (*visit)(const struct object *object, void *argument), void *argument)
 {
     const Elf64_Dyn *queue[MAX_SEARCHED] = { object->dynamic };
     int count = 1;
 
-    *definer = *object;
-    if (object_defines(object, name))
+    if (visit(object, argument))
         return true;
     for (int i = 0; i < count; i++) {
         const Elf64_Dyn *entry = NULL;
@@ -52,52 +52,66 @@ bool dependencies_search(const struct object *object, const char *name, struct o
 
         if (!object_at(queue[i], 0, &user))
             continue;
-        while ((next.needed = next_needed(&user, &entry)) && count < MAX_SEARCHED) {
+        while ((next.name = next_needed(&user, &entry)) && count < MAX_SEARCHED) {
             int place = 0;
 
             if (!objects_visit(has_name, &next))
                 continue;
-            *definer = next.found;
-            if (object_defines(definer, name))
-                return true;
-            while (place < count && queue[place] != definer->dynamic)
+            while (place < count && queue[place] != next.found.dynamic)
                 place++;
-            queue[place] = definer->dynamic;
+            if (place == count && visit(&next.found, argument))
+                return true;
+            queue[place] = next.found.dynamic;
             count += place == count;
         }
     }
     return false;
 }
 
-struct climb {
-    struct object object;
-    bool moved;
-};
-
-/* Objects are listed as they were loaded, so the first that needs one is what brought it in. */
-static bool climb_to_user(const struct object *earlier, void *argument)
+static bool defines_name(const struct object *object, void *argument)
 {
-    struct climb *climb = argument;
+    struct by_name *search = argument;
+
+    search->found = *object;
+    return object_defines(object, search->name);
+}
+
+bool dependencies_search(const struct object *object, const char *name, struct object *definer)
+{
+    struct by_name search = { name };
+    const bool found = dependencies_visit(object, defines_name, &search);
+
+    *definer = search.found;
+    return found;
+}
+
+/* Objects are listed as they were loaded, so this stops at the one that `name` belongs to. */
+static bool needs_or_is(const struct object *earlier, void *argument)
+{
+    struct by_name *search = argument;
     const Elf64_Dyn *entry = NULL;
     const char *needed;
 
-    if (earlier->dynamic == climb->object.dynamic)
-        return true;
-    while ((needed = next_needed(earlier, &entry)))
-        if (strcmp(basename(needed), basename(climb->object.name)) == 0) {
-            *climb = (struct climb){ *earlier, true };
+    search->found = *earlier;
+    while (earlier->name != search->name && (needed = next_needed(earlier, &entry)))
+        if (strcmp(basename(needed), basename(search->name)) == 0)
             return true;
-        }
-    return false;
+    return earlier->name == search->name;
+}
+
+bool dependencies_user(const struct object *object, struct object *user)
+{
+    struct by_name search = { object->name };
+
+    if (!objects_visit(needs_or_is, &search) || search.found.name == object->name)
+        return false;
+    *user = search.found;
+    return true;
 }
 
 struct object dependencies_root(struct object object)
 {
-    struct climb climb = { object, true };
-
-    while (climb.moved) {
-        climb.moved = false;
-        objects_visit(climb_to_user, &climb);
-    }
-    return climb.object;
+    while (dependencies_user(&object, &object))
+        continue;
+    return object;
 }

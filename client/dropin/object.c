@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* In a symbol's version: only an import that names this version gets it. */
+/* In a symbol's version: it is not the default one. */
 enum { VERSION_HIDDEN = 0x8000 };
 
 void *object_address(const struct object *object, uintptr_t offset)
@@ -84,13 +84,14 @@ bool object_at(const void *address, unsigned flags, struct object *out)
     return objects_visit(has_address, &(struct search){ address, flags, out });
 }
 
-static const Elf64_Sym *if_defines(const struct object *object, uint32_t index, const char *name)
+static const Elf64_Sym *if_defines(const struct object *object, uint32_t index, const char *name,
+                                   bool hidden)
 {
     const Elf64_Sym *symbol = (const Elf64_Sym *)object_table(object, DT_SYMTAB) + index;
     const Elf64_Half *versions = object_table(object, DT_VERSYM);
     const char *names = object_table(object, DT_STRTAB);
 
-    if (symbol->st_shndx == SHN_UNDEF || (versions && versions[index] & VERSION_HIDDEN))
+    if (symbol->st_shndx == SHN_UNDEF || (versions && versions[index] & VERSION_HIDDEN) != hidden)
         return NULL;
     return strcmp(names + symbol->st_name, name) == 0 ? symbol : NULL;
 }
@@ -100,7 +101,7 @@ static const Elf64_Sym *if_defines(const struct object *object, uint32_t index, 
  * symbol from the first that is defined. A hash's lowest bit ends its bucket.
  */
 static const Elf64_Sym *find_by_gnu_hash(const struct object *object, const uint32_t *table,
-                                         const char *name)
+                                         const char *name, bool hidden)
 {
     const uint32_t bucket_count = table[0], first = table[1];
     const uint32_t *buckets = table + 4 + 2 * (size_t)table[2], *hashes = buckets + bucket_count;
@@ -112,13 +113,13 @@ static const Elf64_Sym *find_by_gnu_hash(const struct object *object, const uint
     for (uint32_t i = buckets[hash % bucket_count]; i != 0 && !symbol;
          i = hashes[i - first] & 1 ? 0 : i + 1)
         if ((hashes[i - first] | 1) == (hash | 1))
-            symbol = if_defines(object, i, name);
+            symbol = if_defines(object, i, name, hidden);
     return symbol;
 }
 
 /* The older table has two counts, the buckets, and for each symbol the next in its bucket. */
 static const Elf64_Sym *find_by_elf_hash(const struct object *object, const uint32_t *table,
-                                         const char *name)
+                                         const char *name, bool hidden)
 {
     const uint32_t bucket_count = table[0], *buckets = table + 2, *next = buckets + bucket_count;
     const Elf64_Sym *symbol = NULL;
@@ -129,22 +130,22 @@ static const Elf64_Sym *find_by_elf_hash(const struct object *object, const uint
         hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
     }
     for (uint32_t i = buckets[hash % bucket_count]; i != 0 && !symbol; i = next[i])
-        symbol = if_defines(object, i, name);
+        symbol = if_defines(object, i, name, hidden);
     return symbol;
 }
 
-static const Elf64_Sym *find_symbol(const struct object *object, const char *name)
+static const Elf64_Sym *find_symbol(const struct object *object, const char *name, bool hidden)
 {
     const uint32_t *gnu = object_table(object, DT_GNU_HASH), *elf = object_table(object, DT_HASH);
 
     if (gnu)
-        return *gnu > 0 ? find_by_gnu_hash(object, gnu, name) : NULL;
-    return elf && *elf > 0 ? find_by_elf_hash(object, elf, name) : NULL;
+        return *gnu > 0 ? find_by_gnu_hash(object, gnu, name, hidden) : NULL;
+    return elf && *elf > 0 ? find_by_elf_hash(object, elf, name, hidden) : NULL;
 }
 
 void *object_find(const struct object *object, const char *name)
 {
-    const Elf64_Sym *symbol = find_symbol(object, name);
+    const Elf64_Sym *symbol = find_symbol(object, name, false);
 
     if (!symbol || ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
         return NULL;
@@ -153,7 +154,12 @@ void *object_find(const struct object *object, const char *name)
 
 bool object_defines(const struct object *object, const char *name)
 {
-    return find_symbol(object, name);
+    return find_symbol(object, name, false) || object_has_old_version(object, name);
+}
+
+bool object_has_old_version(const struct object *object, const char *name)
+{
+    return object_value(object, DT_VERDEF) && find_symbol(object, name, true);
 }
 
 bool object_is_blasd(const struct object *object)

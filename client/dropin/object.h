@@ -28,8 +28,9 @@ bool object_at(const void *address, unsigned flags, struct object *out);
 /* What it defines under that name, or NULL. A function that is chosen at load time is not found. */
 void *object_find(const struct object *object, const char *name);
 
-/* Whether it defines the name in any way. */
+/* Whether it defines the name in any way; and whether in a version other than the default. */
 bool object_defines(const struct object *object, const char *name);
+bool object_has_old_version(const struct object *object, const char *name);
 
 bool object_is_blasd(const struct object *object);
 

@@ -105,7 +105,7 @@ static blasd_status try_daemon(struct attempt *attempt, struct blasd *b, struct 
     return BLASD_OK;
 }
 
-/* It leaves nothing to undo for a caller that has jumped away. */
+/* It leaves as little as it can to a caller that may have jumped away. */
 static blasd_status perform_if_faster(struct blasd *b, void *argument, struct error *err)
 {
     struct attempt *attempt = argument;
@@ -113,7 +113,7 @@ static blasd_status perform_if_faster(struct blasd *b, void *argument, struct er
 
     attempt->connected = true;
     forecast_withdraw(&attempt->route.forecast);
-    if (!status || attempt->route.finished == 0 || *b->link.cancelled)
+    if (!status || attempt->route.finished == 0)
         release_spare(&attempt->route);
     return status;
 }

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "client/dropin/guard.h"
+#include "client/dropin/jumps.h"
 #include "client/dropin/log.h"
 #include "client/signals.h"
 #include "client/team.h"
@@ -17,13 +17,15 @@
 
 static const double MIN_REST_SECONDS = 2, REST_PER_WASTE = 30;
 
+/* The thread's end may need a lock that an allocator has taken for the fork. */
+static const double ENDING_SECONDS = 0.01;
+
 /* The thread ends after this long without work, so that an idle program has none of ours. */
 static const struct timespec IDLE_TIME = { .tv_sec = 1 };
 
-/* A mapping, since a jump could leave malloc's lock held. */
+/* A mapping, since a jump could leave malloc's lock held. A jump leaves it mapped. */
 struct job {
     remote_work *work;
-    size_t bytes; /* of the mapping */
     double patience;
     struct error err;
     blasd_status status;
@@ -33,7 +35,10 @@ struct job {
 
 /* What the thread is doing: a job, one of these two, or NULL if there is no thread. */
 static struct job idle, ending, *_Atomic current;
-static pthread_t thread_in_use;
+static _Atomic pid_t thread_id;
+
+/* The last that this thread has handed over and not seen to its end, or NULL. */
+static _Thread_local struct job *own_job;
 
 /* Futexes, which count the jobs that were handed over and finished. */
 static _Atomic uint32_t posted, finished;
@@ -74,12 +79,16 @@ static void await_change(_Atomic uint32_t *count, uint32_t seen, double spin_sec
 /* A program that has no thread of its own must not be seen to fork with one: Python warns of it. */
 static void end_idle_thread(void)
 {
+    fenv_t environment;
+
     if (!atomic_compare_exchange_strong(&current, &(struct job *){ &idle }, &ending))
         return;
     announce(&posted);
-    pthread_join(thread_in_use, NULL);
-    current = NULL;
-    announce(&finished);
+    feholdexcept(&environment);
+    for (const double deadline = now() + ENDING_SECONDS;
+         tgkill(getpid(), thread_id, 0) == 0 && now() < deadline;)
+        sched_yield();
+    fesetenv(&environment);
 }
 
 static void after_fork_in_child(void)
@@ -122,14 +131,18 @@ static blasd_status perform(struct job *job)
 
 static void *serve(void *unused)
 {
-    thread_in_use = pthread_self();
+    thread_id = gettid();
+    pthread_detach(pthread_self());
     fesetenv(FE_DFL_ENV);
     for (;;) {
         const uint32_t seen = posted;
         struct job *job = current;
 
-        if (job == &ending)
+        if (job == &ending) {
+            current = NULL;
+            announce(&finished);
             return unused;
+        }
         if (job != &idle) {
             tell_sanitizer(__tsan_acquire);
             job->status = perform(job);
@@ -140,10 +153,8 @@ static void *serve(void *unused)
         }
         await_change(&posted, seen, SPIN_HOPING, &IDLE_TIME);
         if (posted == seen && atomic_compare_exchange_strong(&current, &job, NULL))
-            break;
+            return unused;
     }
-    pthread_detach(pthread_self());
-    return unused;
 }
 
 /* False if another thread was sooner. Where no thread can be had, it does the job itself. */
@@ -174,7 +185,7 @@ static void see_through(struct job *job)
 
 static void hand_over(void *argument)
 {
-    struct job *job = *(struct job **)argument;
+    struct job *job = argument;
 
     tell_sanitizer(__tsan_release);
     for (;;) {
@@ -190,17 +201,15 @@ static void hand_over(void *argument)
     see_through(job);
 }
 
-/* Until this returns, the thread may still use the caller's arrays. */
-static void cancel(void *argument)
+void remote_cancel(void)
 {
-    struct job **const place = argument, *const job = *place;
+    struct job *const job = own_job;
 
-    if (!job)
-        return;
-    job->cancelled = true;
-    see_through(job);
-    *place = NULL;
-    munmap(job, job->bytes);
+    if (job && current == job) {
+        job->cancelled = true;
+        see_through(job);
+    }
+    own_job = NULL;
 }
 
 blasd_status remote_run(remote_work *work, void *data, size_t size, double patience,
@@ -212,9 +221,11 @@ blasd_status remote_run(remote_work *work, void *data, size_t size, double patie
 
     if (job == MAP_FAILED)
         return error_from_errno(err, "handing a call over");
-    *job = (struct job){ work, bytes, patience };
+    *job = (struct job){ work, patience };
     memcpy(job->data, data, size);
-    guard_run(hand_over, cancel, &job);
+    own_job = job;
+    run_watching_for_exceptions(hand_over, job);
+    own_job = NULL;
     memcpy(data, job->data, size);
     status = job->status;
     *err = job->err;

@@ -19,6 +19,12 @@ typedef blasd_status remote_work(struct blasd *b, void *data, struct error *err)
 blasd_status remote_run(remote_work *work, void *data, size_t size, double patience,
                         struct error *err);
 
+/*
+ * Before a jump: stops the work that this thread awaits, if any, which so ends with BLASD_LOST.
+ * Until it returns, that work may still use the caller's arrays.
+ */
+void remote_cancel(void);
+
 /* Whether the daemon is being left alone after an outage. */
 bool remote_is_resting(void);
 

@@ -24,13 +24,14 @@ echo "== two libraries with the same names and different integers"
 library pointer.so plugin "$work/wide.so" -DINT=int64_t -DBY_POINTER
 unchanged 'wide ok narrow ok wide ok' 'ok ok ok' ./loader \
     now=./a.so now=./b.so now=./pointer.so call=./b.so call=./a.so call=./pointer.so
-unchanged 'narrow ok wide ok narrow ok' 'ok ok ok' ./loader \
+unchanged 'narrow ok wide ok narrow ok' 'ok wide ok ok' ./loader \
     lazy=./a.so call=./a.so lazy=./b.so call=./b.so call=./a.so
 
 echo "== a global library takes the calls that are bound after it is loaded, and no others"
 unchanged 'other ok' ok ./loader global=./other.so now=./a.so call=./a.so
 unchanged 'wide ok' ok ./loader now=./b.so global=./other.so call=./b.so
 unchanged 'other ok' 'other ok' ./loader lazy=./a.so global=./other.so call=./a.so
+unchanged 'other ok' 'other ok' ./loader now=./other.so lazy=./a.so global=./other.so call=./a.so
 if [[ $BLASD_CC != *-fsanitize* ]]; then # which forbids RTLD_DEEPBIND
     unchanged 'wide ok' 'wide ok' ./loader global=./other.so deep=./b.so call=./b.so
 fi
@@ -38,7 +39,9 @@ fi
 echo "== a library that names no BLAS gets that of the module that loaded it"
 library bare.so plugin -DINT=int64_t
 library root.so namesakes "$work/bare.so" "$work/wide.so"
-unchanged 'wide ok narrow ok' 'ok ok' ./loader now=./a.so lazy=./root.so call=./root.so call=./a.so
+unchanged 'wide ok narrow ok' 'ok ok' ./loader now=./a.so now=./root.so call=./root.so call=./a.so
+unchanged 'wide ok wide ok' 'wide ok wide ok' ./loader \
+    lazy=./root.so lazy=./bare.so call=./bare.so close=./root.so call=./bare.so
 
 echo "== a module takes the place of one that was unloaded"
 unchanged 'narrow ok wide ok' 'ok ok' ./loader \

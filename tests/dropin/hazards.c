@@ -1,7 +1,7 @@
 /*
  * Does to the drop-in what real programs do, while calls are going to the daemon in auto mode:
- * hazards MOCK ROUTINE ORDER TRIAL. The mock must be slow. It exits with 0 if all went as without
- * us.
+ * hazards BLAS ROUTINE ORDER TRIAL. The host must be the slow mock. It exits with 0 if all went as
+ * without us.
  */
 #include <dlfcn.h>
 #include <err.h>
@@ -18,6 +18,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -232,12 +233,16 @@ static void jump_after(double seconds)
 static void jumps(void)
 {
     enum { STEPS = 12 };
+    char memory[1 << 17]; /* a signal stack that lies above the call's own frames */
+    const stack_t stack = { .ss_sp = memory, .ss_size = sizeof memory };
+    const struct sigaction action = { .sa_handler = jump_back, .sa_flags = SA_ONSTACK };
+    stack_t before;
     pthread_t bystander;
     double seconds;
 
     is_main_thread = true;
     REQUIRE(pthread_create(&bystander, NULL, stand_by, NULL) == 0);
-    signal(SIGALRM, jump_back);
+    REQUIRE(sigaltstack(&stack, &before) == 0 && sigaction(SIGALRM, &action, NULL) == 0);
     prepare();
     seconds = now();
     run_prepared();
@@ -251,29 +256,43 @@ static void jumps(void)
     jump_after(seconds);
     fesetround(FE_TONEAREST);
     await_daemon();
+    REQUIRE(sigaltstack(&before, NULL) == 0);
 }
 
-/* From such a stack glibc runs no clean-up, so the call goes on. It must harm no later one. */
+static ucontext_t context;
+
+/* By changing the saved registers, as Julia does. */
+static void return_elsewhere(int signal, siginfo_t *info, void *interrupted)
+{
+    (void)signal, (void)info;
+#ifdef __x86_64__
+    memcpy(((ucontext_t *)interrupted)->uc_mcontext.gregs, context.uc_mcontext.gregs,
+           (REG_RIP + 1) * sizeof(greg_t));
+#else
+    ((ucontext_t *)interrupted)->uc_mcontext = context.uc_mcontext;
+#endif
+}
+
+/* We cannot see this jump, so the call goes on. It must harm no later one. */
 static void jump_unseen(void)
 {
-    char memory[1 << 17];
-    const stack_t stack = { .ss_sp = memory, .ss_size = sizeof memory };
-    const struct sigaction action = { .sa_handler = jump_back, .sa_flags = SA_ONSTACK };
+    const struct sigaction action = { .sa_sigaction = return_elsewhere, .sa_flags = SA_SIGINFO };
+    static volatile bool jumped;
     static struct task left;
 
-    is_main_thread = true;
-    REQUIRE(sigaltstack(&stack, NULL) == 0 && sigaction(SIGALRM, &action, NULL) == 0);
+    REQUIRE(sigaction(SIGALRM, &action, NULL) == 0);
     left = task;
     task = task_create("dgemm", task.n);
     task_prepare(&left, 0);
-    if (!sigsetjmp(back, 1)) {
+    getcontext(&context);
+    if (!jumped) {
+        jumped = true;
         ualarm(1000, 0);
         task_run(&left, &blas);
         pause();
     }
     watch_stack_and_result();
     await_daemon();
-    REQUIRE(sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0);
 }
 
 static void steering(void)

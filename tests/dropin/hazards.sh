@@ -32,6 +32,7 @@ said '^== '
 trial dgemm "$large" jumps
 trial dtrsm 140 jumps
 trial dgemm "$large" jump-unseen
+SLOW_HOST=1 BLASD_HOST_BLAS=$mock "$BLASD_BUILD/tests/dropin/hazards" "$drop_in" dgemm 256 jumps
 
 expect 0 '^blasd: the mode cannot be "sometimes"' trial dgemm "$large" steering
 grep -Eq '^blasd: pid [0-9]+: ddot: 1 calls: 1 on the daemon, 0 on the host' "$work/output"

@@ -34,6 +34,11 @@ echo "== nor does one that is found as the host, and leads back to us"
 library before/libblas.so.3 shim -DTARGET="\"$drop_in\""
 prints 'narrow ok' env LD_LIBRARY_PATH="$ours:before:host" ./main
 
+echo "== libblas.so.3 finds the host where the program's own search path has it"
+program runpath plugin -DMAIN host/libblas.so.3 -Wl,--enable-new-dtags,-rpath,"$work/host"
+BLASD_LOG=calls LD_LIBRARY_PATH=$ours prints 'narrow ok' ./runpath 2>"$work/stderr"
+said 'dgemm m=2'
+
 echo "== with both of our libraries in a process, a call is routed and counted once"
 calls=$(status_of calls)
 LD_LIBRARY_PATH=$ours:host BLASD_MODE=require BLASD_LOG=summary \

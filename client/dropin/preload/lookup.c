@@ -1,6 +1,5 @@
 #include "client/dropin/preload/lookup.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 
 #include "client/dropin/dependencies.h"
@@ -33,49 +32,12 @@ static bool search_first_objects(const struct object *object, void *argument)
     return --search->left == 0;
 }
 
-static bool search_global_libraries(const char *name, struct object *definer)
+/* Whether that object's scope has no definer but this one. */
+static bool agrees(const struct object *scope, const char *name, const struct object *definer)
 {
-    const void *found = dlsym(RTLD_DEFAULT, name);
+    struct object other;
 
-    dlerror(); /* the program is not to see our miss */
-    return found && object_at(found, 0, definer);
-}
-
-/* Takes the definer from there if there is none yet. False if there is another. */
-static bool agrees(struct search *search, const struct object *scope)
-{
-    struct object definer;
-
-    if (!dependencies_search(scope, search->name, &definer))
-        return true;
-    if (!search->found)
-        search->definer = definer;
-    search->found = true;
-    return search->definer.dynamic == definer.dynamic;
-}
-
-/*
- * What the program starts with is bound in the global scope. What dlopen loads also has a scope of
- * its own, which comes second or, with RTLD_DEEPBIND, first. The loader does not tell which, so the
- * two must agree.
- */
-void *lookup_for(const struct object *object, const char *name, bool *for_good)
-{
-    struct search search = { name, object, first_objects };
-    struct object root;
-    void *function;
-
-    objects_visit(search_first_objects, &search);
-    *for_good = search.found;
-    if (!search.found && first_objects != LLONG_MAX)
-        search.found = search_global_libraries(name, &search.definer);
-    if (!search.user_is_first) {
-        root = dependencies_root(*object);
-        if (!agrees(&search, &root) || !agrees(&search, object))
-            return NULL;
-    }
-    function = search.found ? object_find(&search.definer, name) : NULL;
-    return function && object_contains(&search.definer, function, PF_X) ? function : NULL;
+    return !dependencies_search(scope, name, &other) || other.dynamic == definer->dynamic;
 }
 
 struct fingerprint {
@@ -98,4 +60,39 @@ uintptr_t lookup_fingerprint(const char *name)
 
     objects_visit(add_definer, &fingerprint);
     return fingerprint.sum;
+}
+
+/* Any other library that defines the name might be global, or become so. */
+static bool needs_every_definer(const struct object *object, const char *name)
+{
+    struct fingerprint needed = { name };
+
+    dependencies_visit(object, add_definer, &needed);
+    return needed.sum == lookup_fingerprint(name);
+}
+
+/*
+ * What the program starts with is bound in the global scope. What dlopen loads also has the scope
+ * of the object that was asked for, which comes second or, with RTLD_DEEPBIND, first. The loader
+ * tells neither which, nor what else is global. So all the possibilities must agree.
+ */
+void *lookup_for(const struct object *object, const char *name, bool *for_good)
+{
+    struct search search = { name, object, first_objects };
+    const struct object *const definer = &search.definer;
+    struct object root;
+    void *function;
+
+    objects_visit(search_first_objects, &search);
+    *for_good = search.found;
+    if (!search.found &&
+        !(dependencies_search(object, name, &search.definer) && needs_every_definer(object, name)))
+        return NULL;
+    if (!search.user_is_first) {
+        root = dependencies_root(*object);
+        if (!agrees(&root, name, definer) || !agrees(object, name, definer))
+            return NULL;
+    }
+    function = object_has_old_version(definer, name) ? NULL : object_find(definer, name);
+    return function && object_contains(definer, function, PF_X) ? function : NULL;
 }

@@ -9,7 +9,7 @@ void lookup_note_start(long long objects);
 
 /*
  * The function that the object would be bound to now. NULL if there is none, or in any doubt.
- * *for_good says that no later dlopen can change that. It may call dlsym.
+ * *for_good says that no later dlopen can change that.
  */
 void *lookup_for(const struct object *object, const char *name, bool *for_good);
 

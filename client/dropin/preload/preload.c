@@ -1,6 +1,7 @@
 /* The first call through each stub of the preload library, and each of dlsym and dladdr. */
 #include <dlfcn.h>
 
+#include "client/dropin/dependencies.h"
 #include "client/dropin/log.h"
 #include "client/dropin/preload/lookup.h"
 #include "client/dropin/preload/stub.h"
@@ -56,6 +57,18 @@ static void *bind_lazily(const struct stub *lazy)
     return next;
 }
 
+/* `global` is what dlsym found in our scope. The caller's may have more, before or after that. */
+static void *default_for(const struct object *caller, const char *name, void *global)
+{
+    struct object definer;
+    bool unused;
+    void *const certain = lookup_for(caller, name, &unused);
+
+    if (certain)
+        return !global || global == certain ? certain : NULL;
+    return dependencies_search(caller, name, &definer) ? NULL : global;
+}
+
 /* All but a BLAS function is left to dlsym by a jump, as its answer depends on who calls it. */
 static void *find_symbol(const struct stub *real, struct frame *frame)
 {
@@ -64,26 +77,23 @@ static void *find_symbol(const struct stub *real, struct frame *frame)
     struct object caller, definer;
     struct naming naming;
     struct stub *stub;
-    bool unused;
 
     if (handle == RTLD_NEXT || !name || !symbol_parse(name, &naming))
         return real->function;
     if (!object_at(frame->return_address, 0, &caller)) /* code made at run time */
         object_at(real, 0, &caller);
     function = ((__typeof__(dlsym) *)real->function)(handle, name);
-    /* That has cleared any old error, but searched our scope, which may not be the caller's. */
-    if (handle == RTLD_DEFAULT) {
-        void *const for_caller = lookup_for(&caller, name, &unused);
-
-        function = !function || function == for_caller ? for_caller : NULL;
-    }
+    if (handle == RTLD_DEFAULT)
+        function = default_for(&caller, name, function);
     if (!function || stub_at(function) || !object_at(function, PF_X, &definer) ||
         !(stub = stub_for(STUB_BLAS, name, function, NULL)))
         return real->function;
     /* A library may compare the answer with its own function's address. */
     if (definer.dynamic == caller.dynamic && !stub->own_slot)
         return real->function;
-    if (handle != RTLD_DEFAULT)
+    if (handle == RTLD_DEFAULT)
+        dlerror(); /* the caller is not to see a miss in our scope */
+    else
         stub->from_dlsym = true;
     report(REPORT_CALLER, caller.name, "");
     frame_return(frame, (union word){ .pointer = stub_code(stub) });

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "client/dropin/imports.h"
+#include "client/dropin/jumps.h"
 #include "client/dropin/preload/lookup.h"
 #include "client/dropin/preload/stub.h"
 #include "client/dropin/report.h"
@@ -25,7 +25,7 @@ static enum stub_kind kind_for(const char *name)
 
 static bool is_wanted(const char *name)
 {
-    return kind_for(name) != STUB_UNUSED;
+    return kind_for(name) != STUB_UNUSED || is_jump(name);
 }
 
 static struct stub *stub_for_bound(const struct object *object, const struct import *import)
@@ -61,6 +61,8 @@ static void *replacement(const struct object *object, const struct import *impor
     void *const loaders = kind == STUB_DLSYM ? (void *)jump_to_dlsym : (void *)jump_to_dladdr;
     const struct stub *stub;
 
+    if (kind == STUB_UNUSED)
+        return jump_replacement(object, import);
     if (stub_at(*import->slot))
         return NULL;
     if (kind != STUB_BLAS)

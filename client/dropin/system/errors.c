@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "client/dropin/dependencies.h"
 #include "client/dropin/imports.h"
 #include "client/dropin/settings.h"
 #include "client/dropin/system/xerbla.h"
@@ -46,11 +47,16 @@ static bool is_handler(const char *name)
     return strcmp(name, "xerbla_") == 0 || strcmp(name, "cblas_xerbla") == 0;
 }
 
+/* The program's, or else the host's own. */
 static void *handler_in_use(const struct object *host, const struct import *import)
 {
-    void *const handler = *import->name == 'x' ? (void *)xerbla_ : (void *)cblas_xerbla;
+    void *handler = *import->name == 'x' ? (void *)xerbla_ : (void *)cblas_xerbla;
+    struct object definer;
 
-    (void)host;
+    if (object_at(handler, 0, &definer) && object_is_blasd(&definer))
+        handler = dependencies_search(host, import->name, &definer)
+                      ? object_find(&definer, import->name)
+                      : NULL;
     return *import->slot == handler ? NULL : handler;
 }
 

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "client/dropin/dependencies.h"
 #include "client/dropin/emulate.h"
+#include "client/dropin/jumps.h"
 #include "client/dropin/log.h"
 #include "client/dropin/settings.h"
 #include "client/dropin/system/xerbla.h"
@@ -35,43 +37,56 @@ static bool is_this_library(const char *path)
            stat(path, &theirs) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
-/* Steps through a search path, giving libblas.so.3 in each of its folders. */
-static bool next_in_path(const char **rest, char path[PATH_MAX])
+/* Where the loader would look on behalf of whatever needs us. The caller frees it; NULL if unknown.
+ */
+static Dl_serinfo *search_path(void)
 {
-    int length;
+    struct object user;
+    Dl_serinfo size, *folders;
+    Dl_info info;
+    void *handle;
 
-    if (*rest)
-        *rest += strspn(*rest, ":");
-    if (!*rest || !**rest)
-        return false;
-    length = (int)strcspn(*rest, ":");
-    snprintf(path, PATH_MAX, "%.*s/libblas.so.3", length, *rest);
-    *rest += length;
-    return true;
+    if (!object_at(search_path, 0, &user))
+        return NULL;
+    dependencies_user(&user, &user);
+    if (!dladdr1(user.dynamic, &info, &handle, RTLD_DL_LINKMAP) ||
+        dlinfo(handle, RTLD_DI_SERINFOSIZE, &size) != 0 || !(folders = malloc(size.dls_size)))
+        return NULL;
+    *folders = size;
+    dlinfo(handle, RTLD_DI_SERINFO, folders);
+    return folders;
+}
+
+static const char *library_in(const Dl_serinfo *folders, unsigned index, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/libblas.so.3", (folders->dls_serpath + index)->dls_name);
+    return path;
 }
 
 /* Opens each library that may be the host, until `accept` returns true. */
 static void try_candidates(bool (*accept)(const struct object *library, void *argument),
                            void *argument)
 {
-    static const char *const paths[] = {
-        SYSTEM_LIBDIR "/libblas.so.3",
+    static const char *const others[] = {
         "libopenblas.so.0",
         "libblis.so.4",
         SYSTEM_LIBDIR "/blas/libblas.so.3",
     };
-    const char *search = secure_getenv("LD_LIBRARY_PATH");
+    Dl_serinfo *const folders = search_path();
+    const unsigned count = folders ? folders->dls_cnt : 0;
     struct object library;
     char path[PATH_MAX];
+    unsigned ours = 0;
     bool done = false;
 
     /* A library that comes before this one there can only have passed the call on to us. */
-    for (const char *rest = search; next_in_path(&rest, path);)
-        search = is_this_library(path) ? rest : search;
-    while (!done && next_in_path(&search, path))
-        done = binding_open(path, &library) && accept(&library, argument);
-    for (size_t i = 0; !done && i < COUNT(paths); i++)
-        done = binding_open(paths[i], &library) && accept(&library, argument);
+    while (ours < count && !is_this_library(library_in(folders, ours, path)))
+        ours++;
+    for (unsigned i = ours < count ? ours + 1 : 0; !done && i < count; i++)
+        done = binding_open(library_in(folders, i, path), &library) && accept(&library, argument);
+    for (size_t i = 0; !done && i < COUNT(others); i++)
+        done = binding_open(others[i], &library) && accept(&library, argument);
+    free(folders);
     dlerror(); /* the program is not to see our misses */
 }
 
@@ -92,6 +107,21 @@ __attribute__((constructor)) static void load_first_candidate(void)
 
     if (!chosen || !*chosen)
         try_candidates(accept_as_first, NULL);
+}
+
+static bool watch_jumps_in(const struct object *object, void *unused)
+{
+    (void)unused;
+    if (!object_is_blasd(object))
+        imports_replace(object, is_jump, jump_replacement);
+    return false;
+}
+
+/* An interpreter, whose signal handlers are what jumps, is loaded no later than its BLAS. */
+__attribute__((constructor)) static void watch_jumps(void)
+{
+    if (!variant_only_forwards())
+        objects_visit(watch_jumps_in, NULL);
 }
 
 struct search {

@@ -16,7 +16,7 @@ void cblas_xerbla(int position, const char *name, const char *format, ...);
 void report_in_fortran(const char *routine, int position);
 
 /*
- * Has a host call the handlers that this library would. A handler in a module that dlopen loaded,
+ * Has a host call the handlers that it would without us. A handler in a module that dlopen loaded,
  * such as NumPy's, is in our scope, but not in that of a library that we load in turn.
  */
 void lend_error_handlers(const struct object *host);
