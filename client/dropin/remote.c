@@ -4,10 +4,12 @@
 #include <linux/futex.h>
 #include <math.h>
 #include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "client/dropin/guard.h"
+#include "client/dropin/jumps.h"
 #include "client/dropin/log.h"
 #include "client/signals.h"
 #include "client/team.h"
@@ -15,21 +17,28 @@
 
 static const double MIN_REST_SECONDS = 2, REST_PER_WASTE = 30;
 
-/* The thread ends after this long without work, so that an idle program has none of ours. */
-static const struct timespec IDLE_TIME = { .tv_nsec = 100000000 };
+/* The thread's end may need a lock that an allocator has taken for the fork. */
+static const double ENDING_SECONDS = 0.01;
 
-/* On the caller's stack. */
+/* The thread ends after this long without work, so that an idle program has none of ours. */
+static const struct timespec IDLE_TIME = { .tv_sec = 1 };
+
+/* A mapping, since a jump could leave malloc's lock held. A jump leaves it mapped. */
 struct job {
     remote_work *work;
-    void *argument;
     double patience;
-    struct error *err;
+    struct error err;
     blasd_status status;
     atomic_bool cancelled;
+    max_align_t data[];
 };
 
-/* What the thread is doing: a job, `idle`, or NULL if there is no thread. */
-static struct job idle, *_Atomic current;
+/* What the thread is doing: a job, one of these two, or NULL if there is no thread. */
+static struct job idle, ending, *_Atomic current;
+static _Atomic pid_t thread_id;
+
+/* The last that this thread has handed over and not seen to its end, or NULL. */
+static _Thread_local struct job *own_job;
 
 /* Futexes, which count the jobs that were handed over and finished. */
 static _Atomic uint32_t posted, finished;
@@ -47,16 +56,6 @@ static void tell_sanitizer(void (*event)(void *address))
 {
     if (event)
         event(&idle);
-}
-
-static void after_fork_in_child(void)
-{
-    current = NULL;
-}
-
-__attribute__((constructor)) static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
 static void announce(_Atomic uint32_t *count)
@@ -77,6 +76,31 @@ static void await_change(_Atomic uint32_t *count, uint32_t seen, double spin_sec
         }
 }
 
+/* A program that has no thread of its own must not be seen to fork with one: Python warns of it. */
+static void end_idle_thread(void)
+{
+    fenv_t environment;
+
+    if (!atomic_compare_exchange_strong(&current, &(struct job *){ &idle }, &ending))
+        return;
+    announce(&posted);
+    feholdexcept(&environment);
+    for (const double deadline = now() + ENDING_SECONDS;
+         tgkill(getpid(), thread_id, 0) == 0 && now() < deadline;)
+        sched_yield();
+    fesetenv(&environment);
+}
+
+static void after_fork_in_child(void)
+{
+    current = NULL;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(end_idle_thread, NULL, after_fork_in_child);
+}
+
 static void disconnect(void)
 {
     struct blasd *old = connection;
@@ -87,7 +111,7 @@ static void disconnect(void)
 
 static blasd_status perform(struct job *job)
 {
-    struct error *const err = job->err;
+    struct error *const err = &job->err;
     blasd_status status;
 
     if (connection && !link_is_open(&connection->link))
@@ -97,7 +121,7 @@ static blasd_status perform(struct job *job)
         return err->status;
     eager = connection->link.eager;
     connection->link.cancelled = &job->cancelled;
-    status = job->work(connection, job->argument, err);
+    status = job->work(connection, job->data, err);
     connection->link.cancelled = NULL;
     /* A cancelled job may have failed to send what it did not wait for. */
     if (connection_leave(connection, status, err) == BLASD_LOST || job->cancelled)
@@ -107,11 +131,18 @@ static blasd_status perform(struct job *job)
 
 static void *serve(void *unused)
 {
+    thread_id = gettid();
+    pthread_detach(pthread_self());
     fesetenv(FE_DFL_ENV);
     for (;;) {
         const uint32_t seen = posted;
         struct job *job = current;
 
+        if (job == &ending) {
+            current = NULL;
+            announce(&finished);
+            return unused;
+        }
         if (job != &idle) {
             tell_sanitizer(__tsan_acquire);
             job->status = perform(job);
@@ -126,8 +157,7 @@ static void *serve(void *unused)
     }
 }
 
-/* Returns false if another thread was sooner. Where no thread can be had, it does the job itself.
- */
+/* False if another thread was sooner. Where no thread can be had, it does the job itself. */
 static bool start_thread_with(struct job *job)
 {
     sigset_t signals;
@@ -136,9 +166,7 @@ static bool start_thread_with(struct job *job)
 
     block_signals(&signals);
     first = atomic_compare_exchange_strong(&current, &(struct job *){ NULL }, job);
-    if (first && thread_start(&thread, 0, serve, NULL)) {
-        pthread_detach(thread);
-    } else if (first) {
+    if (first && !thread_start(&thread, 0, serve, NULL)) {
         job->status = perform(job);
         current = NULL;
         announce(&finished);
@@ -173,21 +201,36 @@ static void hand_over(void *argument)
     see_through(job);
 }
 
-/* Until this returns, the thread may still use the caller's stack and arrays. */
-static void cancel(void *argument)
+void remote_cancel(void)
 {
-    struct job *job = argument;
+    struct job *const job = own_job;
 
-    job->cancelled = true;
-    see_through(job);
+    if (job && current == job) {
+        job->cancelled = true;
+        see_through(job);
+    }
+    own_job = NULL;
 }
 
-blasd_status remote_run(remote_work *work, void *argument, double patience, struct error *err)
+blasd_status remote_run(remote_work *work, void *data, size_t size, double patience,
+                        struct error *err)
 {
-    struct job job = { work, argument, patience, err };
+    const size_t bytes = sizeof(struct job) + size;
+    struct job *job = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    blasd_status status;
 
-    guard_run(hand_over, cancel, &job);
-    return job.status;
+    if (job == MAP_FAILED)
+        return error_from_errno(err, "handing a call over");
+    *job = (struct job){ work, patience };
+    memcpy(job->data, data, size);
+    own_job = job;
+    run_watching_for_exceptions(hand_over, job);
+    own_job = NULL;
+    memcpy(data, job->data, size);
+    status = job->status;
+    *err = job->err;
+    munmap(job, bytes);
+    return status;
 }
 
 bool remote_is_resting(void)

@@ -1,7 +1,7 @@
 /*
  * Does to the drop-in what real programs do, while calls are going to the daemon in auto mode:
- * hazards MOCK ROUTINE ORDER TRIAL. The mock must be slow. It exits with 0 if all went as without
- * us.
+ * hazards BLAS ROUTINE ORDER TRIAL. The host must be the slow mock. It exits with 0 if all went as
+ * without us.
  */
 #include <dlfcn.h>
 #include <err.h>
@@ -16,7 +16,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -151,6 +153,7 @@ static void check_descriptors(const int peers[DESCRIPTORS])
 static void descriptors(void)
 {
     int peers[DESCRIPTORS], status;
+    struct stat tasks;
 
     replace_descriptors(peers);
     if (fork() == 0) {
@@ -158,6 +161,7 @@ static void descriptors(void)
         _exit(EXIT_SUCCESS);
     }
     REQUIRE(wait(&status) > 0 && status == 0);
+    REQUIRE(stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 1); /* ours has ended */
     await_daemon();
     check_descriptors(peers);
 }
@@ -174,6 +178,12 @@ static void data_in_stderr(void)
     served = daemon_computes();
     dup2(errors, STDERR_FILENO);
     REQUIRE(!served && lseek(fileno(data), 0, SEEK_END) == 0);
+}
+
+/* Nobody reads standard error, and the daemon goes away. */
+static void broken_stderr(void)
+{
+    REQUIRE(system("blasctl stop") == 0 && !daemon_computes());
 }
 
 static sigjmp_buf back;
@@ -223,12 +233,16 @@ static void jump_after(double seconds)
 static void jumps(void)
 {
     enum { STEPS = 12 };
+    char memory[1 << 17]; /* a signal stack that lies above the call's own frames */
+    const stack_t stack = { .ss_sp = memory, .ss_size = sizeof memory };
+    const struct sigaction action = { .sa_handler = jump_back, .sa_flags = SA_ONSTACK };
+    stack_t before;
     pthread_t bystander;
     double seconds;
 
     is_main_thread = true;
     REQUIRE(pthread_create(&bystander, NULL, stand_by, NULL) == 0);
-    signal(SIGALRM, jump_back);
+    REQUIRE(sigaltstack(&stack, &before) == 0 && sigaction(SIGALRM, &action, NULL) == 0);
     prepare();
     seconds = now();
     run_prepared();
@@ -241,6 +255,43 @@ static void jumps(void)
     fesetround(FE_UPWARD);
     jump_after(seconds);
     fesetround(FE_TONEAREST);
+    await_daemon();
+    REQUIRE(sigaltstack(&before, NULL) == 0);
+}
+
+static ucontext_t context;
+
+/* By changing the saved registers, as Julia does. */
+static void return_elsewhere(int signal, siginfo_t *info, void *interrupted)
+{
+    (void)signal, (void)info;
+#ifdef __x86_64__
+    memcpy(((ucontext_t *)interrupted)->uc_mcontext.gregs, context.uc_mcontext.gregs,
+           (REG_RIP + 1) * sizeof(greg_t));
+#else
+    ((ucontext_t *)interrupted)->uc_mcontext = context.uc_mcontext;
+#endif
+}
+
+/* We cannot see this jump, so the call goes on. It must harm no later one. */
+static void jump_unseen(void)
+{
+    const struct sigaction action = { .sa_sigaction = return_elsewhere, .sa_flags = SA_SIGINFO };
+    static volatile bool jumped;
+    static struct task left;
+
+    REQUIRE(sigaction(SIGALRM, &action, NULL) == 0);
+    left = task;
+    task = task_create("dgemm", task.n);
+    task_prepare(&left, 0);
+    getcontext(&context);
+    if (!jumped) {
+        jumped = true;
+        ualarm(1000, 0);
+        task_run(&left, &blas);
+        pause();
+    }
+    watch_stack_and_result();
     await_daemon();
 }
 
@@ -274,6 +325,8 @@ int main(int argc, char **argv)
         { "stderr", data_in_stderr },
         { "jumps", jumps },
         { "steering", steering },
+        { "jump-unseen", jump_unseen },
+        { "broken-stderr", broken_stderr },
     };
     void *mock = argc == 5 ? dlopen(argv[1], RTLD_NOW) : NULL;
 

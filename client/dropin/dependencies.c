@@ -1,0 +1,117 @@
+#include "client/dropin/dependencies.h"
+
+#include <string.h>
+
+/* A search that would go further gives up. */
+enum { MAX_SEARCHED = 512 };
+
+static bool answers_to(const struct object *object, const char *needed)
+{
+    const uintptr_t soname = object_value(object, DT_SONAME);
+
+    return strcmp(strchr(needed, '/') ? object->name : basename(object->name), needed) == 0 ||
+           (soname && strcmp((const char *)object_table(object, DT_STRTAB) + soname, needed) == 0);
+}
+
+/* Steps through the names that the object needs. *entry is NULL at first. */
+static const char *next_needed(const struct object *object, const Elf64_Dyn **entry)
+{
+    for (*entry = *entry ? *entry + 1 : object->dynamic; *entry && (*entry)->d_tag != DT_NULL;
+         ++*entry)
+        if ((*entry)->d_tag == DT_NEEDED)
+            return (const char *)object_table(object, DT_STRTAB) + (*entry)->d_un.d_val;
+    return NULL;
+}
+
+struct by_name {
+    const char *name;
+    struct object found;
+};
+
+static bool has_name(const struct object *object, void *argument)
+{
+    struct by_name *search = argument;
+
+    search->found = *object;
+    return answers_to(object, search->name);
+}
+
+/* Breadth first. The queue knows an object by its dynamic section. */
+bool dependencies_visit(const struct object *object,
+                        bool (*visit)(const struct object *object, void *argument), void *argument)
+{
+    const Elf64_Dyn *queue[MAX_SEARCHED] = { object->dynamic };
+    int count = 1;
+
+    if (visit(object, argument))
+        return true;
+    for (int i = 0; i < count; i++) {
+        const Elf64_Dyn *entry = NULL;
+        struct by_name next;
+        struct object user;
+
+        if (!object_at(queue[i], 0, &user))
+            continue;
+        while ((next.name = next_needed(&user, &entry)) && count < MAX_SEARCHED) {
+            int place = 0;
+
+            if (!objects_visit(has_name, &next))
+                continue;
+            while (place < count && queue[place] != next.found.dynamic)
+                place++;
+            if (place == count && visit(&next.found, argument))
+                return true;
+            queue[place] = next.found.dynamic;
+            count += place == count;
+        }
+    }
+    return false;
+}
+
+static bool defines_name(const struct object *object, void *argument)
+{
+    struct by_name *search = argument;
+
+    search->found = *object;
+    return object_defines(object, search->name);
+}
+
+bool dependencies_search(const struct object *object, const char *name, struct object *definer)
+{
+    struct by_name search = { name };
+    const bool found = dependencies_visit(object, defines_name, &search);
+
+    *definer = search.found;
+    return found;
+}
+
+/* Objects are listed as they were loaded, so this stops at the one that `name` belongs to. */
+static bool needs_or_is(const struct object *earlier, void *argument)
+{
+    struct by_name *search = argument;
+    const Elf64_Dyn *entry = NULL;
+    const char *needed;
+
+    search->found = *earlier;
+    while (earlier->name != search->name && (needed = next_needed(earlier, &entry)))
+        if (strcmp(basename(needed), basename(search->name)) == 0)
+            return true;
+    return earlier->name == search->name;
+}
+
+bool dependencies_user(const struct object *object, struct object *user)
+{
+    struct by_name search = { object->name };
+
+    if (!objects_visit(needs_or_is, &search) || search.found.name == object->name)
+        return false;
+    *user = search.found;
+    return true;
+}
+
+struct object dependencies_root(struct object object)
+{
+    while (dependencies_user(&object, &object))
+        continue;
+    return object;
+}
