@@ -31,7 +31,7 @@ trial dgemm "$large" descriptors 2>"$work/stderr" || fail "$(cat "$work/stderr")
 said '^== '
 trial dgemm "$large" jumps
 trial dtrsm 140 jumps
-trial dgemm "$large" jump-unseen
+[[ $BLASD_CC == *-fsanitize* ]] || trial dgemm "$large" jump-unseen # which they must see
 SLOW_HOST=1 BLASD_HOST_BLAS=$mock "$BLASD_BUILD/tests/dropin/hazards" "$drop_in" dgemm 256 jumps
 
 expect 0 '^blasd: the mode cannot be "sometimes"' trial dgemm "$large" steering

@@ -153,8 +153,13 @@ static void redirect_new_objects(const void *starting)
  * By then the loader has relocated all that it is loading, and run none of that object's
  * constructors.
  */
-void __gmon_start__(void)
+__attribute__((no_sanitize("address"))) void __gmon_start__(void)
 {
+#ifdef __SANITIZE_ADDRESS__ /* in a program built without it, nothing has started it yet */
+    extern void __asan_init(void);
+
+    __asan_init();
+#endif
     redirect_new_objects(__builtin_return_address(0));
 }
 
