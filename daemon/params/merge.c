@@ -1,7 +1,5 @@
 #include "daemon/params/merge.h"
 
-#include "daemon/params/stack.h"
-
 /* The index of the file that has the entry's name, or the list's size. */
 static size_t position_in(const json_t *files, const json_t *entry)
 {
@@ -31,14 +29,54 @@ static json_int_t layer_of(const json_t *entry)
     return json_integer_value(json_object_get(entry, "layer"));
 }
 
-static void remove_withdrawn(json_t *files, const json_t *before, const json_t *after)
+static const char *name_of(const json_t *entry)
+{
+    return json_string_value(json_object_get(entry, "name"));
+}
+
+static void remove_withdrawn(json_t *files, const struct accepted *before,
+                             const struct accepted *after)
+{
+    const json_t *entry;
+    size_t i;
+
+    json_array_foreach(before->files, i, entry) {
+        const bool deleted = json_object_get(before->folder, name_of(entry)) &&
+                             !json_object_get(after->folder, name_of(entry));
+
+        if (!namesake_in(after->files, entry) &&
+            (deleted || same_version(namesake_in(files, entry), entry)))
+            json_array_remove(files, position_in(files, entry));
+    }
+}
+
+/* What was stored under the entry's name before this version was, or NULL. */
+static json_t *displaced_by(const json_t *entry, const json_t *history)
+{
+    for (size_t i = json_array_size(history); i-- > 0;) {
+        json_t *earlier = namesake_in(json_array_get(history, i), entry);
+
+        if (!same_version(earlier, entry))
+            return earlier;
+    }
+    return NULL;
+}
+
+/* A version that is rolled back may have displaced one that only another daemon has. */
+static void restore_displaced(json_t *files, const struct accepted *stored, const json_t *before)
 {
     const json_t *entry;
     size_t i;
 
     json_array_foreach(before, i, entry) {
-        if (!namesake_in(after, entry) && same_version(namesake_in(files, entry), entry))
+        json_t *displaced = displaced_by(entry, stored->history);
+
+        if (displaced && same_version(namesake_in(stored->files, entry), entry) &&
+            !same_version(namesake_in(files, entry), entry) &&
+            !same_version(namesake_in(files, entry), displaced)) {
             json_array_remove(files, position_in(files, entry));
+            json_array_append(files, displaced);
+        }
     }
 }
 
@@ -57,7 +95,8 @@ static void raise_above(json_t *added, const json_t *files)
         json_object_set_new(entry, "layer", json_integer(layer_of(entry) - lowest + top + 1));
 }
 
-static void add_changed(json_t *files, const json_t *before, const json_t *after, bool is_rollback)
+static void add_changed(json_t *files, const json_t *before, const json_t *after,
+                        struct change change)
 {
     json_t *added = json_array(), *entry;
     size_t i;
@@ -65,13 +104,13 @@ static void add_changed(json_t *files, const json_t *before, const json_t *after
     json_array_foreach(after, i, entry) {
         const json_t *earlier = namesake_in(before, entry);
 
-        if (json_equal(earlier, entry) ||
-            (is_rollback && !same_version(namesake_in(files, entry), earlier)))
+        if ((json_equal(earlier, entry) && !stack_find(change.reloaded, name_of(entry))) ||
+            (change.is_rollback && !same_version(namesake_in(files, entry), earlier)))
             continue;
         json_array_remove(files, position_in(files, entry));
         json_array_append_new(added, json_copy(entry));
     }
-    if (!is_rollback)
+    if (!change.is_rollback)
         raise_above(added, files);
     json_array_extend(files, added);
     json_decref(added);
@@ -109,21 +148,23 @@ static void replace_files(struct accepted *stored, json_t *files, bool is_rollba
 }
 
 blasd_status merge_change(struct accepted *stored, const struct accepted *before,
-                          const struct accepted *after, bool is_rollback, struct error *err)
+                          const struct accepted *after, struct change change, struct error *err)
 {
     json_t *files = json_copy(stored->files);
 
     if (!files)
         return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for a list of files");
-    remove_withdrawn(files, before->files, after->files);
-    add_changed(files, before->files, after->files, is_rollback);
+    remove_withdrawn(files, before, after);
+    add_changed(files, before->files, after->files, change);
+    if (change.is_rollback)
+        restore_displaced(files, stored, before->files);
     if (json_array_size(files) > MAX_STACK_FILES) {
         json_decref(files);
         return FAIL(err, BLASD_LIMIT,
                     "with those of other daemons, it would hold more than %d files",
                     MAX_STACK_FILES);
     }
-    replace_files(stored, files, is_rollback);
+    replace_files(stored, files, change.is_rollback);
     merge_folder(stored->folder, before->folder, after->folder);
     return BLASD_OK;
 }

@@ -5,13 +5,20 @@
 #include <stdbool.h>
 
 #include "daemon/params/accepted.h"
+#include "daemon/params/stack.h"
+
+/* What was asked of a daemon. */
+struct change {
+    bool is_rollback;
+    const struct stack *reloaded; /* the files that a reload read, whether or not they were new */
+};
 
 /*
- * Applies the difference between `before` and `after` to `stored`, file by file. New files go above
- * all others, as the latest reload's do; those that a rollback restores keep their layers.
- * A file that the other daemon has replaced is not removed or rolled back.
+ * Applies the difference between `before` and `after` to `stored`, file by file. Reloaded and new
+ * files go above all others; those that a rollback restores keep their layers. A file that the
+ * other daemon has replaced is not removed or rolled back, unless it has left params/.
  */
 blasd_status merge_change(struct accepted *stored, const struct accepted *before,
-                          const struct accepted *after, bool is_rollback, struct error *err);
+                          const struct accepted *after, struct change change, struct error *err);
 
 #endif

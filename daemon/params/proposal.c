@@ -91,6 +91,7 @@ blasd_status proposal_open(struct proposal *proposal, const struct store *store,
         struct param_file *file = &proposal->files.files[i];
         const struct param_file *held = stack_find(&store->stack, file->name);
 
+        store_share_content(store, file);
         /* A signal cannot say --any-device, so in the folder it holds until the file is edited. */
         file->any_device =
             proposal->any_device || (reads_folder(proposal) && held && held->any_device &&

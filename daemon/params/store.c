@@ -7,7 +7,6 @@
 
 #include "daemon/files.h"
 #include "daemon/log.h"
-#include "daemon/params/merge.h"
 
 #define STORE_PATH "%s/accepted.json"
 #define LOCK_NAME "accepted.lock"
@@ -95,9 +94,28 @@ blasd_status store_load(struct store *store, struct accepted *saved, const char 
     return status;
 }
 
+static bool are_alike(const struct accepted *a, const struct accepted *b)
+{
+    return a->generation == b->generation && json_equal(a->files, b->files) &&
+           json_equal(a->folder, b->folder);
+}
+
+bool store_has_moved_on(const struct accepted *saved, const char *state_dir)
+{
+    struct accepted stored = { 0 };
+    char path[PATH_MAX];
+    struct error ignored;
+    bool moved_on;
+
+    snprintf(path, sizeof path, STORE_PATH, state_dir);
+    moved_on = accepted_read(path, &stored, &ignored) == BLASD_OK && !are_alike(&stored, saved);
+    accepted_release(&stored);
+    return moved_on;
+}
+
 /* With the lock held. */
 static blasd_status update(const char *path, const struct accepted *before,
-                           const struct accepted *after, bool is_rollback, struct error *err)
+                           const struct accepted *after, struct change change, struct error *err)
 {
     struct accepted stored = { 0 };
     blasd_status status = accepted_read(path, &stored, err);
@@ -109,11 +127,9 @@ static blasd_status update(const char *path, const struct accepted *before,
     } else if (status && status != BLASD_NOT_FOUND) {
         return error_prefix(err, "%s", path);
     }
-    if (status ||
-        (stored.generation == before->generation && json_equal(stored.files, before->files) &&
-         json_equal(stored.folder, before->folder)))
+    if (status || are_alike(&stored, before))
         status = accepted_write(path, after, err);
-    else if (merge_change(&stored, before, after, is_rollback, err))
+    else if (merge_change(&stored, before, after, change, err))
         status = error_prefix(err, "%s", path);
     else
         status = accepted_write(path, &stored, err);
@@ -121,7 +137,7 @@ static blasd_status update(const char *path, const struct accepted *before,
     return status;
 }
 
-blasd_status store_save(const struct store *store, struct accepted *saved, bool is_rollback,
+blasd_status store_save(const struct store *store, struct accepted *saved, struct change change,
                         const char *state_dir, struct error *err)
 {
     struct accepted after;
@@ -133,12 +149,36 @@ blasd_status store_save(const struct store *store, struct accepted *saved, bool 
     if (lock_folder(state_dir, LOCK_NAME, &lock, err))
         return err->status;
     after = as_accepted(store);
-    status = update(path, saved, &after, is_rollback, err);
+    status = update(path, saved, &after, change, err);
     close(lock);
     accepted_release(status ? &after : saved);
     if (!status)
         *saved = after;
     return status;
+}
+
+static bool share_if_equal(struct param_file *file, json_t *content)
+{
+    if (!json_equal(file->content, content))
+        return false;
+    json_incref(content);
+    json_decref(file->content);
+    file->content = content;
+    return true;
+}
+
+void store_share_content(const struct store *store, struct param_file *file)
+{
+    const json_t *files, *entry;
+    size_t i, j;
+
+    for (i = 0; i < store->stack.count; i++)
+        if (share_if_equal(file, store->stack.files[i].content))
+            return;
+    json_array_foreach(store->history, i, files)
+        json_array_foreach(files, j, entry)
+            if (share_if_equal(file, json_object_get(entry, "content")))
+                return;
 }
 
 int64_t store_bytes(const struct store *store)

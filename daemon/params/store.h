@@ -2,8 +2,7 @@
 #ifndef DAEMON_PARAMS_STORE_H
 #define DAEMON_PARAMS_STORE_H
 
-#include "daemon/params/accepted.h"
-#include "daemon/params/stack.h"
+#include "daemon/params/merge.h"
 
 struct store {
     int64_t generation; /* counts the changes */
@@ -23,8 +22,14 @@ blasd_status store_load(struct store *store, struct accepted *saved, const char 
  * Other daemons may share the folder, so this saves only how the store differs from *saved: the
  * store as it was last loaded or saved. On success it brings that up to date.
  */
-blasd_status store_save(const struct store *store, struct accepted *saved, bool is_rollback,
+blasd_status store_save(const struct store *store, struct accepted *saved, struct change change,
                         const char *state_dir, struct error *err);
+
+/* Whether another daemon has saved a change since *saved was loaded or saved. */
+bool store_has_moved_on(const struct accepted *saved, const char *state_dir);
+
+/* Makes the file use a string of the store's with the same content, if there is one. */
+void store_share_content(const struct store *store, struct param_file *file);
 
 /* About how much memory it takes, with its history. */
 int64_t store_bytes(const struct store *store);

@@ -337,6 +337,25 @@ static void pump(struct connection *c)
     }
 }
 
+/* A few sockets may use the reserve, so that blasctl still works. A silent one gives way. */
+static bool make_room_in_reserve(const struct connection *newcomer)
+{
+    enum { RESERVED_SOCKETS = 4 };
+    struct connection *silent = NULL;
+    struct error reason;
+    int others = 0;
+
+    for (struct connection *c = LIST_FIRST(&newcomer->server->connections); c;
+         c = LIST_NEXT(c, link))
+        if (c != newcomer && !c->closing && c->in_reserve) {
+            others++;
+            silent = c->greeted ? silent : c;
+        }
+    if (others >= RESERVED_SOCKETS && silent && descriptors_exhausted(&reason))
+        connection_dismiss(silent, &reason);
+    return others < RESERVED_SOCKETS || silent;
+}
+
 void connection_open(struct server *server, int fd)
 {
     struct connection *c = calloc(1, sizeof *c);
@@ -361,10 +380,11 @@ void connection_open(struct server *server, int fd)
     STAILQ_INIT(&c->batch);
     LIST_INSERT_HEAD(&server->connections, c, link);
     c->in.max_frame = (size_t)server->options->max_frame_bytes;
+    c->in_reserve = descriptor_is_reserved(fd);
     if (++c->account->sockets > server->options->max_user_connections + SPARE_SOCKETS)
         reject(c, BLASD_LIMIT,
                "this user has too many connections; raise the daemon's --max-user-connections");
-    else if (descriptor_is_reserved(fd) && descriptors_exhausted(&reason))
+    else if (c->in_reserve && !make_room_in_reserve(c) && descriptors_exhausted(&reason))
         connection_dismiss(c, &reason);
     else
         pump(c);

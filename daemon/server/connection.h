@@ -18,6 +18,7 @@ struct connection {
     int64_t calls;
     int jobs; /* queued or running */
     bool greeted;
+    bool in_reserve; /* its socket is, so it may only make control requests */
 
     struct memory **memory; /* by handle */
     int64_t memory_capacity, handles, shared_bytes, device_bytes;

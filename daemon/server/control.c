@@ -39,6 +39,8 @@ blasd_status request_hello(struct connection *c, const msgpack_object *request, 
     if (get_int(request, "version", 1, INT64_MAX, &version, err))
         return FAIL(err, BLASD_PROTOCOL_ERROR, "hello must give a version of 1 or more");
     as_bool(get_field(request, "control"), &control);
+    if (!control && c->in_reserve)
+        return descriptors_exhausted(err);
     if (!control && assign_station(c, request, err))
         return err->status;
     c->greeted = true;

@@ -89,11 +89,26 @@ static blasd_status try_all(struct reload *reload, struct error *err)
 static void save(struct reload *reload)
 {
     struct server *server = reload->server;
+    const struct change change = { reload->proposal.kind == PROPOSE_ROLLBACK,
+                                   &reload->proposal.files };
 
-    reload->unsaved.status = store_save(&reload->proposal.next, &server->reloader.saved,
-                                        reload->proposal.kind == PROPOSE_ROLLBACK,
+    reload->unsaved.status = store_save(&reload->proposal.next, &server->reloader.saved, change,
                                         server->options->state_dir, &reload->unsaved);
     server->reloader.unsaved = reload->unsaved.status;
+}
+
+/* Files that are already in force here may no longer be the stored ones. */
+static bool needs_saving(const struct reload *reload)
+{
+    const struct reloader *reloader = &reload->server->reloader;
+    const struct proposal *proposal = &reload->proposal;
+
+    if (proposal_needs_saving(proposal))
+        return true;
+    return !proposal_is_of_start(proposal) &&
+           (reloader->unsaved ||
+            (proposal->files.count > 0 &&
+             store_has_moved_on(&reloader->saved, reload->server->options->state_dir)));
 }
 
 static void work_in_pool(uv_work_t *work)
@@ -110,8 +125,7 @@ static void work_in_pool(uv_work_t *work)
         err->status = draft(reload, err);
     else if (reload->stage == STAGE_TRY)
         err->status = try_all(reload, err);
-    else if (!reload->dry_run && (proposal_needs_saving(proposal) ||
-                                  (reloader->unsaved && !proposal_is_of_start(proposal))))
+    else if (!reload->dry_run && needs_saving(reload))
         save(reload);
 }
 

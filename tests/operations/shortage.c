@@ -94,6 +94,21 @@ static void clients_leave_a_reserve(void **state)
     close(fd);
 }
 
+static void blasctl_gets_in_when_clients_do_not(void **state)
+{
+    int count = 0;
+
+    (void)state;
+    limit_descriptors(LIMIT);
+    while (count < LIMIT && link_open(&links[count], NULL, DEVICE_ANY, 60, NULL, &err) == BLASD_OK)
+        count++;
+    assert_int_equal(err.status, BLASD_LIMIT);
+    assert_contains(err.text, CAUSE);
+    assert_int_equal(status_of("pid"), server);
+    while (count > 0)
+        link_close(&links[--count]);
+}
+
 static int restore(void **state)
 {
     limit_descriptors(usual.rlim_cur);
@@ -109,6 +124,7 @@ int main(void)
         TEST(sharing_memory_fails_alone),
         TEST(requests_that_need_files_give_the_cause),
         TEST(clients_leave_a_reserve),
+        TEST(blasctl_gets_in_when_clients_do_not),
     };
 
     server = (pid_t)status_of("pid");

@@ -34,6 +34,16 @@ echo "the files take $((held / mib)) MiB; resident memory grew by $((growth / mi
 [[ $BLASD_CC == *-fsanitize* ]] || ((growth < held + 24 * mib))
 (($(stat -c %s "$state/accepted.json") < stored + (files + reloads) * 16 * 200))
 
+echo '== nor do small changes to a folder whose large files are read again'
+for ((i = 0; i < 4; i++)); do
+    cp small.json "large/small-$i.json"
+    blasctl reload large >/dev/null
+done
+(($(status_of memory.parameters) < held + mib))
+for ((i = 0; i < 4; i++)); do
+    blasctl params rollback >/dev/null
+done
+
 echo '== the history survives a restart, with the files that only it holds'
 blasctl params reset
 stop_daemon

@@ -112,6 +112,37 @@ stored a.json r.json b.json gpu.json
 other params rollback
 stored a.json r.json gpu.json
 
+echo "== a reload is stored even if it changes nothing for the daemon that makes it"
+restart_both
+other params reset
+stored
+blasctl reload a.json
+stored a.json
+other reload r.json
+blasctl reload a.json
+stored r.json a.json
+
+echo "== a rollback brings back the other's version"
+write_sets t.json "$map_a"
+other reload t.json
+digest=$(jq '.files[] | select(.name | endswith("t.json")).digest' "$state/accepted.json")
+write_sets t.json "$map_b"
+blasctl reload t.json
+blasctl params rollback
+grep -q "$digest" <(jq .files "$state/accepted.json") || fail "the other's t.json is lost"
+
+echo '== the files of params/ stay in one layer, and one that is deleted goes in any version'
+write_sets "$state/params/10.json" "$map_a"
+write_sets "$state/params/20.json" "$map_b"
+restart_both
+other reload r.json
+echo >>"$state/params/10.json"
+blasctl reload
+jq -e '[.files[] | select(.name | test("params/")).layer] | unique | length == 1' "$state/accepted.json"
+rm "$state/params/10.json"
+other reload
+jq -e 'all(.files[].name; endswith("10.json") | not)' "$state/accepted.json"
+
 echo "== a later release's state is neither overwritten nor moved"
 echo '{"version": 2}' | tee later >"$state/accepted.json"
 restart_both
