@@ -14,12 +14,13 @@
 #include "client/ctl/control.h"
 #include "client/ctl/layout.h"
 #include "protocol/address.h"
+#include "protocol/allocation.h"
 #include "protocol/util.h"
 
 enum { MAX_ARGUMENTS = 256, POLL_MICROSECONDS = 2000 };
 
-/* Some GPU drivers take many seconds to load. */
-static const double START_SECONDS = 60;
+/* The daemon may have to wait out a driver that hangs, twice, and then test the others. */
+static const double START_SECONDS = 150;
 
 /* One attempt to start blasd. */
 struct launch {
@@ -30,10 +31,24 @@ struct launch {
     char log[PATH_MAX + 8];
 };
 
+void make_absolute(const char *path, size_t size, char out[PATH_MAX])
+{
+    const char *name = basename(path);
+    char parent[PATH_MAX], folder[PATH_MAX];
+
+    /* If its folder exists, the result does not lead through the working folder, which may go. */
+    snprintf(parent, sizeof parent, "%.*s.", (int)(name - path), path);
+    const bool resolved = realpath(parent, folder);
+
+    if (*path == '/' || !*path || (!resolved && !getcwd(folder, sizeof folder)) ||
+        (size_t)snprintf(out, PATH_MAX, "%s/%s", folder, resolved ? name : path) >= size)
+        snprintf(out, PATH_MAX, "%s", path);
+}
+
 void socket_to_serve(char path[PATH_MAX])
 {
     if (socket_from_environment())
-        snprintf(path, PATH_MAX, "%s", socket_from_environment());
+        make_absolute(socket_from_environment(), sizeof((struct sockaddr_un *)0)->sun_path, path);
     else
         socket_of_user(path);
 }
@@ -124,17 +139,25 @@ static blasd_status spawn_and_wait(const struct launch *launch, pid_t *out, stru
     return BLASD_OK;
 }
 
-blasd_status launch_daemon(const char *socket, char *const options[], bool *started,
-                           struct error *err)
+blasd_status launch_daemon(const char *socket, char *const options[], const json_t *inherited,
+                           bool *started, struct error *err)
 {
     struct launch launch = { .socket = socket, .options = options };
     blasd_status status = BLASD_OK;
     struct sockaddr_un address;
+    char *record;
     pid_t pid;
     int turn;
 
     if (socket_address(socket, &address, err) || socket_prepare_folder(socket, false, err))
         return err->status;
+    /* It must not keep the job's file system busy. */
+    if (*socket == '/' && chdir("/") != 0)
+        return error_from_errno(err, "leaving the working folder");
+    record = json_dumps(inherited, JSON_COMPACT);
+    if (record)
+        setenv(INHERITED_VARIABLE, record, 1);
+    free(record);
     /* Starters take turns by locking the log. */
     snprintf(launch.log, sizeof launch.log, "%s.log", socket);
     turn = open(launch.log, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);

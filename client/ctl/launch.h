@@ -2,21 +2,27 @@
 #ifndef CLIENT_CTL_LAUNCH_H
 #define CLIENT_CTL_LAUNCH_H
 
+#include <jansson.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 #include "protocol/error.h"
 
+/* Puts the working folder before a relative path, unless that would make it `size` bytes long. */
+void make_absolute(const char *path, size_t size, char out[PATH_MAX]);
+
 /* Where a daemon that we start listens: BLASD_SOCKET, else the user's own socket. */
 void socket_to_serve(char path[PATH_MAX]);
 
 /*
  * Starts a daemon that outlives us, unless one answers at the socket; *started tells which. Of
- * many callers at once, one starts it. `options` are blasd's and end with NULL.
+ * many callers at once, one starts it. `options` are blasd's and end with NULL. `inherited` is from
+ * reset_inheritance. Unless the socket's path is relative, the daemon and we move to the root
+ * folder.
  */
-blasd_status launch_daemon(const char *socket, char *const options[], bool *started,
-                           struct error *err);
+blasd_status launch_daemon(const char *socket, char *const options[], const json_t *inherited,
+                           bool *started, struct error *err);
 
 /* A daemon with a temporary folder of its own, which ends when the starting thread does. */
 struct private_daemon {

@@ -1,15 +1,11 @@
 #include "client/ctl/preload.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "client/ctl/command.h"
-#include "client/ctl/control.h"
-#include "client/ctl/launch.h"
 #include "client/ctl/layout.h"
 
 enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
@@ -88,40 +84,6 @@ blasd_status preload_arrange(const char *program, bool reference_lapack, struct 
     if (prepend_path("ASAN_OPTIONS", "verify_asan_link_order=0", err))
         return err->status;
     return prepend_path("LD_PRELOAD", library, err);
-}
-
-static int launch_for_everyone(void)
-{
-    char socket[PATH_MAX];
-    struct error err;
-    cpu_set_t cpus;
-    bool started;
-
-    /* mpirun binds each rank to a core, but the daemon serves them all. */
-    memset(&cpus, 0xff, sizeof cpus);
-    sched_setaffinity(0, sizeof cpus, &cpus);
-    socket_to_serve(socket);
-    /* It outlives the program, and must not keep the program's file system busy. */
-    if (*socket == '/' && chdir("/") != 0)
-        return complain("leaving the working folder: %s", strerror(errno));
-    return launch_daemon(socket, NULL, &started, &err) ? complain("%s", err.text) : EXIT_SUCCESS;
-}
-
-void ensure_daemon(void)
-{
-    const char *mode = getenv("BLASD_MODE");
-    pid_t child;
-
-    if ((mode && strcasecmp(mode, "off") == 0) || daemon_answers(NULL))
-        return;
-    /* Through a child, so that the program that takes our place does not become its parent. */
-    child = fork();
-    if (child == 0)
-        _exit(launch_for_everyone());
-    if (child < 0)
-        complain("starting the daemon: %s", strerror(errno));
-    else
-        waitpid(child, NULL, 0);
 }
 
 void execute(char **argv)

@@ -9,9 +9,6 @@
 /* Sets the variables for the programs that we execute from now on. */
 blasd_status preload_arrange(const char *program, bool reference_lapack, struct error *err);
 
-/* Starts the user's daemon if none answers. A failure is shown, and left to BLASD_MODE. */
-void ensure_daemon(void);
-
 /* Exits as a shell would if the program cannot be executed. */
 _Noreturn void execute(char **argv);
 

@@ -1,4 +1,5 @@
 #include "client/ctl/command.h"
+#include "client/ctl/job_daemon.h"
 #include "client/ctl/preload.h"
 
 static int run(int argc, char **argv)
@@ -23,7 +24,7 @@ const struct command run_command = {
     .help =
         "usage: blasctl run [--reference-lapack] -- COMMAND [ARGUMENT...]\n"
         "Runs the command with its BLAS calls going to the daemon, and exits as it does.\n"
-        "Starts your daemon first if none answers.\n"
+        "Starts your daemon first if none answers that suits this job's GPUs and limits.\n"
         "\n"
         "  --reference-lapack   use the reference LAPACK, whose LU and Cholesky call the BLAS;\n"
         "                       OpenBLAS's own keep that work to themselves\n"

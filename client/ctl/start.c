@@ -1,12 +1,18 @@
-#include "client/ctl/command.h"
-#include "client/ctl/launch.h"
-#include "protocol/text.h"
+#include <string.h>
 
-/* Every argument is blasd's, but these two concern us as well. Returns whether help is wanted. */
-static bool peek_at_options(int argc, char **argv)
+#include "client/ctl/command.h"
+#include "client/ctl/inheritance.h"
+#include "client/ctl/launch.h"
+#include "protocol/address.h"
+#include "protocol/text.h"
+#include "protocol/util.h"
+
+/* Every argument is blasd's, but these concern us as well. Returns whether help is wanted. */
+static bool peek_at_options(int argc, char **argv, char state_dir[PATH_MAX])
 {
     static const struct option known[] = {
         { "socket", required_argument, NULL, 's' },
+        { "state-dir", required_argument, NULL, 'f' },
         { "help", no_argument, NULL, 'h' },
         { 0 },
     };
@@ -17,20 +23,52 @@ static bool peek_at_options(int argc, char **argv)
             return true;
         if (option == 's')
             setenv("BLASD_SOCKET", optarg, 1);
+        if (option == 'f')
+            make_absolute(optarg, PATH_MAX, state_dir);
     }
     return false;
 }
 
+/* The paths come again at the end, where they win, as the daemon runs in another folder. */
+static blasd_status launch(int argc, char **argv, char *socket, char *state_dir, bool *started,
+                           struct error *err)
+{
+    char *const paths[] = { "--socket", socket, *state_dir ? "--state-dir" : NULL, state_dir,
+                            NULL };
+    char **options = calloc((size_t)argc + COUNT(paths), sizeof *options);
+    json_t *inherited;
+    const json_t *limit;
+    blasd_status status;
+    size_t i;
+
+    if (!options)
+        return error_from_errno(err, "starting the daemon");
+    memcpy(options, argv + 1, (size_t)(argc - 1) * sizeof *argv);
+    if (*state_dir || (socket_from_environment() && *socket_from_environment() != '/'))
+        memcpy(options + argc - 1, paths, sizeof paths);
+    inherited = reset_inheritance();
+    json_object_del(inherited, "drivers"); /* here they are the user's choice for every job */
+    status = launch_daemon(socket, options, inherited, started, err);
+    json_array_foreach(json_object_get(inherited, "limits"), i, limit)
+        if (!status && *started)
+            complain(
+                "warning: the daemon keeps %s; `blasctl run` uses it only for jobs with the same",
+                json_string_value(limit));
+    json_decref(inherited);
+    free(options);
+    return status;
+}
+
 static int start(int argc, char **argv)
 {
-    char socket[PATH_MAX];
+    char socket[PATH_MAX], state_dir[PATH_MAX] = "";
+    bool started = false;
     struct error err;
-    bool started;
 
-    if (peek_at_options(argc, argv))
+    if (peek_at_options(argc, argv, state_dir))
         return fputs(start_command.help, stdout) < 0;
     socket_to_serve(socket);
-    if (launch_daemon(socket, argv + 1, &started, &err)) {
+    if (launch(argc, argv, socket, state_dir, &started, &err)) {
         complain("%s", err.text);
         return err.status == BLASD_INVALID_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
     }

@@ -1,7 +1,9 @@
 #!/bin/bash
 # blasctl run.
-# shellcheck source=tests/harness.sh
-. "${srcdir:?}/tests/harness.sh"
+# shellcheck source=tests/lifecycle/common.sh
+. "${srcdir:?}/tests/lifecycle/common.sh"
+
+need_unconfined_shell
 
 echo "many at once start one daemon, which is no child of theirs and holds none of their pipes"
 ranks=()

@@ -1,7 +1,7 @@
 #!/bin/bash
 # blasctl start, status, devices and stop.
-# shellcheck source=tests/harness.sh
-. "${srcdir:?}/tests/harness.sh"
+# shellcheck source=tests/lifecycle/common.sh
+. "${srcdir:?}/tests/lifecycle/common.sh"
 
 for command in status devices stop 'cache list'; do
     # shellcheck disable=SC2086

@@ -1,0 +1,178 @@
+#include "client/ctl/job_daemon.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "client/ctl/command.h"
+#include "client/ctl/control.h"
+#include "client/ctl/inheritance.h"
+#include "client/ctl/launch.h"
+#include "protocol/address.h"
+#include "protocol/allocation.h"
+#include "protocol/util.h"
+
+enum { POLL_MILLISECONDS = 500 };
+
+/* A temporary daemon's files: its socket's path with these added. Its jobs share a lock on the
+ * last. */
+static const char *const endings[] = { ".log", ".lock", ".jobs" };
+
+static bool is_subset(const json_t *some, const json_t *all)
+{
+    size_t found = 0;
+
+    for (size_t i = 0; i < json_array_size(some); i++)
+        for (size_t j = 0; j < json_array_size(all); j++)
+            found += json_equal(json_array_get(some, i), json_array_get(all, j));
+    return found >= json_array_size(some);
+}
+
+/* One that blasctl did not start was set up on purpose, and reports nothing as inherited. */
+static bool usual_daemon_suits(const json_t *ours)
+{
+    struct error ignored;
+    json_t *status = control_request("status", NULL, &ignored);
+    const json_t *its = json_object_get(status, "inherited");
+    const bool suits =
+        status &&
+        (!its || (strcmp(text_in(its, "allocation"), text_in(ours, "allocation")) == 0 &&
+                  is_subset(json_object_get(its, "limits"), json_object_get(ours, "limits")) &&
+                  is_subset(json_object_get(its, "drivers"), json_object_get(ours, "drivers"))));
+
+    json_decref(status);
+    return suits;
+}
+
+/* Returns the locked file, or -1. The last job removes it, so one that we waited for may be gone.
+ */
+static int join_jobs(const char *socket, struct error *err)
+{
+    char path[PATH_MAX + 8];
+
+    snprintf(path, sizeof path, "%s%s", socket, endings[COUNT(endings) - 1]);
+    for (;;) {
+        const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+        struct stat st;
+
+        if (fd < 0 || flock(fd, LOCK_SH) != 0 || fstat(fd, &st) != 0) {
+            error_set_errno(err, "locking %s", path);
+            return -1;
+        }
+        if (st.st_nlink > 0)
+            return fd;
+        close(fd);
+    }
+}
+
+/* Outlives the job by a moment, with nothing of it but the lock, and stops the last job's daemon.
+ */
+_Noreturn static void watch_job(pid_t job, const char *socket, int jobs)
+{
+    const int lock = STDERR_FILENO + 1, moved = fcntl(jobs, F_DUPFD, lock);
+    const int null = open("/dev/null", O_RDWR);
+    struct pollfd process = { .events = POLLIN };
+    char path[PATH_MAX + 8];
+    struct error ignored;
+
+    setsid();
+    for (int fd = 0; fd < lock; fd++)
+        dup2(null, fd);
+    dup2(moved, lock);
+    closefrom(lock + 1);
+    process.fd = (int)syscall(SYS_pidfd_open, job, 0); /* before Linux 5.3, poll only sleeps */
+    while ((kill(job, 0) == 0 || errno == EPERM) && poll(&process, 1, POLL_MILLISECONDS) <= 0)
+        continue;
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
+        setenv("BLASD_SOCKET", socket, 1);
+        control_stop(&ignored);
+        for (size_t i = 0; i < COUNT(endings); i++) {
+            snprintf(path, sizeof path, "%s%s", socket, endings[i]);
+            unlink(path);
+        }
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+/* The same for jobs that have inherited the same, in whatever order their variables come. */
+static void name_temporary_socket(const char *usual, const json_t *ours, char socket[PATH_MAX])
+{
+    const json_t *drivers = json_object_get(ours, "drivers");
+    json_t *set = json_deep_copy(ours);
+    char suffix[SUFFIX_SIZE], *text;
+
+    json_object_del(set, "drivers");
+    for (size_t i = 0; i < json_array_size(drivers); i++)
+        json_object_set_new(set, json_string_value(json_array_get(drivers, i)), json_true());
+    text = json_dumps(set, JSON_SORT_KEYS);
+    socket_suffix(text ? text : "?", suffix);
+    snprintf(socket, PATH_MAX, "%.*s%s", PATH_MAX - SUFFIX_SIZE, usual, suffix);
+    free(text);
+    json_decref(set);
+}
+
+/* In a child of the job. Writes a temporary daemon's socket to `answer`, even if it then fails. */
+static blasd_status provide_daemon(pid_t job, int answer, struct error *err)
+{
+    const json_t *ours = reset_inheritance();
+    const bool may_outlive_job =
+        !in_scheduled_job() && json_array_size(json_object_get(ours, "limits")) == 0;
+    char usual[PATH_MAX], socket[PATH_MAX];
+    blasd_status status;
+    bool started;
+    int jobs;
+
+    if (usual_daemon_suits(ours))
+        return BLASD_OK;
+    socket_to_serve(usual);
+    if (socket_from_environment())
+        setenv("BLASD_SOCKET", usual, 1);
+    if (may_outlive_job && !daemon_answers(NULL)) {
+        if (launch_daemon(usual, NULL, ours, &started, err))
+            return err->status;
+        if (started || usual_daemon_suits(ours))
+            return BLASD_OK;
+    }
+    name_temporary_socket(usual, ours, socket);
+    if (write(answer, socket, strlen(socket)) < 0)
+        return error_from_errno(err, "passing on %s", socket);
+    if (socket_prepare_folder(socket, false, err) || (jobs = join_jobs(socket, err)) < 0)
+        return err->status;
+    status = launch_daemon(socket, NULL, ours, &started, err);
+    if (fork() == 0)
+        watch_job(job, socket, jobs);
+    return status;
+}
+
+void ensure_daemon(void)
+{
+    const char *mode = getenv("BLASD_MODE");
+    const pid_t job = getpid();
+    char socket[PATH_MAX] = "";
+    struct error err;
+    int ends[2];
+    pid_t child;
+
+    if (mode && strcasecmp(mode, "off") == 0)
+        return;
+    /* Through a child: the program keeps its limits, and does not become the daemon's parent. */
+    if (pipe2(ends, O_CLOEXEC) != 0 || (child = fork()) < 0) {
+        complain("finding a daemon: %s", strerror(errno));
+        return;
+    }
+    if (child == 0)
+        _exit(provide_daemon(job, ends[1], &err) ? complain("%s", err.text) : EXIT_SUCCESS);
+    close(ends[1]);
+    if (read(ends[0], socket, sizeof socket - 1) > 0)
+        setenv("BLASD_SOCKET", socket, 1);
+    waitpid(child, NULL, 0);
+    close(ends[0]);
+}
