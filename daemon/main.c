@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "daemon/server/screening.h"
 #include "daemon/server/server.h"
 #include "daemon/server/supervisor.h"
 #include "daemon/tune/trial.h"
@@ -10,6 +11,8 @@ int main(int argc, char **argv)
 
     if (argc == 2 && strcmp(argv[1], TRIAL_OPTION) == 0)
         return trial_main();
+    if (argc == 2 && strcmp(argv[1], SCREEN_OPTION) == 0)
+        return screen_main();
     options_parse(argc, argv, &options);
     return options.serve ? serve(&options) : supervise(&options, argc, argv);
 }

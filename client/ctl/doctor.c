@@ -8,10 +8,12 @@
 #include "client/ctl/command.h"
 #include "client/ctl/control.h"
 #include "client/ctl/doctor_program.h"
+#include "client/ctl/job_daemon.h"
 #include "client/ctl/launch.h"
 #include "client/ctl/layout.h"
 #include "client/ctl/preload.h"
 #include "client/dropin/variables.h"
+#include "protocol/allocation.h"
 #include "protocol/util.h"
 
 static void check_installation(json_t *findings)
@@ -39,26 +41,42 @@ static void check_variables(json_t *findings)
         findings_add(findings, WARNING, "settings", "BLASD_MODE is off, so expect no gain");
 }
 
+/* `field` is the device's, and false if it lacks the precision. */
+static void check_precision(json_t *findings, const json_t *devices, const char *field,
+                            const char *lack, const char *precision)
+{
+    const json_t *device;
+    size_t i, lacking = 0;
+
+    json_array_foreach(devices, i, device)
+        lacking += json_is_false(json_object_get(device, field));
+    const bool all = lacking == json_array_size(devices);
+
+    json_array_foreach(devices, i, device)
+        if (json_is_false(json_object_get(device, field)))
+            findings_add(findings, all ? level_of_bypass() : WARNING, "driver",
+                         "device %lld %s, and leaves %s precision to %s", int_in(device, "index"),
+                         lack, precision, all ? "the host" : "another device");
+}
+
 static void check_devices(json_t *findings, const json_t *status)
 {
-    const json_t *devices = json_object_get(status, "devices"), *device;
+    const json_t *devices = json_object_get(status, "devices"), *device, *note;
     size_t i;
 
-    json_array_foreach(devices, i, device) {
-        const bool has_double = json_is_true(json_object_get(device, "double"));
-
-        findings_add(findings,
-                     has_double ? FINE
-                     : i == 0   ? level_of_bypass()
-                                : WARNING,
-                     "driver", "device %lld: %s (%s, driver %s)%s", int_in(device, "index"),
-                     text_in(device, "name"), text_in(device, "type"), text_in(device, "driver"),
-                     has_double ? "" : " leaves double precision to the host");
-    }
+    json_array_foreach(json_object_get(status, "driver_notes"), i, note)
+        findings_add(findings, WARNING, "driver", "%s", json_string_value(note));
+    json_array_foreach(devices, i, device)
+        findings_add(findings, FINE, "driver", "device %lld: %s (%s, driver %s)",
+                     int_in(device, "index"), text_in(device, "name"), text_in(device, "type"),
+                     text_in(device, "driver"));
+    check_precision(findings, devices, "double", "has no doubles", "double");
+    check_precision(findings, devices, "denormals", "flushes denormals to zero", "single");
     if (strcmp(text_in(json_array_get(devices, 0), "type"), "cpu") == 0)
-        findings_add(
-            findings, WARNING, "driver",
-            "no GPU is served, so expect no gain; if there is one, install its OpenCL driver");
+        findings_add(findings, WARNING, "driver", "no GPU is served, so expect no gain%s",
+                     json_array_size(json_object_get(status, "driver_notes"))
+                         ? ""
+                         : "; if there is one, install its OpenCL driver");
 }
 
 /* With no daemon to ask, a private one shows whether the drivers work. */
@@ -81,7 +99,7 @@ static void check_gpu_access(json_t *findings)
 {
     glob_t nodes = { 0 };
 
-    glob("/dev/{nvidia[0-9]*,nvidiactl,kfd,dri/renderD*}", GLOB_BRACE, NULL, &nodes);
+    glob(GPU_NODES, GLOB_BRACE, NULL, &nodes);
     for (size_t i = 0; i < nodes.gl_pathc; i++)
         if (access(nodes.gl_pathv[i], R_OK | W_OK) != 0)
             findings_add(findings, WARNING, "access",

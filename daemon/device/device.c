@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "daemon/device/drivers.h"
+#include "daemon/device/notes.h"
 #include "protocol/util.h"
-
-enum { RANK_DISCRETE_GPU, RANK_INTEGRATED_GPU, RANK_ACCELERATOR, RANK_CPU };
 
 void error_set_cl(struct error *err, cl_int rc, const char *what)
 {
@@ -75,6 +75,9 @@ static void describe_kind(cl_device_id id, struct device_info *info)
              info->is_cpu                     ? "cpu"
              : info->rank == RANK_ACCELERATOR ? "accelerator"
                                               : "gpu");
+    info->compiles_at_launch = strncmp(info->name, "llvmpipe", strlen("llvmpipe")) == 0;
+    if (info->compiles_at_launch)
+        info->rank = RANK_EMULATED;
 
     if (info->is_cpu) {
         snprintf(info->architecture, sizeof info->architecture, "simd%u",
@@ -108,9 +111,11 @@ static struct device_info describe(cl_device_id id)
     struct device_info info = {
         .vendor_id = query32(id, CL_DEVICE_VENDOR_ID),
         .has_double = query64(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+        .flushes_denormals = !(query64(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM),
         .exact_division =
             query64(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
         .compute_units = query32(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .megahertz = query32(id, CL_DEVICE_MAX_CLOCK_FREQUENCY),
         .max_group_size = query64(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
         .local_bytes = query64(id, CL_DEVICE_LOCAL_MEM_SIZE),
         .memory_bytes = query64(id, CL_DEVICE_GLOBAL_MEM_SIZE),
@@ -133,10 +138,29 @@ static struct device_info describe(cl_device_id id)
     return info;
 }
 
-/* Keeps the list ordered by rank, and within a rank by the order of discovery. */
-static void insert(struct device devices[], int count, cl_device_id id)
+/* Why it cannot run our kernels, or NULL. */
+static const char *unfitness(const struct device *device)
 {
-    const struct device device = { .info = describe(id), .id = id };
+    char profile[INFO_TEXT_SIZE], extensions[16 * KIB] = "";
+
+    query_text(device->id, CL_DEVICE_PROFILE, profile);
+    clGetDeviceInfo(device->id, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+    if (strverscmp(device->info.version, "OpenCL 1.2") < 0)
+        return "blasd needs OpenCL 1.2";
+    if (!query32(device->id, CL_DEVICE_AVAILABLE))
+        return "the driver reports it as unavailable";
+    if (!query32(device->id, CL_DEVICE_COMPILER_AVAILABLE))
+        return "the driver has no compiler";
+    if (query32(device->id, CL_DEVICE_ENDIAN_LITTLE) != (BYTE_ORDER == LITTLE_ENDIAN))
+        return "its byte order is not the host's";
+    if (strcmp(profile, "EMBEDDED_PROFILE") == 0 && !strstr(extensions, "cles_khr_int64"))
+        return "it lacks 64-bit integers";
+    return NULL;
+}
+
+/* Keeps the list ordered by rank, and within a rank by the order of discovery. */
+static void insert(struct device devices[], int count, struct device device)
+{
     int at = count;
 
     for (; at > 0 && devices[at - 1].info.rank > device.info.rank; at--)
@@ -147,15 +171,49 @@ static void insert(struct device devices[], int count, cl_device_id id)
 /* NVIDIA's loader cuts this list off at its first colon, in place, and trials inherit it. */
 static cl_uint find_platforms(cl_platform_id platforms[MAX_DEVICES])
 {
-    static const char variable[] = "OCL_ICD_FILENAMES";
-    const char *drivers = getenv(variable);
+    const char *drivers = getenv(DRIVER_LIST_VARIABLE);
     char *whole = drivers ? strdup(drivers) : NULL;
     cl_uint count = 0;
 
+    drivers_respect_affinity();
     clGetPlatformIDs(MAX_DEVICES, platforms, &count);
     if (whole)
-        setenv(variable, whole, 1);
+        setenv(DRIVER_LIST_VARIABLE, whole, 1);
     free(whole);
+    return count;
+}
+
+/* Mesa's rusticl shows devices, and their double precision, only when it is asked to. */
+static int add_platform(cl_platform_id platform, struct device devices[MAX_DEVICES], int count)
+{
+    char name[INFO_TEXT_SIZE] = "";
+    cl_device_id ids[MAX_DEVICES];
+    cl_uint n = 0;
+
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
+    const bool rusticl = strcmp(name, "rusticl") == 0;
+
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &n) != CL_SUCCESS)
+        n = 0;
+    if (n == 0)
+        driver_note("the platform %s shows no device; if its GPU is here, %s", name,
+                    rusticl ? "start the daemon with RUSTICL_ENABLE=radeonsi for AMD's or "
+                              "RUSTICL_ENABLE=iris for Intel's, and RUSTICL_FEATURES=fp64"
+                            : "check that the daemon may open its files in /dev");
+    for (cl_uint d = 0; d < n && d < MAX_DEVICES && count < MAX_DEVICES; d++) {
+        const struct device device = { .info = describe(ids[d]), .id = ids[d] };
+        const char *reason = unfitness(&device);
+
+        if (reason) {
+            driver_note("%s (%s, %s) is left out: %s; install a newer or another driver for it",
+                        device.info.name, name, device.info.version, reason);
+            continue;
+        }
+        if (rusticl && !device.info.has_double)
+            driver_note("%s shows no double precision; start the daemon with RUSTICL_FEATURES=fp64",
+                        device.info.name);
+        insert(devices, count++, device);
+    }
     return count;
 }
 
@@ -165,20 +223,14 @@ blasd_status devices_find(struct device devices[MAX_DEVICES], int *count, struct
     const cl_uint platform_count = find_platforms(platforms);
     int found = 0;
 
-    for (cl_uint p = 0; p < platform_count && p < MAX_DEVICES; p++) {
-        cl_device_id ids[MAX_DEVICES];
-        cl_uint n = 0;
-
-        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &n) != CL_SUCCESS)
-            continue;
-        for (cl_uint d = 0; d < n && d < MAX_DEVICES && found < MAX_DEVICES; d++)
-            insert(devices, found++, ids[d]);
-    }
+    for (cl_uint p = 0; p < platform_count && p < MAX_DEVICES; p++)
+        found = add_platform(platforms[p], devices, found);
     if (found == 0)
         return FAIL(err, BLASD_DEVICE_ERROR,
-                    "no OpenCL device found; install your GPU's OpenCL driver (Debian and Ubuntu: "
-                    "nvidia-opencl-icd, mesa-opencl-icd or intel-opencl-icd), or pocl-opencl-icd "
-                    "to compute on the CPU");
+                    "no OpenCL device found; %s, or install pocl-opencl-icd to compute on the CPU",
+                    platform_count ? "see what is said of each driver above"
+                                   : "install your GPU's OpenCL driver (Debian and Ubuntu: "
+                                     "nvidia-opencl-icd, or mesa-opencl-icd for AMD and Intel)");
     for (int i = 0; i < found; i++)
         devices[i].info.index = i;
     *count = found;

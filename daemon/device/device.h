@@ -19,7 +19,10 @@ struct device {
     cl_command_queue queues[QUEUE_COUNT];
 };
 
-/* Lists the devices, the best kinds first. With none, the error says what to install. */
+/*
+ * Lists the devices, the best kinds first. Those that cannot run our kernels go into the driver
+ * notes instead. With none left, the error says what to install.
+ */
 blasd_status devices_find(struct device devices[MAX_DEVICES], int *count, struct error *err);
 
 blasd_status device_open(struct device *device, struct error *err);

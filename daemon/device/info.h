@@ -7,6 +7,16 @@
 
 enum { INFO_TEXT_SIZE = 256 };
 
+/* The kinds of device, the best first. The last is a graphics driver that runs on the CPU. */
+enum {
+    RANK_DISCRETE_GPU,
+    RANK_INTEGRATED_GPU,
+    RANK_ACCELERATOR,
+    RANK_CPU,
+    RANK_EMULATED,
+    RANK_COUNT
+};
+
 struct device_info {
     int index; /* among the devices of all platforms, GPUs first */
     char name[INFO_TEXT_SIZE];
@@ -17,11 +27,13 @@ struct device_info {
     char architecture[32]; /* "SM9.0" on NVIDIA; "simd128", "simd256" or "simd512" on CPUs; or "" */
     uint32_t vendor_id;
     int nvidia_sm; /* 90 for compute capability 9.0; 0 on other devices */
-    int rank;      /* the lower, the better the kind of device */
+    int rank;
     bool is_cpu, has_double;
-    bool exact_division; /* in single precision, on request */
-    bool zero_copy;      /* kernels work on the clients' shared memory in place */
-    int64_t compute_units;
+    bool flushes_denormals;  /* in single precision; double precision always has them */
+    bool compiles_at_launch; /* a kernel's first launch takes as long as a build */
+    bool exact_division;     /* in single precision, on request */
+    bool zero_copy;          /* kernels work on the clients' shared memory in place */
+    int64_t compute_units, megahertz;
     int64_t warp_size, lanes, group_registers; /* 0 if unknown; lanes are those of a unit */
     int64_t max_group_size, max_group_dim[2];
     int64_t local_bytes; /* what a kernel may declare, which on NVIDIA is more than is reported */

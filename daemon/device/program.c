@@ -30,6 +30,26 @@ static blasd_status error_from_build_log(const struct device *device, cl_program
     return BLASD_DEVICE_ERROR;
 }
 
+/*
+ * A kernel that needs many registers may allow fewer items than its device does. NVIDIA's compiler
+ * fits the registers to the required group, and its driver then reports 256 all the same.
+ */
+static blasd_status check_group(const struct device *device, cl_kernel kernel, const char *name,
+                                struct error *err)
+{
+    size_t allowed = 0, required[3] = { 0 };
+
+    clGetKernelWorkGroupInfo(kernel, device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof allowed,
+                             &allowed, NULL);
+    clGetKernelWorkGroupInfo(kernel, device->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required,
+                             required, NULL);
+    if (device->info.nvidia_sm || allowed == 0 || required[0] * required[1] <= allowed)
+        return BLASD_OK;
+    return FAIL(err, BLASD_LIMIT,
+                "the kernel %s needs work-groups of %zu items, and %s allows it %zu", name,
+                required[0] * required[1], device->info.name, allowed);
+}
+
 /* Takes over `handle`. */
 static blasd_status build(const struct device *device, const struct recipe *recipe,
                           cl_program handle, struct program *out, struct error *err)
@@ -54,6 +74,8 @@ static blasd_status build(const struct device *device, const struct recipe *reci
                              program.names[i], NULL);
     if (rc != CL_SUCCESS)
         status = error_from_cl(err, rc, "creating kernels");
+    for (cl_uint i = 0; i < program.kernel_count && !status; i++)
+        status = check_group(device, program.kernels[i], program.names[i], err);
 done:
     if (status)
         program_release(&program);

@@ -20,7 +20,10 @@ struct binary {
     size_t size;
 };
 
-/* On success the caller releases *out. A failure's text has the start of the build log. */
+/*
+ * On success the caller releases *out. A failure's text has the start of the build log. BLASD_LIMIT
+ * means that the work-group is too large for a kernel.
+ */
 blasd_status program_compile(const struct device *device, const struct recipe *recipe,
                              struct program *out, struct error *err);
 

@@ -12,9 +12,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "daemon/device/drivers.h"
+#include "daemon/device/notes.h"
 #include "daemon/files.h"
 #include "daemon/log.h"
+#include "daemon/server/admission.h"
 #include "daemon/server/endpoint.h"
+#include "daemon/server/screening.h"
 #include "daemon/spawn.h"
 #include "protocol/util.h"
 
@@ -55,20 +59,6 @@ static blasd_status make_driver_folder(const struct options *options, char folde
     return make_folders(folder, err);
 }
 
-static void configure_drivers(const struct options *options, const char *folder)
-{
-    char path[PATH_MAX];
-
-    setenv("POCL_CACHE_DIR", folder, 1);
-    /* Ours is the cache: PoCL's is unbounded, and trusts damaged files. */
-    setenv("POCL_KERNEL_CACHE", "0", 1);
-    /* Otherwise a kernel is compiled again at its first launch, stalling every other one. */
-    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
-    setenv("POCL_AFFINITY", "1", 0);
-    snprintf(path, sizeof path, "%s/driver/nvidia", options->state_dir);
-    setenv("CUDA_CACHE_PATH", path, 0);
-}
-
 /* Passes signals on until the child ends. Returns its wait status. */
 static int attend(pid_t child, const sigset_t *signals, bool *stopping)
 {
@@ -99,28 +89,76 @@ static bool pause_for(double seconds)
     return sigtimedwait(&stops, NULL, &time) < 0;
 }
 
-static int keep_serving(char **argv, int listener, const sigset_t *signals)
+static bool declined_to_start(int status)
+{
+    return WIFEXITED(status) && WEXITSTATUS(status) == EXIT_CANNOT_START;
+}
+
+struct service {
+    char **argv;
+    int listener;
+    const sigset_t *signals;
+    const char *driver_folder;
+    const struct options *options;
+    bool stopping;
+};
+
+/*
+ * Runs a serving process to its end, and returns its wait status. If drivers crash or hang as they
+ * load, it runs one without them.
+ */
+static int serve_once(struct service *s)
+{
+    static const int cannot_start = W_EXITCODE(EXIT_CANNOT_START, 0);
+
+    for (double patience = (double)s->options->driver_seconds;;) {
+        enum spawned_event event;
+        enum screening result;
+        struct error err;
+        int status = 0;
+        pid_t child;
+
+        if (spawn_self(s->argv, s->listener, &child, &err)) {
+            log_line("%s", err.text);
+            return cannot_start;
+        }
+        event = spawned_await(child, patience);
+        if (event == SPAWNED_LATE) {
+            spawned_kill(child);
+        } else {
+            status = attend(child, s->signals, &s->stopping);
+            if (event != SPAWNED_ENDED || declined_to_start(status))
+                return status;
+        }
+        log_line("the serving process %s while the drivers loaded; testing each",
+                 event == SPAWNED_LATE ? "hung" : "ended");
+        result = screen_drivers(s->driver_folder, (double)s->options->driver_seconds);
+        if (result == SOME_DRIVERS_FAIL)
+            continue;
+        if (event == SPAWNED_ENDED)
+            return result == ALL_DRIVERS_FAIL ? cannot_start : status;
+        log_line("waiting for the drivers for as long as they take");
+        patience = INFINITY;
+    }
+}
+
+static int keep_serving(struct service *s)
 {
     double pause = FIRST_PAUSE;
-    bool stopping = false;
-    struct error err;
     char ending[128];
 
     for (bool first = true;; first = false) {
         const double started = now();
-        pid_t child;
-        int status;
+        const int status = serve_once(s);
 
-        if (spawn_self(argv, listener, &child, &err)) {
-            log_line("%s", err.text);
-            return EXIT_FAILURE;
-        }
-        status = attend(child, signals, &stopping);
-        if (status == 0 || (stopping && WIFSIGNALED(status)))
+        if (status == 0 || (s->stopping && WIFSIGNALED(status)))
             return EXIT_SUCCESS;
         /* Later on, a device that is missing may be one that is being reset. */
-        if (stopping || (first && WIFEXITED(status) && WEXITSTATUS(status) == EXIT_CANNOT_START))
+        if (s->stopping || (first && declined_to_start(status)))
             return EXIT_FAILURE;
+        /* Unless it was killed from outside, a device may be to blame. */
+        if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL)
+            forget_passed_tests(s->options);
         if (now() - started > HEALTHY_SECONDS)
             pause = FIRST_PAUSE;
         describe_exit(status, ending, sizeof ending);
@@ -133,7 +171,7 @@ static int keep_serving(char **argv, int listener, const sigset_t *signals)
 
 int supervise(const struct options *options, int argc, char **argv)
 {
-    static const int awaited[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM };
+    static const int awaited[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM, READY_SIGNAL };
     char **serve_argv = calloc((size_t)argc + 2, sizeof *serve_argv);
     int status = EXIT_FAILURE;
     struct endpoint endpoint;
@@ -167,8 +205,10 @@ int supervise(const struct options *options, int argc, char **argv)
         const int held = open(folder, O_RDONLY | O_CLOEXEC);
 
         flock(held, LOCK_SH); /* keeps systemd-tmpfiles from ageing it out */
-        configure_drivers(options, folder);
-        status = keep_serving(serve_argv, endpoint.listener, &signals);
+        drivers_configure(folder, options->state_dir);
+        driver_notes_export();
+        status = keep_serving(
+            &(struct service){ serve_argv, endpoint.listener, &signals, folder, options });
         remove_tree(folder);
         close(held);
     }

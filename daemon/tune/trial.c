@@ -17,7 +17,7 @@
 #include "daemon/spawn.h"
 #include "protocol/util.h"
 
-enum { BUILD_SECONDS = 300, POLL_MILLISECONDS = 100, NICENESS = 10 };
+enum { POLL_MILLISECONDS = 100, NICENESS = 10 };
 
 /* Both ends are the same executable, so these travel as they are. */
 struct request {

@@ -13,7 +13,7 @@
 /* Runs the daemon's executable as a trial process, when given as its only argument. */
 #define TRIAL_OPTION "--trial"
 
-enum { DEFAULT_TRIAL_SECONDS = 60 };
+enum { DEFAULT_TRIAL_SECONDS = 60, BUILD_SECONDS = 300 };
 
 /* The process starts when it is needed, and again after a failure. It ends with that thread. */
 struct trial {

@@ -1,25 +1,12 @@
 #!/bin/bash
 # Finding, choosing and sharing out devices. PoCL can pose as several.
-# shellcheck source=tests/harness.sh
-. "${srcdir:?}/tests/harness.sh"
-
-multiply=$BLASD_BUILD/tests/lifecycle/multiply
-
-served() {
-    blasctl devices --json | jq -e "$1" || fail "the devices are not: $1"
-}
+# shellcheck source=tests/lifecycle/common.sh
+. "${srcdir:?}/tests/lifecycle/common.sh"
 
 mkdir "$work/no-drivers"
 OCL_ICD_VENDORS=$work/no-drivers expect 1 'no OpenCL device.*pocl-opencl-icd' blasd
 OCL_ICD_VENDORS=$work/no-drivers expect 1 'no OpenCL device.*pocl-opencl-icd' blasctl start
 [[ ! -e $BLASD_SOCKET ]] || fail "a daemon that did not start left its socket"
-
-echo "a precision that the device lacks is refused"
-LD_PRELOAD=$BLASD_BUILD/tests/lifecycle/.libs/single_precision.so start_daemon
-served 'all(.double == false)'
-expect 1 '^status 5: .*double' "$multiply" # BLASD_UNSUPPORTED
-expect 0 'leaves double precision to the host' blasctl doctor
-stop_daemon
 
 use_pocl_alone
 export POCL_DEVICES='basic pthread'

@@ -1,0 +1,45 @@
+/* The OpenCL drivers that the ICD loader is configured to load, and the variables that they read.
+ */
+#ifndef DAEMON_DEVICE_DRIVERS_H
+#define DAEMON_DEVICE_DRIVERS_H
+
+#include <limits.h>
+
+#include "protocol/error.h"
+
+enum { MAX_DRIVERS = 32 };
+
+/* The loader's list of libraries, separated by colons. It adds to those in its folder. */
+#define DRIVER_LIST_VARIABLE "OCL_ICD_FILENAMES"
+
+struct driver {
+    char library[PATH_MAX];
+    char origin[PATH_MAX]; /* the .icd file or the variable that names it */
+};
+
+struct drivers {
+    int count;
+    struct driver list[MAX_DRIVERS];
+    char vendors[PATH_MAX], libraries[MAX_DRIVERS * PATH_MAX]; /* the variables, or "" */
+};
+
+/* Loads none of them. */
+void drivers_list(struct drivers *out);
+
+/* Makes the processes that we start load only these, through .icd files below `folder`. */
+blasd_status drivers_select(const struct driver *const chosen[], int count, const char *folder,
+                            struct error *err);
+
+/* Undoes that, for the loader's variables as they were when the drivers were listed. */
+void drivers_restore(const struct drivers *drivers);
+
+/* After the loader has run, notes each driver that it passed over in silence. */
+void drivers_note_unloaded(void);
+
+/* For the processes that we start. `folder` is this daemon's alone. */
+void drivers_configure(const char *folder, const char *state_dir);
+
+/* Before the drivers load: stops PoCL from pinning threads to CPUs that may not be ours. */
+void drivers_respect_affinity(void);
+
+#endif
