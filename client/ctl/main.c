@@ -5,6 +5,8 @@
 #include "client/ctl/command.h"
 #include "protocol/util.h"
 
+static const struct command help_command;
+
 /* In the order of --help, one to a line. */
 // clang-format off
 static const struct command *const commands[] = {
@@ -21,6 +23,7 @@ static const struct command *const commands[] = {
     &cache_command,
     &matrices_command,
     &bench_command,
+    &help_command,
 };
 // clang-format on
 
@@ -36,6 +39,34 @@ static int print_help(void)
          "  --version");
     return EXIT_SUCCESS;
 }
+
+static const struct command *command_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return commands[i];
+    usage_error("there is no command \"%s\"", name);
+}
+
+static int help(int argc, char **argv)
+{
+    const char *name;
+
+    next_option(argc, argv, (const struct option[]){ { 0 } });
+    if (optind == argc)
+        return print_help();
+    name = argv[optind++];
+    expect_no_arguments(argc, argv);
+    return fputs(command_named(name)->help, stdout) < 0;
+}
+
+static const struct command help_command = {
+    .name = "help",
+    .summary = "show a command's usage and options",
+    .help = "usage: blasctl help [COMMAND]\n"
+            "Shows the command's usage and options, or else lists the commands.\n",
+    .run = help,
+};
 
 static int dispatch(int argc, char **argv)
 {
@@ -58,10 +89,7 @@ static int dispatch(int argc, char **argv)
     }
     if (optind == argc)
         usage_error("a command is needed");
-    for (size_t i = 0; i < COUNT(commands); i++)
-        if (strcmp(argv[optind], commands[i]->name) == 0)
-            return command_run(commands[i], argc - optind, argv + optind);
-    usage_error("there is no command \"%s\"", argv[optind]);
+    return command_run(command_named(argv[optind]), argc - optind, argv + optind);
 }
 
 int main(int argc, char **argv)

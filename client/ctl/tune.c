@@ -258,6 +258,23 @@ static int install(const struct findings *findings, bool quiet)
     return status;
 }
 
+/* The first that a target tries is the values in force. */
+static void advise_on_budget(const struct findings *findings)
+{
+    const json_t *outcome;
+    size_t i, untried = 0;
+
+    json_array_foreach(findings->outcomes, i, outcome)
+        untried += strcmp(text_in(outcome, "verdict"), "unreached") == 0 ||
+                   (int_in(outcome, "tried") <= 1 &&
+                    int_in(outcome, "valid") - int_in(outcome, "dropped") > 1);
+    if (untried > 0 && !interrupted)
+        complain("the time ran out with no candidate tried for %zu of %zu targets; raise --budget "
+                 "above %g",
+                 untried, json_array_size(findings->outcomes),
+                 number_in(findings->device, "budget"));
+}
+
 static int carry_out(const struct order *order, struct findings *findings)
 {
     struct error err;
@@ -267,6 +284,8 @@ static int carry_out(const struct order *order, struct findings *findings)
         return complain("writing %s: %s", order->output, strerror(errno));
     if (run_tune(order, findings, &err))
         status = complain("%s", err.text);
+    else
+        advise_on_budget(findings);
     /* What was found before a failure still counts. */
     if (status && json_array_size(findings->outcomes) == 0)
         return status;

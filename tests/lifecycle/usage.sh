@@ -15,7 +15,11 @@ commands=$(blasctl --help | sed -nE 's/^  ([a-z]+) .*/\1/p')
 for command in $commands; do
     expect 0 "^usage: blasctl $command" blasctl "$command" --help
     expect 2 'frobnicate' blasctl "$command" --frobnicate
+    [[ $(blasctl help "$command") == "$(blasctl "$command" --help)" ]] || fail "help $command"
 done
+[[ $(blasctl help) == "$(blasctl --help)" ]] || fail "help lists no commands"
+expect 2 'no command "frobnicate"' blasctl help frobnicate
+expect 2 'unexpected argument "stop"' blasctl help run stop
 
 expect 2 'a command is needed' blasctl
 expect 2 'needs a value' blasctl --socket

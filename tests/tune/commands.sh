@@ -35,6 +35,8 @@ expect 1 'bad.config: line 4' blasctl tune saxpy --model "$h100" bad.config --bu
 expect 1 'missing.config: No such file' blasctl devices --model missing.config
 expect 0 'the model dropped [1-9]' blasctl tune saxpy -n 99 --model "$h100" --budget 1 --output o.json
 expect 0 'the model dropped 0 ' blasctl tune saxpy -n 99 --no-model --budget 1 --output o.json
+expect 0 'no candidate tried for [1-3] of 3 targets; raise --budget' \
+    blasctl tune saxpy --budget 1 --output o.json
 
 echo '== the comparison of strategies, over a table in which the model is wrong'
 jq -n '{results: [([8, 0.9, 2], [16, 0.1, 1]) | {kernel: "transpose", stage: "search",
