@@ -82,3 +82,17 @@ two_ranks() {
         --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo \
         -np 2 -x BLASD_SOCKET -x BLASD_MODE blasctl run -- "$@"
 }
+
+# check_driver FILTER: the conformance suites on $environment's driver, which jq's filter recognises.
+check_driver() {
+    local suite
+
+    export OCL_ICD_VENDORS=$environment/etc/OpenCL/vendors/ PATH=$PATH:$environment/bin
+    unset OCL_ICD_FILENAMES BLASD_MODE
+    start_daemon
+    blasctl devices --json | jq -e "all($1)" || fail "another driver serves"
+    stop_daemon
+    for suite in netlib entries tiles rows large; do
+        bash "$srcdir/tests/conformance/$suite.sh" || fail "$suite.sh exited with status $?"
+    done
+}
