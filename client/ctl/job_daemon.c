@@ -26,6 +26,8 @@ enum { POLL_MILLISECONDS = 500 };
  * last. */
 static const char *const endings[] = { ".log", ".lock", ".jobs" };
 
+enum fit { ABSENT, UNSUITABLE, SUITABLE };
+
 static bool is_subset(const json_t *some, const json_t *all)
 {
     size_t found = 0;
@@ -37,7 +39,7 @@ static bool is_subset(const json_t *some, const json_t *all)
 }
 
 /* One that blasctl did not start was set up on purpose, and reports nothing as inherited. */
-static bool usual_daemon_suits(const json_t *ours)
+static enum fit find_usual_daemon(const json_t *ours)
 {
     struct error ignored;
     json_t *status = control_request("status", NULL, &ignored);
@@ -47,9 +49,10 @@ static bool usual_daemon_suits(const json_t *ours)
         (!its || (strcmp(text_in(its, "allocation"), text_in(ours, "allocation")) == 0 &&
                   is_subset(json_object_get(its, "limits"), json_object_get(ours, "limits")) &&
                   is_subset(json_object_get(its, "drivers"), json_object_get(ours, "drivers"))));
+    const enum fit fit = suits ? SUITABLE : status ? UNSUITABLE : ABSENT;
 
     json_decref(status);
-    return suits;
+    return fit;
 }
 
 /* Returns the locked file, or -1. The last job removes it, so one that we waited for may be gone.
@@ -125,20 +128,21 @@ static blasd_status provide_daemon(pid_t job, int answer, struct error *err)
     const json_t *ours = reset_inheritance();
     const bool may_outlive_job =
         !in_scheduled_job() && json_array_size(json_object_get(ours, "limits")) == 0;
+    const enum fit fit = find_usual_daemon(ours);
     char usual[PATH_MAX], socket[PATH_MAX];
     blasd_status status;
     bool started;
     int jobs;
 
-    if (usual_daemon_suits(ours))
+    if (fit == SUITABLE)
         return BLASD_OK;
     socket_to_serve(usual);
     if (socket_from_environment())
         setenv("BLASD_SOCKET", usual, 1);
-    if (may_outlive_job && !daemon_answers(NULL)) {
+    if (may_outlive_job && fit == ABSENT) {
         if (launch_daemon(usual, NULL, ours, &started, err))
             return err->status;
-        if (started || usual_daemon_suits(ours))
+        if (started || find_usual_daemon(ours) == SUITABLE)
             return BLASD_OK;
     }
     name_temporary_socket(usual, ours, socket);

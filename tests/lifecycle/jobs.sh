@@ -101,6 +101,8 @@ BLASD_SOCKET=$XDG_RUNTIME_DIR/blasd/socket usual=$XDG_RUNTIME_DIR/blasd/socket
 blasctl start
 hidden=(env -u BLASD_SOCKET CUDA_VISIBLE_DEVICES=)
 expect 1 "socket for this job's GPUs" "${hidden[@]}" "$multiply"
+expect 1 "socket for this job's GPUs" env -u BLASD_SOCKET \
+    LD_PRELOAD="$BLASD_BUILD/tests/lifecycle/.libs/denied_gpu.so" "$multiply"
 "${hidden[@]}" blasctl start
 "${hidden[@]}" "$multiply" || true
 calls=$("${hidden[@]}" blasctl status --json | jq .calls)
