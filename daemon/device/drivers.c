@@ -86,7 +86,7 @@ void drivers_list(struct drivers *out)
     snprintf(out->vendors, sizeof out->vendors, "%s", variable_or(VENDORS_VARIABLE, ""));
     snprintf(out->libraries, sizeof out->libraries, "%s", variable_or(DRIVER_LIST_VARIABLE, ""));
     for (const char *at = out->libraries; *at; at += *at == ':') {
-        add(out, at, strcspn(at, ":"), DRIVER_LIST_VARIABLE);
+        add(out, at, strcspn(at, ":"), "its entry in " DRIVER_LIST_VARIABLE);
         at += strcspn(at, ":");
     }
     if (add_folder(out, vendors) || vendors == usual)

@@ -14,7 +14,7 @@ enum { MAX_DRIVERS = 32 };
 
 struct driver {
     char library[PATH_MAX];
-    char origin[PATH_MAX]; /* the .icd file or the variable that names it */
+    char origin[PATH_MAX]; /* what names it, such as an .icd file */
 };
 
 struct drivers {
