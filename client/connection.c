@@ -53,6 +53,8 @@ static void read_greeting(struct blasd *b, const msgpack_object *hello)
     as_int(get_field(device, "index"), &index);
     as_text(get_field(device, "name"), b->name, sizeof b->name);
     as_bool(get_field(device, "double"), &b->has_double);
+    b->has_denormals = true;
+    as_bool(get_field(device, "denormals"), &b->has_denormals);
     as_bool(get_field(device, "zero_copy"), &b->zero_copy);
     as_int(get_field(device, "max_alloc"), &b->max_alloc);
     as_int(get_field(hello, "max_frame"), &b->max_frame);

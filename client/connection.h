@@ -25,7 +25,7 @@ struct blasd {
     /* From the daemon's greeting. Constant. */
     int index;
     char name[256];
-    bool has_double, zero_copy;
+    bool has_double, has_denormals, zero_copy;
     int64_t max_alloc, max_frame;
 
     pthread_mutex_t lock; /* for the rest */

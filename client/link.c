@@ -106,9 +106,16 @@ static blasd_status find(struct link *link, const char *path, struct error *err)
     if (!path)
         path = socket_from_environment();
     if (!path) {
-        socket_of_user(link->socket);
+        const bool allocated = socket_of_user(link->socket);
+
         if (dial(link, &own) == BLASD_OK)
             return BLASD_OK;
+        /* The machine's daemon would give this job any GPU. */
+        if (allocated)
+            return FAIL(err, own.status,
+                        "no daemon answers at %s, the socket for this job's GPUs; start one with "
+                        "`blasctl start`, or name another in BLASD_SOCKET",
+                        own.text);
     }
     snprintf(link->socket, sizeof link->socket, "%s", path ? path : MACHINE_SOCKET);
     if (dial(link, err) == BLASD_OK)
@@ -158,6 +165,8 @@ static blasd_status greet(struct link *link, int device, const msgpack_object **
     put_int(&link->out, "version", PROTOCOL_VERSION);
     if (device == DEVICE_NONE)
         put_bool(&link->out, "control", true);
+    else if (device == DEVICE_FOR_SINGLE || device == DEVICE_FOR_DOUBLE)
+        put_text(&link->out, "precision", device == DEVICE_FOR_DOUBLE ? "d" : "s");
     else if (device != DEVICE_ANY)
         put_int(&link->out, "device", device);
     return link_ask(link, hello, err);

@@ -24,6 +24,7 @@ struct link {
 
 /* In place of a device's index. */
 enum { DEVICE_ANY = -1, DEVICE_NONE = -2 /* for control requests only */ };
+enum { DEVICE_FOR_SINGLE = -3, DEVICE_FOR_DOUBLE = -4 };
 
 /*
  * Connects and says hello. A NULL path means BLASD_SOCKET, else the user's socket, else the

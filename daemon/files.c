@@ -86,12 +86,3 @@ blasd_status replace_file(const char *path, const void *bytes, size_t size, stru
         close(fd);
     return status;
 }
-
-uint64_t hash_bytes(const void *bytes, size_t size)
-{
-    uint64_t hash = 0xcbf29ce484222325;
-
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
-    return hash;
-}

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "protocol/error.h"
+#include "protocol/util.h"
 
 /* Like mkdir -p, with mode 700. */
 blasd_status make_folders(const char *path, struct error *err);
@@ -19,8 +20,5 @@ blasd_status read_whole_file(const char *path, int64_t limit, unsigned char **by
 
 /* Readers see the old contents or the new, even after a crash. */
 blasd_status replace_file(const char *path, const void *bytes, size_t size, struct error *err);
-
-/* FNV-1a: for names and for noticing damage, not against forgery. */
-uint64_t hash_bytes(const void *bytes, size_t size);
 
 #endif

@@ -30,6 +30,7 @@ static const char usage[] =
     "  --group NAME|GID       let this group's members connect too\n"
     "  --device-timeout S     restart if a device is this late with its work (default 120 "
     "seconds)\n"
+    "  --driver-timeout S     leave out a driver that takes longer to load (default 30 seconds)\n"
     "  --trial-timeout S      how long a test of new parameters may run (default 60 seconds)\n"
     "  --staged               copy operands to CPU devices too, as to a GPU\n"
     "  --help, --version\n"
@@ -139,6 +140,9 @@ static void apply(int option, struct options *o)
     case 'T':
         o->device_seconds = number("--device-timeout", optarg, 1, 1 << 20);
         break;
+    case 'D':
+        o->driver_seconds = number("--driver-timeout", optarg, 1, 1 << 20);
+        break;
     case 't':
         o->trial_seconds = number("--trial-timeout", optarg, 1, 1 << 20);
         break;
@@ -189,6 +193,7 @@ void options_parse(int argc, char **argv, struct options *options)
         { "max-device-memory", required_argument, NULL, 'M' },
         { "group", required_argument, NULL, 'G' },
         { "device-timeout", required_argument, NULL, 'T' },
+        { "driver-timeout", required_argument, NULL, 'D' },
         { "trial-timeout", required_argument, NULL, 't' },
         { "staged", no_argument, NULL, 'g' },
         { "serve", no_argument, NULL, 'S' },
@@ -205,6 +210,7 @@ void options_parse(int argc, char **argv, struct options *options)
                                  .max_frame_bytes = MAX_FRAME_BYTES,
                                  .max_queued = 1024,
                                  .device_seconds = 120,
+                                 .driver_seconds = 30,
                                  .trial_seconds = DEFAULT_TRIAL_SECONDS };
     default_state_dir(options);
     if (socket_from_environment())

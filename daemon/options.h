@@ -26,7 +26,7 @@ struct options {
     gid_t group; /* that may connect too */
     int64_t max_connections, max_user_connections, max_frame_bytes, max_queued;
     int64_t max_shared_bytes, max_device_bytes; /* for a user; 0 for the default */
-    int64_t device_seconds;
+    int64_t device_seconds, driver_seconds;
     int64_t trial_seconds;
     bool activated; /* systemd made the socket, and holds it too */
     bool staged;

@@ -33,10 +33,11 @@
 typedef REAL real;
 
 /*
- * a b + c, in reals or vectors of them. A CPU's compiler treats all such expressions alike, but a
- * GPU's may fuse one copy and not another. A source that cannot allow that sets UNIFORM_ROUNDING.
+ * a b + c, in reals or vectors of them. PoCL treats all such expressions alike, but a GPU's
+ * compiler may fuse one copy and not another, and so does Intel's for CPUs, which alone has this
+ * extension. A source that cannot allow that sets UNIFORM_ROUNDING.
  */
-#if defined(UNIFORM_ROUNDING) && !IS_CPU
+#if defined(UNIFORM_ROUNDING) && (!IS_CPU || defined(cl_intel_vec_len_hint))
 #define MULTIPLY_ADD(a, b, c) fma(a, b, c)
 #else
 #define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))

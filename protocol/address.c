@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "protocol/allocation.h"
+
 const char *socket_from_environment(void)
 {
     const char *path = secure_getenv("BLASD_SOCKET");
@@ -15,14 +17,18 @@ const char *socket_from_environment(void)
     return path && *path ? path : NULL;
 }
 
-void socket_of_user(char path[PATH_MAX])
+bool socket_of_user(char path[PATH_MAX])
 {
     const char *runtime = secure_getenv("XDG_RUNTIME_DIR");
+    char allocation[ALLOCATION_SIZE], suffix[SUFFIX_SIZE];
 
+    describe_allocation(allocation);
+    socket_suffix(allocation, suffix);
     if (runtime && *runtime == '/')
-        snprintf(path, PATH_MAX, "%s/blasd/socket", runtime);
+        snprintf(path, PATH_MAX, "%s/blasd/socket%s", runtime, suffix);
     else
-        snprintf(path, PATH_MAX, "/tmp/blasd-%u/socket", geteuid());
+        snprintf(path, PATH_MAX, "/tmp/blasd-%u/socket%s", geteuid(), suffix);
+    return *allocation;
 }
 
 blasd_status socket_prepare_folder(const char *path, bool for_others, struct error *err)
@@ -38,10 +44,11 @@ blasd_status socket_prepare_folder(const char *path, bool for_others, struct err
         return FAIL(err, BLASD_INVALID_ARGUMENT,
                     "%s is for you alone; give a shared daemon another socket, such as %s", path,
                     MACHINE_SOCKET);
-    if ((mkdir(folder, strcmp(path, own) == 0 ? 0700 : 0755) != 0 && errno != EEXIST) ||
-        lstat(folder, &st) != 0)
+    const bool private = strcmp(folder, dirname(own)) == 0;
+
+    if ((mkdir(folder, private ? 0700 : 0755) != 0 && errno != EEXIST) || lstat(folder, &st) != 0)
         return error_from_errno(err, "creating the socket's folder %s", folder);
-    if (strcmp(path, own) == 0 &&
+    if (private &&
         (!S_ISDIR(st.st_mode) || st.st_uid != geteuid() || st.st_mode & (S_IRWXG | S_IRWXO)))
         return FAIL(err, BLASD_DENIED, "%s must be a folder that you own, with mode 700", folder);
     return BLASD_OK;

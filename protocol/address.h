@@ -14,8 +14,11 @@
 /* The value of BLASD_SOCKET, or NULL if it is unset or empty. */
 const char *socket_from_environment(void);
 
-/* The user's own socket, in a folder that holds nothing else of anyone's. */
-void socket_of_user(char path[PATH_MAX]);
+/*
+ * The user's own socket, in a folder that holds nothing else of anyone's. A process with an
+ * allocation of GPUs has a socket for that allocation, and the result is then true.
+ */
+bool socket_of_user(char path[PATH_MAX]);
 
 /* Creates the socket's folder if need be. The user's own must belong to the user alone. */
 blasd_status socket_prepare_folder(const char *path, bool for_others, struct error *err);

@@ -35,7 +35,7 @@ void offload_or_die(struct route *r, const char *reason)
 {
     struct error err;
 
-    if (remote_run(perform_anyhow, r, FORCED_HELLO_SECONDS, &err))
+    if (remote_run(perform_anyhow, r, r->call.precision, FORCED_HELLO_SECONDS, &err))
         die("%s needs the daemon, as %s: %s", r->binding->name, reason, err.text);
 }
 
@@ -109,7 +109,7 @@ const char *offload_if_faster(struct route *r)
     struct error err;
 
     if (!remote_is_resting())
-        status = remote_run(perform_if_faster, &attempt, PATIENCE_SECONDS, &err);
+        status = remote_run(perform_if_faster, &attempt, r->call.precision, PATIENCE_SECONDS, &err);
     forecast_withdraw(&r->forecast);
     if (status == NOT_FINITE) {
         forecast_learn_result(&r->forecast, ON_DAEMON, false);

@@ -22,6 +22,7 @@ static const struct timespec IDLE_TIME = { .tv_nsec = 100000000 };
 struct job {
     remote_work *work;
     void *argument;
+    enum precision precision;
     double patience;
     struct error *err;
     blasd_status status;
@@ -34,8 +35,10 @@ static struct job idle, *_Atomic current;
 /* Futexes, which count the jobs that were handed over and finished. */
 static _Atomic uint32_t posted, finished;
 
-static struct blasd *connection; /* for whoever runs the current job */
-static atomic_bool eager;        /* as its link */
+static struct blasd *connection;    /* for whoever runs the current job */
+static struct blasd *_Atomic spare; /* the one for the other precision, if any */
+static bool exchanged;              /* `spare` is the first one, which is preferred */
+static atomic_bool eager;           /* as its link */
 
 static _Atomic double rest_until;
 static atomic_flag reported = ATOMIC_FLAG_INIT;
@@ -85,15 +88,45 @@ static void disconnect(void)
     connection_close(old);
 }
 
+static bool suits(const struct blasd *b, enum precision precision)
+{
+    return precision_is_double(precision) ? b->has_double : b->has_denormals;
+}
+
+static void exchange_connections(void)
+{
+    struct blasd *const last = connection;
+
+    connection = NULL; /* first, as another thread may fork */
+    connection = atomic_exchange(&spare, last);
+    exchanged = !exchanged;
+}
+
+static blasd_status connect_for(const struct job *job, struct error *err)
+{
+    const bool doubles = precision_is_double(job->precision);
+
+    if (exchanged)
+        exchange_connections();
+    if (connection && !suits(connection, job->precision))
+        exchange_connections();
+    if (connection && !link_is_open(&connection->link))
+        disconnect();
+    if (!connection && connection_open(NULL, doubles ? DEVICE_FOR_DOUBLE : DEVICE_FOR_SINGLE,
+                                       job->patience, &connection, err))
+        return err->status;
+    if (suits(connection, job->precision))
+        return BLASD_OK;
+    return FAIL(err, BLASD_UNSUPPORTED, "%s %s", connection->name,
+                doubles ? "lacks double precision" : "flushes denormals to zero");
+}
+
 static blasd_status perform(struct job *job)
 {
     struct error *const err = job->err;
     blasd_status status;
 
-    if (connection && !link_is_open(&connection->link))
-        disconnect();
-    if ((!connection && connection_open(NULL, DEVICE_ANY, job->patience, &connection, err)) ||
-        connection_enter(connection, err))
+    if (connect_for(job, err) || connection_enter(connection, err))
         return err->status;
     eager = connection->link.eager;
     connection->link.cancelled = &job->cancelled;
@@ -182,9 +215,10 @@ static void cancel(void *argument)
     see_through(job);
 }
 
-blasd_status remote_run(remote_work *work, void *argument, double patience, struct error *err)
+blasd_status remote_run(remote_work *work, void *argument, enum precision precision,
+                        double patience, struct error *err)
 {
-    struct job job = { work, argument, patience, err };
+    struct job job = { work, argument, precision, patience, err };
 
     guard_run(hand_over, cancel, &job);
     return job.status;

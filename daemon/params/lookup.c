@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/embedded.h"
+#include "daemon/params/groups.h"
 
 bool set_covers(const struct set *set, struct cell cell)
 {
@@ -98,6 +99,7 @@ blasd_status lookup_start(struct lookup *lookup, const struct device_info *devic
         forget_files(lookup);
         file_release(&file);
     }
+    params_fit_groups(&lookup->params, device);
     return BLASD_OK;
 }
 

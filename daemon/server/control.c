@@ -1,5 +1,6 @@
 /* The greeting, and the requests that manage the daemon. */
 #include "daemon/log.h"
+#include "daemon/server/placement.h"
 #include "daemon/server/requests.h"
 #include "protocol/json.h"
 
@@ -20,7 +21,8 @@ static blasd_status assign_station(struct connection *c, const msgpack_object *r
                     "the daemon is full for uid %u, with %d clients; raise its "
                     "--max-user-connections",
                     c->peer.uid, c->account->clients);
-    c->station = server_station(c->server, index);
+    c->station = index < 0 ? place_client(c->server, get_field(request, "precision"))
+                           : server_station(c->server, index);
     if (!c->station)
         return FAIL(err, BLASD_INVALID_ARGUMENT,
                     "the daemon serves no device %lld; see `blasctl devices`", (long long)index);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "daemon/log.h"
+#include "daemon/server/admission.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/named.h"
 #include "daemon/server/supervisor.h"
@@ -22,28 +23,12 @@ static const double DRAIN_QUIET_SECONDS = 0.05, DRAIN_LIMIT_SECONDS = 10;
 /* One that holds more than a small call's memory may be between two chunks of a large one. */
 static const double DRAIN_STAGING_QUIET_SECONDS = 1;
 
-/* Backlogs closer than this count as equal, and the number of clients decides. */
-static const double SAME_BACKLOG_SECONDS = 0.01;
-
-static bool less_busy(const struct station *a, const struct station *b)
-{
-    const double lead = station_backlog(b) - station_backlog(a);
-
-    return lead > SAME_BACKLOG_SECONDS || (lead > -SAME_BACKLOG_SECONDS && a->clients < b->clients);
-}
-
 struct station *server_station(struct server *server, int64_t index)
 {
-    struct station *best = NULL;
-
-    for (struct station *s = server->stations; s < server->stations + server->station_count; s++) {
+    for (struct station *s = server->stations; s < server->stations + server->station_count; s++)
         if (s->device.info.index == index)
             return s;
-        if (index < 0 &&
-            (!best || (s->device.info.rank == best->device.info.rank && less_busy(s, best))))
-            best = s;
-    }
-    return best;
+    return NULL;
 }
 
 int server_clients(const struct server *server)
@@ -160,46 +145,13 @@ static void handle_signals(struct server *server)
     pthread_sigmask(SIG_SETMASK, &none, NULL);
 }
 
-static bool device_matches(const struct device_info *info, const char *choice)
-{
-    char *end;
-    const long index = strtol(choice, &end, 10);
-
-    /* A larger number is part of a name, such as 4090. */
-    if (end != choice && !*end && index < MAX_DEVICES)
-        return index == info->index;
-    return strcasestr(info->name, choice) != NULL;
-}
-
-static blasd_status choose_devices(const struct options *options, const struct device devices[],
-                                   int count, bool chosen[], struct error *err)
-{
-    for (int d = 0; d < count; d++)
-        chosen[d] = options->device_count == 0;
-    for (int c = 0; c < options->device_count; c++) {
-        bool found = false;
-
-        for (int d = 0; d < count; d++)
-            if (device_matches(&devices[d].info, options->devices[c]))
-                found = chosen[d] = true;
-        for (int d = 0; d < count && !found; d++)
-            log_line("there is device %d: %s", d, devices[d].info.name);
-        if (!found)
-            return FAIL(err, BLASD_INVALID_ARGUMENT, "no device matches --device \"%s\"",
-                        options->devices[c]);
-    }
-    return BLASD_OK;
-}
-
 static blasd_status open_stations(struct server *server, struct error *err)
 {
     static struct device devices[MAX_DEVICES];
-    bool chosen[MAX_DEVICES] = { 0 };
     char threads[16];
     int count;
 
-    if (devices_find(devices, &count, err) ||
-        choose_devices(server->options, devices, count, chosen, err))
+    if (admit_devices(server->options, &server->cache, devices, &count, err))
         return err->status;
     snprintf(threads, sizeof threads, "%d", count * SHELF_THREADS);
     setenv("UV_THREADPOOL_SIZE", threads, 1);
@@ -209,17 +161,16 @@ static blasd_status open_stations(struct server *server, struct error *err)
     for (int d = 0; d < count; d++) {
         struct station *station = &server->stations[server->station_count];
 
-        if (!chosen[d])
-            continue;
         *station = (struct station){ .device = devices[d],
                                      .programs_changed = retry_parked,
                                      .context = server,
-                                     .timeout = (double)server->options->device_seconds };
+                                     .timeout = device_timeout(server->options, &devices[d].info) };
         station->device.info.zero_copy &= !server->options->staged;
         if (station_open(station, &server->loop, &server->cache, err)) {
-            log_line("device %d is left out: %s", d, err->text);
+            log_line("device %d is left out: %s", devices[d].info.index, err->text);
         } else {
-            log_line("device %d: %s (%s)", d, devices[d].info.name, devices[d].info.type);
+            log_line("device %d: %s (%s)", devices[d].info.index, devices[d].info.name,
+                     devices[d].info.type);
             server->station_count++;
         }
     }

@@ -33,7 +33,7 @@ void server_stop(struct server *server);
 /* Connections that have a device. */
 int server_clients(const struct server *server);
 
-/* The station of that device index, or for -1 the least busy of the best. NULL if there is none. */
+/* The station of that device index. NULL if there is none. */
 struct station *server_station(struct server *server, int64_t index);
 
 #endif

@@ -7,6 +7,7 @@
 #include "daemon/log.h"
 #include "daemon/params/cell.h"
 #include "daemon/params/gemm_families.h"
+#include "daemon/params/groups.h"
 #include "daemon/server/supervisor.h"
 #include "protocol/spin.h"
 
@@ -83,6 +84,20 @@ static bool demote_core(struct station *station, const struct recipe *recipe)
     return demoted;
 }
 
+/* After a failed build, changes to values that may do better, if there are any. */
+static bool fall_back(struct station *station, const struct shelved *failed)
+{
+    const struct recipe *r = &failed->recipe;
+
+    if (failed->error.status != BLASD_LIMIT ||
+        !params_halve_group(&station->params, &station->device.info, r->family, r->precision,
+                            &r->tuning))
+        return demote_core(station, r);
+    log_line("device %d: %s gets smaller work-groups in precision %s", station->device.info.index,
+             families[r->family]->name, precision_name(r->precision));
+    return true;
+}
+
 /* Pins the plan's programs, and returns the one that is worst off: failed, else not ready. */
 static const struct shelved *pin_programs(struct station *station, struct job *job, bool *complete)
 {
@@ -117,7 +132,7 @@ blasd_status station_plan(struct station *station, struct job *job,
         missing = pin_programs(station, job, &complete);
         if (missing || !complete)
             unplan(job);
-    } while (missing && missing->state == SHELVED_FAILED && demote_core(station, &missing->recipe));
+    } while (missing && missing->state == SHELVED_FAILED && fall_back(station, missing));
 
     if (!complete)
         return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for another program");
@@ -279,8 +294,7 @@ blasd_status station_quote(struct station *station, const struct call *call, str
 blasd_status station_open(struct station *station, uv_loop_t *loop, const struct cache *cache,
                           struct error *err)
 {
-    if (params_built_in(&station->device.info, &station->params, err) ||
-        device_open(&station->device, err))
+    if (params_built_in(&station->device.info, &station->params, err))
         return err->status;
     station->asked = station->params;
     station->shelf = (struct shelf){
@@ -323,7 +337,7 @@ blasd_status station_warm(struct station *station, int *programs, int *missing, 
 
         if (!p)
             return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for another program");
-        if (p->state == SHELVED_FAILED && demote_core(station, &p->recipe))
+        if (p->state == SHELVED_FAILED && fall_back(station, p))
             return station_warm(station, programs, missing, err);
         if (p->state == SHELVED_FAILED) {
             *err = p->error;

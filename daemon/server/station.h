@@ -31,7 +31,8 @@ struct station {
     double timeout; /* seconds by which the device may be late */
 };
 
-/* The caller has set `device`, `programs_changed`, `context` and `timeout`, and zeroed the rest. */
+/* The caller has set an open `device`, `programs_changed`, `context` and `timeout`, and zeroed the
+ * rest. */
 blasd_status station_open(struct station *station, uv_loop_t *loop, const struct cache *cache,
                           struct error *err);
 

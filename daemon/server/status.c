@@ -1,6 +1,7 @@
 /* The report on what the daemon is doing. */
 #include <unistd.h>
 
+#include "daemon/server/admission.h"
 #include "daemon/server/requests.h"
 #include "protocol/json.h"
 
@@ -8,14 +9,14 @@ json_t *describe_device(const struct station *station)
 {
     const struct device_info *d = &station->device.info;
 
-    return json_pack("{si so so so so ss ss sI sI sI sb sb si sI sf}", "index", d->index, "name",
+    return json_pack("{si so so so so ss ss sI sI sI sb sb si sI sf sb}", "index", d->index, "name",
                      json_text(d->name), "vendor", json_text(d->vendor), "version",
                      json_text(d->version), "driver", json_text(d->driver), "type", d->type,
                      "architecture", d->architecture, "compute_units", (json_int_t)d->compute_units,
                      "memory", (json_int_t)d->memory_bytes, "max_alloc",
                      (json_int_t)d->max_alloc_bytes, "double", d->has_double, "zero_copy",
                      d->zero_copy, "clients", station->clients, "calls", (json_int_t)station->calls,
-                     "backlog", station_backlog(station));
+                     "backlog", station_backlog(station), "denormals", !d->flushes_denormals);
 }
 
 static json_t *describe_connections(const struct server *server)
@@ -113,5 +114,6 @@ blasd_status request_status(struct connection *c, const msgpack_object *request,
                           "max_clients", (json_int_t)server->options->max_connections,
                           "memory_hits", memory_hits, "connections", describe_connections(server),
                           "users", describe_users(server), "routines", describe_routines(server)));
+    describe_start(fields);
     return BLASD_OK;
 }
