@@ -204,12 +204,3 @@ void remove_drafts(const char *state_dir)
         remove_drafts_in(AT_FDCWD, path, places[i].depth);
     }
 }
-
-uint64_t hash_bytes(const void *bytes, size_t size)
-{
-    uint64_t hash = 0xcbf29ce484222325;
-
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
-    return hash;
-}

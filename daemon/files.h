@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "protocol/error.h"
+#include "protocol/util.h"
 
 /* Like mkdir -p, with mode 700. */
 blasd_status make_folders(const char *path, struct error *err);
@@ -18,14 +19,12 @@ void remove_tree(const char *path);
 blasd_status read_whole_file(const char *path, int64_t limit, unsigned char **bytes, size_t *size,
                              struct error *err);
 
-/* Readers see the old contents or the new, even after a crash: it writes a draft, and renames it.
- */
+/* Readers see the old contents or the new, even after a crash: it renames a finished draft. */
 blasd_status replace_file(const char *path, const void *bytes, size_t size, struct error *err);
 
 bool is_draft(const char *name);
 
-/* Removes the drafts whose writers have died, from the state folder and the daemon's folders in it.
- */
+/* Removes the drafts whose writers have died, from the state folder and the daemon's below it. */
 void remove_drafts(const char *state_dir);
 
 /*
@@ -33,8 +32,5 @@ void remove_drafts(const char *state_dir);
  * one that holds the lock file `name`. Succeeds on a file system that has no locks.
  */
 blasd_status lock_folder(const char *folder, const char *name, int *lock, struct error *err);
-
-/* FNV-1a: for names and for noticing damage, not against forgery. */
-uint64_t hash_bytes(const void *bytes, size_t size);
 
 #endif

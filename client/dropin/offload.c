@@ -36,7 +36,7 @@ void offload_or_die(struct route *r, const char *reason)
 {
     struct error err;
 
-    if (remote_run(perform_anyhow, r, sizeof *r, FORCED_HELLO_SECONDS, &err))
+    if (remote_run(perform_anyhow, r, sizeof *r, r->call.precision, FORCED_HELLO_SECONDS, &err))
         die("%s needs the daemon, as %s: %s", r->binding->name, reason, err.text);
 }
 
@@ -128,7 +128,8 @@ const char *offload_if_faster(struct route *r)
     struct error err;
 
     if (!remote_is_resting())
-        status = remote_run(perform_if_faster, &attempt, sizeof attempt, PATIENCE_SECONDS, &err);
+        status = remote_run(perform_if_faster, &attempt, sizeof attempt, r->call.precision,
+                            PATIENCE_SECONDS, &err);
     *r = attempt.route;
     forecast_withdraw(&r->forecast);
     if (status == NOT_FINITE) {

@@ -26,6 +26,7 @@ static const struct timespec IDLE_TIME = { .tv_sec = 1 };
 /* A mapping, since a jump could leave malloc's lock held. A jump leaves it mapped. */
 struct job {
     remote_work *work;
+    enum precision precision;
     double patience;
     struct error err;
     blasd_status status;
@@ -43,8 +44,8 @@ static _Thread_local struct job *own_job;
 /* Futexes, which count the jobs that were handed over and finished. */
 static _Atomic uint32_t posted, finished;
 
-static struct blasd *connection; /* for whoever runs the current job */
-static atomic_bool eager;        /* as its link */
+static struct blasd *connections[2]; /* for whoever runs the current job */
+static atomic_bool eager;            /* as the last one's link */
 
 static _Atomic double rest_until;
 static atomic_flag reported = ATOMIC_FLAG_INIT;
@@ -101,31 +102,51 @@ __attribute__((constructor)) static void watch_forks(void)
     pthread_atfork(end_idle_thread, NULL, after_fork_in_child);
 }
 
-static void disconnect(void)
+static void disconnect(struct blasd **place)
 {
-    struct blasd *old = connection;
+    struct blasd *old = *place;
 
-    connection = NULL; /* first, as another thread may fork */
+    *place = NULL; /* first, as another thread may fork */
     connection_close(old);
+}
+
+static bool suits(const struct blasd *b, enum precision precision)
+{
+    return precision_is_double(precision) ? b->has_double : b->has_denormals;
+}
+
+static blasd_status connect_for(struct job *job, struct blasd **place)
+{
+    const bool doubles = precision_is_double(job->precision);
+
+    if (*place && !link_is_open(&(*place)->link))
+        disconnect(place);
+    if (!*place && connection_open(NULL, doubles ? DEVICE_FOR_DOUBLE : DEVICE_FOR_SINGLE,
+                                   job->patience, place, &job->err))
+        return job->err.status;
+    if (suits(*place, job->precision))
+        return BLASD_OK;
+    return FAIL(&job->err, BLASD_UNSUPPORTED, "%s %s", (*place)->name,
+                doubles ? "lacks double precision" : "flushes denormals to zero");
 }
 
 static blasd_status perform(struct job *job)
 {
-    struct error *const err = &job->err;
+    struct blasd **const place =
+        &connections[connections[0] && !suits(connections[0], job->precision)];
     blasd_status status;
 
-    if (connection && !link_is_open(&connection->link))
-        disconnect();
-    if ((!connection && connection_open(NULL, DEVICE_ANY, job->patience, &connection, err)) ||
-        connection_enter(connection, err))
-        return err->status;
-    eager = connection->link.eager;
-    connection->link.cancelled = &job->cancelled;
-    status = job->work(connection, job->data, err);
-    connection->link.cancelled = NULL;
+    if (connect_for(job, place) || connection_enter(*place, &job->err))
+        return job->err.status;
+    struct blasd *const b = *place;
+
+    eager = b->link.eager;
+    b->link.cancelled = &job->cancelled;
+    status = job->work(b, job->data, &job->err);
+    b->link.cancelled = NULL;
     /* A cancelled job may have failed to send what it did not wait for. */
-    if (connection_leave(connection, status, err) == BLASD_LOST || job->cancelled)
-        disconnect();
+    if (connection_leave(b, status, &job->err) == BLASD_LOST || job->cancelled)
+        disconnect(place);
     return status;
 }
 
@@ -212,8 +233,8 @@ void remote_cancel(void)
     own_job = NULL;
 }
 
-blasd_status remote_run(remote_work *work, void *data, size_t size, double patience,
-                        struct error *err)
+blasd_status remote_run(remote_work *work, void *data, size_t size, enum precision precision,
+                        double patience, struct error *err)
 {
     const size_t bytes = sizeof(struct job) + size;
     struct job *job = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -221,7 +242,7 @@ blasd_status remote_run(remote_work *work, void *data, size_t size, double patie
 
     if (job == MAP_FAILED)
         return error_from_errno(err, "handing a call over");
-    *job = (struct job){ work, patience };
+    *job = (struct job){ work, precision, patience };
     memcpy(job->data, data, size);
     own_job = job;
     run_watching_for_exceptions(hand_over, job);

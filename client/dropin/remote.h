@@ -1,5 +1,6 @@
 /*
  * The process's one connection, made when it is first needed, and again after a loss or a fork.
+ * If its device lacks a precision, that one gets a second connection.
  *
  * A thread of ours does all that uses it, while the caller only waits. So a signal finds the
  * program's thread as ready for it as ever, and the handler may jump away: no lock is left held.
@@ -16,8 +17,8 @@ typedef blasd_status remote_work(struct blasd *b, void *data, struct error *err)
  * for the daemon's greeting. `work` gets a copy of the data, which is copied back: a program may
  * leave a call in ways that we do not hear of, and then the caller's stack is gone.
  */
-blasd_status remote_run(remote_work *work, void *data, size_t size, double patience,
-                        struct error *err);
+blasd_status remote_run(remote_work *work, void *data, size_t size, enum precision precision,
+                        double patience, struct error *err);
 
 /*
  * Before a jump: stops the work that this thread awaits, if any, which so ends with BLASD_LOST.

@@ -33,7 +33,7 @@ struct station {
     double timeout; /* seconds by which the device may be late */
 };
 
-/* The caller has set `device`, `programs_changed`, `context` and `timeout`, and zeroed the rest. */
+/* The caller has set `device` (open), `programs_changed`, `context` and `timeout`, and no more. */
 blasd_status station_open(struct station *station, uv_loop_t *loop, const struct cache *cache,
                           struct error *err);
 
