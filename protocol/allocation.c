@@ -26,15 +26,26 @@ static void append(char text[ALLOCATION_SIZE], const char *name, const char *val
         snprintf(text + used, ALLOCATION_SIZE - used, "%s%s=%s", used ? " " : "", name, value);
 }
 
-void describe_allocation(char text[ALLOCATION_SIZE])
+void describe_gpu_variables(char text[ALLOCATION_SIZE])
 {
-    glob_t nodes = { 0 };
-
     *text = '\0';
-    for (size_t i = 0; i < COUNT(job_variables); i++)
-        append(text, job_variables[i], getenv(job_variables[i]));
     for (size_t i = 0; i < COUNT(gpu_variables); i++)
         append(text, gpu_variables[i], getenv(gpu_variables[i]));
+    if (getenv("CUDA_VISIBLE_DEVICES")) /* whose numbers depend on it */
+        append(text, "CUDA_DEVICE_ORDER", getenv("CUDA_DEVICE_ORDER"));
+}
+
+void describe_allocation(char text[ALLOCATION_SIZE])
+{
+    const char *at_run = getenv(RUN_GPUS_VARIABLE);
+    glob_t nodes = { 0 };
+
+    if (at_run)
+        snprintf(text, ALLOCATION_SIZE, "%s", at_run);
+    else
+        describe_gpu_variables(text);
+    for (size_t i = 0; i < COUNT(job_variables); i++)
+        append(text, job_variables[i], getenv(job_variables[i]));
     /* A control group refuses with EPERM, and a file's own permissions with EACCES. */
     glob(GPU_NODES, GLOB_BRACE, NULL, &nodes);
     for (size_t i = 0; i < nodes.gl_pathc; i++)

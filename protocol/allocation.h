@@ -15,6 +15,15 @@ enum { ALLOCATION_SIZE = 2048, SUFFIX_SIZE = 18 };
 /* blasctl sets this for a daemon that it starts, to what the status reports as `inherited`. */
 #define INHERITED_VARIABLE "BLASD_INHERITED"
 
+/*
+ * `blasctl run` sets this to the GPU variables' part of the allocation. Many a program sets
+ * CUDA_VISIBLE_DEVICES for its own use, and must keep its daemon.
+ */
+#define RUN_GPUS_VARIABLE "BLASD_RUN_GPUS"
+
+/* That part, as the variables themselves give it. */
+void describe_gpu_variables(char text[ALLOCATION_SIZE]);
+
 /* Words such as "CUDA_VISIBLE_DEVICES=1"; empty if this process is not confined. */
 void describe_allocation(char text[ALLOCATION_SIZE]);
 

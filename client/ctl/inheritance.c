@@ -139,6 +139,7 @@ json_t *reset_inheritance(void)
     restore_signals();
     umask(022);
     prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
+    unsetenv(RUN_GPUS_VARIABLE); /* the drivers go by the variables themselves */
     describe_allocation(allocation);
     return json_pack("{s:o, s:o, s:o}", "allocation", json_text(allocation), "limits", limits,
                      "drivers", sort_out_variables());

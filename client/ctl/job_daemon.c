@@ -18,12 +18,15 @@
 #include "client/ctl/launch.h"
 #include "protocol/address.h"
 #include "protocol/allocation.h"
+#include "protocol/json.h"
 #include "protocol/util.h"
 
 enum { POLL_MILLISECONDS = 500 };
 
-/* A temporary daemon's files: its socket's path with these added. Its jobs share a lock on the
- * last. */
+/* A job's children may outlive it, so its daemon stays until this many polls find no client. */
+enum { IDLE_POLLS = 4 };
+
+/* A temporary daemon's files: its socket's path and these. Its jobs share a lock on the last. */
 static const char *const endings[] = { ".log", ".lock", ".jobs" };
 
 enum fit { ABSENT, UNSUITABLE, SUITABLE };
@@ -55,8 +58,7 @@ static enum fit find_usual_daemon(const json_t *ours)
     return fit;
 }
 
-/* Returns the locked file, or -1. The last job removes it, so one that we waited for may be gone.
- */
+/* Returns the locked file, or -1. The last job removes it, so one that we awaited may be gone. */
 static int join_jobs(const char *socket, struct error *err)
 {
     char path[PATH_MAX + 8];
@@ -76,8 +78,28 @@ static int join_jobs(const char *socket, struct error *err)
     }
 }
 
-/* Outlives the job by a moment, with nothing of it but the lock, and stops the last job's daemon.
- */
+static void await_no_clients(void)
+{
+    for (int idle = 0; idle < IDLE_POLLS; poll(NULL, 0, POLL_MILLISECONDS)) {
+        struct error ignored;
+        json_t *status = control_request("status", NULL, &ignored);
+
+        idle = int_in(status, "clients") > 0 ? 0 : idle + 1;
+        json_decref(status);
+    }
+}
+
+/* The starter holds the log's lock, and an interrupt may have ended it too soon. */
+static void await_start(const char *socket)
+{
+    char path[PATH_MAX + 8];
+
+    snprintf(path, sizeof path, "%s.log", socket);
+    flock(open(path, O_RDONLY | O_NOFOLLOW), LOCK_EX);
+    daemon_answers(socket);
+}
+
+/* Outlives the job, with nothing of it but the lock, and stops the last job's daemon. */
 _Noreturn static void watch_job(pid_t job, const char *socket, int jobs)
 {
     const int lock = STDERR_FILENO + 1, moved = fcntl(jobs, F_DUPFD, lock);
@@ -87,6 +109,8 @@ _Noreturn static void watch_job(pid_t job, const char *socket, int jobs)
     struct error ignored;
 
     setsid();
+    if (*socket == '/' && chdir("/") != 0)
+        _exit(EXIT_FAILURE);
     for (int fd = 0; fd < lock; fd++)
         dup2(null, fd);
     dup2(moved, lock);
@@ -94,8 +118,13 @@ _Noreturn static void watch_job(pid_t job, const char *socket, int jobs)
     process.fd = (int)syscall(SYS_pidfd_open, job, 0); /* before Linux 5.3, poll only sleeps */
     while ((kill(job, 0) == 0 || errno == EPERM) && poll(&process, 1, POLL_MILLISECONDS) <= 0)
         continue;
+    if (flock(lock, LOCK_EX | LOCK_NB) != 0)
+        _exit(EXIT_SUCCESS);
+    flock(lock, LOCK_SH); /* so that new jobs can join meanwhile */
+    setenv("BLASD_SOCKET", socket, 1);
+    await_no_clients();
     if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
-        setenv("BLASD_SOCKET", socket, 1);
+        await_start(socket);
         control_stop(&ignored);
         for (size_t i = 0; i < COUNT(endings); i++) {
             snprintf(path, sizeof path, "%s%s", socket, endings[i]);
@@ -115,11 +144,21 @@ static void name_temporary_socket(const char *usual, const json_t *ours, char so
     json_object_del(set, "drivers");
     for (size_t i = 0; i < json_array_size(drivers); i++)
         json_object_set_new(set, json_string_value(json_array_get(drivers, i)), json_true());
+    /* Slurm kills a step's processes as it ends. */
+    if (getenv("SLURM_STEP_ID"))
+        json_object_set_new(set, "step", json_text(getenv("SLURM_STEP_ID")));
     text = json_dumps(set, JSON_SORT_KEYS);
     socket_suffix(text ? text : "?", suffix);
     snprintf(socket, PATH_MAX, "%.*s%s", PATH_MAX - SUFFIX_SIZE, usual, suffix);
     free(text);
     json_decref(set);
+}
+
+static bool is_anothers(const char *socket)
+{
+    struct stat st;
+
+    return stat(socket, &st) == 0 && st.st_uid != geteuid();
 }
 
 /* In a child of the job. Writes a temporary daemon's socket to `answer`, even if it then fails. */
@@ -130,7 +169,6 @@ static blasd_status provide_daemon(pid_t job, int answer, struct error *err)
         !in_scheduled_job() && json_array_size(json_object_get(ours, "limits")) == 0;
     const enum fit fit = find_usual_daemon(ours);
     char usual[PATH_MAX], socket[PATH_MAX];
-    blasd_status status;
     bool started;
     int jobs;
 
@@ -145,26 +183,29 @@ static blasd_status provide_daemon(pid_t job, int answer, struct error *err)
         if (started || find_usual_daemon(ours) == SUITABLE)
             return BLASD_OK;
     }
+    if (is_anothers(usual))
+        socket_of_user(usual);
     name_temporary_socket(usual, ours, socket);
     if (write(answer, socket, strlen(socket)) < 0)
         return error_from_errno(err, "passing on %s", socket);
     if (socket_prepare_folder(socket, false, err) || (jobs = join_jobs(socket, err)) < 0)
         return err->status;
-    status = launch_daemon(socket, NULL, ours, &started, err);
     if (fork() == 0)
         watch_job(job, socket, jobs);
-    return status;
+    return launch_daemon(socket, NULL, ours, &started, err);
 }
 
 void ensure_daemon(void)
 {
     const char *mode = getenv("BLASD_MODE");
     const pid_t job = getpid();
-    char socket[PATH_MAX] = "";
+    char socket[PATH_MAX] = "", gpus[ALLOCATION_SIZE];
     struct error err;
     int ends[2];
     pid_t child;
 
+    describe_gpu_variables(gpus);
+    setenv(RUN_GPUS_VARIABLE, gpus, 1);
     if (mode && strcasecmp(mode, "off") == 0)
         return;
     /* Through a child: the program keeps its limits, and does not become the daemon's parent. */

@@ -163,10 +163,15 @@ blasd_status launch_daemon(const char *socket, char *const options[], const json
     turn = open(launch.log, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (turn < 0)
         return error_from_errno(err, "opening %s", launch.log);
-    flock(turn, LOCK_EX);
+    const bool waited = flock(turn, LOCK_EX | LOCK_NB) != 0 && flock(turn, LOCK_EX) == 0;
+
     *started = !daemon_answers(socket);
-    if (*started)
+    if (*started && waited) { /* many ranks must not each repeat a slow failure */
+        show_log(launch.log);
+        status = FAIL(err, BLASD_NO_DAEMON, "the daemon did not start");
+    } else if (*started) {
         status = spawn_and_wait(&launch, &pid, err);
+    }
     close(turn);
     return status;
 }

@@ -83,12 +83,33 @@ expect 0 "^socket $usual\$" "${inspect[@]}"
 expect 0 "^socket $usual\$" "${inspect[@]}"
 CUDA_VISIBLE_DEVICES=1 expect 0 '^CUDA_VISIBLE_DEVICES=1$' "${inspect[@]}"
 SLURM_JOB_ID=7 expect 0 '^SLURM_JOB_ID=7$' "${inspect[@]}"
+CUDA_DEVICE_ORDER=PCI_BUS_ID expect 0 "^socket $usual\\." "${inspect[@]}"
 unset CUDA_VISIBLE_DEVICES
 expect 0 "^socket $usual\\." "${inspect[@]}"
 blasctl stop
 POCL_DEVICES=basic blasctl run -- true
 expect 0 "^socket $usual\\." "${inspect[@]}"
 blasctl stop
+wait_until only_usual_is_left
+
+echo "== each step of a job has its own, which a job's children keep while they use it"
+step() {
+    SLURM_JOB_ID=7 SLURM_STEP_ID=$1 blasctl run -- "${@:2}"
+}
+[[ $(step 0 printenv BLASD_SOCKET) != $(step 1 printenv BLASD_SOCKET) ]] || fail "steps share"
+mkfifo "$work/commands"
+exec {commands}<>"$work/commands"
+echo 'call ddot 8 1' >&"$commands"
+# shellcheck disable=SC2016
+BLASD_MODE=require step 2 sh -c '"$0" "$1" <"$2" >"$3" &' "$BLASD_BUILD/tests/dropin/caller" \
+    "$BLASD_BUILD/tests/dropin/.libs/mock.so" "$work/commands" "$work/replies" {commands}>&-
+wait_until grep -sq daemon "$work/replies"
+sleep 3
+echo 'call ddot 8 1' >&"$commands"
+answered_twice() { [[ $(xargs <"$work/replies") == 'daemon daemon' ]]; }
+wait_until answered_twice
+exec {commands}>&-
+SLURM_JOB_ID=8 timeout -s INT 0.04 blasctl run -- true || true
 wait_until only_usual_is_left
 
 echo "== a daemon that was started by hand, and is named, serves any job"
@@ -109,3 +130,7 @@ calls=$("${hidden[@]}" blasctl status --json | jq .calls)
 "${hidden[@]}" blasctl stop
 ((calls == 1)) || fail "its own daemon served $calls calls"
 status_is calls 0
+
+echo "== but a program that hides the GPUs from itself keeps the daemon that run gave it"
+env -u BLASD_SOCKET blasctl run -- env CUDA_VISIBLE_DEVICES= blasctl status --json |
+    jq -e --arg usual "$usual" '.socket == $usual'

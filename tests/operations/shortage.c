@@ -120,10 +120,8 @@ static int restore(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(a_failed_compile_is_tried_again),
-        TEST(sharing_memory_fails_alone),
-        TEST(requests_that_need_files_give_the_cause),
-        TEST(clients_leave_a_reserve),
+        TEST(a_failed_compile_is_tried_again),         TEST(sharing_memory_fails_alone),
+        TEST(requests_that_need_files_give_the_cause), TEST(clients_leave_a_reserve),
         TEST(blasctl_gets_in_when_clients_do_not),
     };
 
