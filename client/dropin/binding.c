@@ -16,8 +16,7 @@
 #include "client/dropin/variant.h"
 #include "client/signals.h"
 
-/* The stubs that a thread is settling, one within another. Not on its stack, which a jump gives up.
- */
+/* The stubs that a thread is settling, one within another. Not on its stack, as it may jump. */
 enum { MAX_DEPTH = 16 };
 static _Thread_local unsigned settling[MAX_DEPTH], depth;
 

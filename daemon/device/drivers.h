@@ -1,5 +1,4 @@
-/* The OpenCL drivers that the ICD loader is configured to load, and the variables that they read.
- */
+/* The OpenCL drivers that the ICD loader is set to load, and the variables that they read. */
 #ifndef DAEMON_DEVICE_DRIVERS_H
 #define DAEMON_DEVICE_DRIVERS_H
 

@@ -51,8 +51,7 @@ static int try_loading(struct screen *screen, const struct driver *const drivers
     return status >= 0 && status <= RANK_COUNT ? status : -1;
 }
 
-/* Of two that fail only together, as with two copies of LLVM, the one with the better device stays.
- */
+/* Of two that fail only together, as two copies of LLVM do, the better device's stays. */
 static int keep_compatible(struct screen *screen, const struct drivers *drivers, const int ranks[],
                            const struct driver *kept[])
 {

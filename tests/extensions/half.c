@@ -298,8 +298,7 @@ static void sided_products_case(void)
 }
 RANDOM_TEST(sided_products, HALF, 60)
 
-/* Large enough for several diagonal blocks. The NaN in B must reach only what the triangle links.
- */
+/* Large enough for several diagonal blocks. B's NaN must reach only what the triangle links. */
 static void trmm_with_a_nan_case(void)
 {
     struct draw d = draw(20);

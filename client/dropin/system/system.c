@@ -37,8 +37,7 @@ static bool is_this_library(const char *path)
            stat(path, &theirs) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
-/* Where the loader would look on behalf of whatever needs us. The caller frees it; NULL if unknown.
- */
+/* Where the loader would look on behalf of whatever needs us, or NULL. The caller frees it. */
 static Dl_serinfo *search_path(void)
 {
     struct object user;
