@@ -2,6 +2,7 @@
 
 #include <link.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include "client/signals.h"
 #include "protocol/util.h"
@@ -35,12 +36,25 @@ static int add_thread_storage(struct dl_phdr_info *object, size_t size, void *to
     return 0;
 }
 
+/* In a program that is built with ThreadSanitizer, or else NULL. */
+__attribute__((weak)) void __tsan_init(void);
+
+static pid_t first_process;
+
+__attribute__((constructor)) static void note_process(void)
+{
+    first_process = getpid();
+}
+
 bool thread_start(pthread_t *thread, size_t stack_bytes, void *(*work)(void *), void *argument)
 {
     pthread_attr_t attributes;
     sigset_t before;
     int failure;
 
+    /* ThreadSanitizer ends a child that starts a thread, if the parent had several. */
+    if (__tsan_init && getpid() != first_process)
+        return false;
     pthread_attr_init(&attributes);
     if (stack_bytes > 0)
         pthread_attr_setstacksize(&attributes, stack_bytes);

@@ -121,8 +121,11 @@ void generate_symbols(void)
            "#include \"client/dropin/values.h\"\n\n");
     /* A screen must end in a jump, to leave the stack as it found it. */
     printf("#ifndef __clang__\n#pragma GCC optimize(\"O2\")\n#endif\n");
-    /* Instrumenting hundreds of these would take the compiler longer than all the rest. */
-    printf("#define PLAIN __attribute__((no_sanitize(\"address\", \"undefined\")))\n");
+    /*
+     * Instrumenting hundreds of these would take the compiler longer than all the rest. And
+     * ThreadSanitizer does not see the stub's load, which orders their reading of the binding.
+     */
+    printf("#define PLAIN __attribute__((no_sanitize(\"address\", \"thread\", \"undefined\")))\n");
     for (const struct row *row = rows; row < rows + count; row++)
         if (has_screen(row))
             print_screen(row);
