@@ -20,7 +20,5 @@ include protocol/local.am
 include kernels/local.am
 include daemon/local.am
 include client/local.am
-include client/dropin/local.am
-include client/ctl/local.am
 include packaging/local.am
 include tests/local.am

@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([blasd], [0.1.0])
-AC_CONFIG_SRCDIR([protocol/routine.c])
+AC_CONFIG_SRCDIR([protocol/routines/routine.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
@@ -49,6 +49,12 @@ AC_DEFINE_UNQUOTED([SYSTEM_LIBDIR], ["$SYSTEM_LIBDIR"], [The folder of the syste
 AC_DEFINE_UNQUOTED([REFERENCE_LAPACK_DIR], ["$SYSTEM_LIBDIR/lapack"],
   [The folder of the netlib liblapack.so.3.])
 
+AC_ARG_VAR([REFERENCE_LAPACK], [the liblapack.so.3 whose names blasd's is to export])
+: "${REFERENCE_LAPACK:=$SYSTEM_LIBDIR/lapack/liblapack.so.3}"
+AS_IF([test ! -r "$REFERENCE_LAPACK"],
+  [AC_MSG_WARN([there is no $REFERENCE_LAPACK, so liblapack.so.3 will not be built])])
+AM_CONDITIONAL([HAVE_REFERENCE_LAPACK], [test "$have_stubs" = yes && test -r "$REFERENCE_LAPACK"])
+
 dnl blasctl finds its libraries from where it lies, so an installed tree may be moved.
 libdir_from_bindir=$(
   test "$prefix" = NONE && prefix=$ac_default_prefix
@@ -56,5 +62,5 @@ libdir_from_bindir=$(
   eval "realpath -ms --relative-to=\"$bindir\" \"$libdir\"")
 AC_DEFINE_UNQUOTED([LIBDIR_FROM_BINDIR], ["$libdir_from_bindir"], [The way from bindir to libdir.])
 
-AC_CONFIG_FILES([Makefile client/blasd.pc])
+AC_CONFIG_FILES([Makefile client/api/blasd.pc])
 AC_OUTPUT

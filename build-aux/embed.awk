@@ -1,4 +1,4 @@
-# Writes the C table of daemon/embedded.h:  awk -v top=SRCDIR -f embed.awk FILE...
+# Writes the C table of daemon/util/embedded.h:  awk -v top=SRCDIR -f embed.awk FILE...
 # Each FILE is named from the top of the source tree, as are the files that it includes.
 
 function emit(line,    quoted, i, c) {
@@ -31,7 +31,7 @@ function copy(path,    line, number, status, words) {
 }
 
 BEGIN {
-    print "#include \"daemon/embedded.h\"\n"
+    print "#include \"daemon/util/embedded.h\"\n"
     print "const struct embedded_file embedded_files[] = {"
     for (argument = 1; argument < ARGC; argument++) {
         print "    { \"" ARGV[argument] "\","

@@ -1,4 +1,4 @@
-# Makes a manual page of what PROGRAM --help prints, followed by the same for each of its commands.
+# Makes a manual page from the output of PROGRAM --help, followed by that of each command's --help.
 # Takes the variables program, version and docdir.
 
 function roff(text) {

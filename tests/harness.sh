@@ -36,9 +36,9 @@ skip() {
     exit 77
 }
 
-# wait_until COMMAND...: tries for a minute.
+# wait_until COMMAND...: tries for a minute, or for WAIT_SECONDS.
 wait_until() {
-    local deadline=$((SECONDS + 60))
+    local deadline=$((SECONDS + ${WAIT_SECONDS-60}))
 
     until "$@"; do
         ((SECONDS < deadline)) || fail "timed out waiting for: $*"

@@ -1,9 +1,10 @@
+/* `blasctl cache`: lists, clears or warms the daemon's cache of compiled programs. */
 #include <string.h>
 
 #include "client/ctl/command.h"
 #include "client/ctl/control.h"
-#include "protocol/text.h"
-#include "protocol/util.h"
+#include "protocol/util/text.h"
+#include "protocol/util/util.h"
 
 static void print_list(const json_t *reply)
 {

@@ -4,8 +4,8 @@
 #include <pwd.h>
 #include <string.h>
 
-#include "protocol/json.h"
-#include "protocol/text.h"
+#include "protocol/util/text.h"
+#include "protocol/wire/json.h"
 
 static const struct command *current;
 

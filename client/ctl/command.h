@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "protocol/error.h"
+#include "protocol/util/error.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -35,23 +35,28 @@ extern const struct command status_command;
 extern const struct command stop_command;
 extern const struct command tune_command;
 
-/* Runs the command, which the helpers below then speak for. */
+/* Runs the command. The helpers below use its name and help text in their messages. */
 int command_run(const struct command *command, int argc, char **argv);
 
 /*
- * getopt_long, except that it answers --help and mistakes itself, and exits. Once it has returned
- * -1, the other arguments begin at argv[optind].
+ * Like getopt_long, except that it handles --help and usage errors itself, by exiting. Once it has
+ * returned -1, the other arguments begin at argv[optind].
  */
 int next_option(int argc, char **argv, const struct option *known);
 
 /* Likewise, but the options end at the first other argument, which begins a command line. */
 int next_leading_option(int argc, char **argv, const struct option *known);
 
-/* Likewise, with short options too; the other arguments come in their turn, in optarg. */
+/*
+ * Likewise, but with short options too. Other arguments are returned in order, as PLAIN_ARGUMENT
+ * with the text in optarg.
+ */
 enum { PLAIN_ARGUMENT = 1 };
 int next_argument(int argc, char **argv, const char *letters, const struct option *known);
 
-/* An argument for a request: the number that it spells, or else its text, which will be refused. */
+/*
+ * Converts an argument to a JSON number. If it is none, it stays text, for a later check to refuse.
+ */
 json_t *number_or_text(const char *argument);
 
 /* Reads the options of a command that has none but --json, and returns whether that was given. */
@@ -68,12 +73,12 @@ int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 void print_json(const json_t *value);
 
-/* A member of a report; "" or 0 if there is none of that type. */
+/* These read a member of a JSON object, and return "" or 0 if there is none of that type. */
 const char *text_in(const json_t *object, const char *key);
 long long int_in(const json_t *object, const char *key);
 double number_in(const json_t *object, const char *key);
 
-/* The name, or else the number, of the report's "uid". Valid until the next call. */
+/* The user name, or else the number, for the object's "uid". Valid until the next call. */
 const char *user_in(const json_t *object);
 
 #endif

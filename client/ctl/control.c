@@ -1,15 +1,15 @@
 #include "client/ctl/control.h"
 
 #include "client/ctl/command.h"
-#include "protocol/json.h"
-#include "protocol/reload.h"
+#include "protocol/wire/json.h"
+#include "protocol/wire/reload.h"
 
-/* For the greeting alone: a request may take as long as it needs. */
-static const double PATIENCE_SECONDS = 10;
+/* Only the hello exchange has a timeout: a request may take as long as it needs. */
+static const double HELLO_TIMEOUT_SECONDS = 10;
 
 blasd_status control_open(struct link *link, struct error *err)
 {
-    return link_open(link, NULL, DEVICE_NONE, PATIENCE_SECONDS, NULL, err);
+    return link_open(link, NULL, DEVICE_NONE, HELLO_TIMEOUT_SECONDS, NULL, err);
 }
 
 json_t *control_ask(struct link *link, const char *op, json_t *fields, struct error *err)
@@ -47,7 +47,10 @@ blasd_status control_send(struct link *link, const char *op, const char *name, c
     return link_ask(link, NULL, err);
 }
 
-/* Reads one byte past the limit, for the daemon to refuse: a pipe has no size to ask for. */
+/*
+ * Reads up to one byte more than the limit, so that the daemon refuses a file that is too large.
+ * The size cannot be checked first, as the file may be a pipe.
+ */
 static blasd_status send_file(struct link *link, const char *op, const char *path,
                               struct error *err)
 {
@@ -85,12 +88,12 @@ blasd_status control_send_files(struct link *link, const char *op, const json_t 
     return err->status;
 }
 
-static bool greets(const char *path, double patience)
+static bool answers_hello(const char *path, double timeout)
 {
     struct error ignored;
     struct link link;
 
-    if (link_open(&link, path, DEVICE_NONE, patience, NULL, &ignored))
+    if (link_open(&link, path, DEVICE_NONE, timeout, NULL, &ignored))
         return false;
     link_close(&link);
     return true;
@@ -98,7 +101,7 @@ static bool greets(const char *path, double patience)
 
 bool daemon_answers(const char *path)
 {
-    return greets(path, PATIENCE_SECONDS);
+    return answers_hello(path, HELLO_TIMEOUT_SECONDS);
 }
 
 blasd_status control_stop(struct error *err)
@@ -111,8 +114,8 @@ blasd_status control_stop(struct error *err)
     request_begin(&link.out, "stop", REPLY_WANTED);
     status = link_ask(&link, NULL, err);
     link_close(&link);
-    /* It accepts no more clients, so this one waits until the supervisor closes the socket. */
+    /* The daemon accepts no more clients, so this blocks until the supervisor closes the socket. */
     if (status == BLASD_OK)
-        greets(link.socket, 0);
+        answers_hello(link.socket, 0);
     return status;
 }

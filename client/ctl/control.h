@@ -5,9 +5,9 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "client/link.h"
+#include "client/transport/link.h"
 
-/* For several requests that belong together. On success the caller closes the link. */
+/* Opens a connection for several requests that belong together. On success the caller closes it. */
 blasd_status control_open(struct link *link, struct error *err);
 
 /*
@@ -16,14 +16,15 @@ blasd_status control_open(struct link *link, struct error *err);
  */
 json_t *control_request(const char *op, json_t *fields, struct error *err);
 
-/* Likewise, on an open link. */
+/* Likewise, on an open connection. */
 json_t *control_ask(struct link *link, const char *op, json_t *fields, struct error *err);
 
 /* Sends a file's content, with a request such as "offer". */
 blasd_status control_send(struct link *link, const char *op, const char *name, const char *content,
                           size_t size, struct error *err);
 
-/* Likewise each of a list of paths. It complains of every failure but the last, which it returns.
+/*
+ * Likewise for each file in a list of paths. Prints every failure but the last, which it returns.
  */
 blasd_status control_send_files(struct link *link, const char *op, const json_t *paths,
                                 struct error *err);

@@ -1,7 +1,8 @@
+/* `blasctl devices`: lists the daemon's devices, or the tuner's model of each. */
 #include "client/ctl/command.h"
 #include "client/ctl/control.h"
-#include "protocol/text.h"
-#include "protocol/util.h"
+#include "protocol/util/text.h"
+#include "protocol/util/util.h"
 
 static void print_devices(const json_t *devices)
 {

@@ -1,3 +1,4 @@
+/* `blasctl doctor`: checks the installation, the settings, the daemon and the drivers. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <glob.h>
@@ -13,8 +14,8 @@
 #include "client/ctl/layout.h"
 #include "client/ctl/preload.h"
 #include "client/dropin/variables.h"
-#include "protocol/allocation.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
+#include "protocol/wire/allocation.h"
 
 static void check_installation(json_t *findings)
 {
@@ -41,7 +42,7 @@ static void check_variables(json_t *findings)
         findings_add(findings, WARNING, "settings", "BLASD_MODE is off, so expect no gain");
 }
 
-/* `field` is the device's, and false if it lacks the precision. */
+/* `field` names the member of a device's report that is false if the device lacks the precision. */
 static void check_precision(json_t *findings, const json_t *devices, const char *field,
                             const char *lack, const char *precision)
 {
@@ -86,7 +87,7 @@ static void try_drivers(json_t *findings)
     json_t *status = NULL;
     struct error err;
 
-    if (private_daemon_start(&daemon, NULL, &err) ||
+    if (private_daemon_start(&daemon, (char *[]){ "--no-precompile", NULL }, &err) ||
         !(status = control_request("status", NULL, &err)))
         findings_add(findings, PROBLEM, "driver", "%s; the reason is shown above", err.text);
     else

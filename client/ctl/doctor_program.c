@@ -1,27 +1,22 @@
 #include "client/ctl/doctor_program.h"
 
-#include <string.h>
 #include <sys/wait.h>
 
 #include "client/ctl/trace.h"
 
-static void judge_lapack(json_t *findings, const char *library, bool reference_lapack)
+static void judge_lapack(json_t *findings, const struct trace *trace)
 {
-    const char *remedy = reference_lapack
-                             ? "; link with -llapack -lblas, or for R see `man blasctl`"
-                             : "; try --reference-lapack";
+    const char *library;
+    json_t *value;
 
-    if (strncmp(library, SYSTEM_LIBDIR, strlen(SYSTEM_LIBDIR)) != 0)
-        remedy = "";
-    /* The OpenBLAS in pip's wheels binds its calls to itself. */
-    if (strstr(basename(library), "scipy_openblas") || strstr(basename(library), "mkl"))
-        findings_add(findings, WARNING, "LAPACK",
-                     "%s computes all of LAPACK itself, bypassing blasd", library);
-    else if (strcasestr(library, "openblas"))
-        findings_add(findings, WARNING, "LAPACK",
-                     "%s computes LU and Cholesky itself, bypassing blasd%s", library, remedy);
-    else
-        findings_add(findings, FINE, "LAPACK", "%s", library);
+    json_object_foreach(trace->lapack_hosts, library, value)
+        findings_add(findings, FINE, "LAPACK",
+                     "%s, with %s-bit integers: its LU, Cholesky and QR come to blasd", library,
+                     json_string_value(value));
+    if (json_object_size(trace->lapack_hosts) > 0)
+        return;
+    json_object_foreach(trace->lapack, library, value)
+        findings_add(findings, FINE, "LAPACK", "%s: no LU, Cholesky or QR came to blasd", library);
 }
 
 static void judge_calls(json_t *findings, const struct trace *trace)
@@ -44,8 +39,7 @@ static void judge_calls(json_t *findings, const struct trace *trace)
                      "that is linked statically");
 }
 
-static void judge_trace(json_t *findings, const char *program, const struct trace *trace,
-                        bool reference_lapack)
+static void judge_trace(json_t *findings, const char *program, const struct trace *trace)
 {
     const char *key;
     json_t *value;
@@ -66,8 +60,7 @@ static void judge_trace(json_t *findings, const char *program, const struct trac
         findings_add(findings, FINE, "host BLAS", "%s, with %s-bit integers", key,
                      json_string_value(value));
     findings_add_files(findings, FINE, "BLAS", trace->callers);
-    json_object_foreach(trace->lapack, key, value)
-        judge_lapack(findings, key, reference_lapack);
+    judge_lapack(findings, trace);
 }
 
 void check_program(json_t *findings, char **argv, bool reference_lapack)
@@ -78,6 +71,6 @@ void check_program(json_t *findings, char **argv, bool reference_lapack)
     if (trace_program(argv, reference_lapack, &trace, &err))
         findings_add(findings, PROBLEM, "program", "%s", err.text);
     else
-        judge_trace(findings, argv[0], &trace, reference_lapack);
+        judge_trace(findings, argv[0], &trace);
     trace_release(&trace);
 }

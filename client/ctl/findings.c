@@ -4,8 +4,8 @@
 
 #include "client/ctl/command.h"
 #include "client/dropin/variables.h"
-#include "protocol/json.h"
-#include "protocol/text.h"
+#include "protocol/util/text.h"
+#include "protocol/wire/json.h"
 
 enum { NAMED_FILES = 3 };
 

@@ -1,4 +1,4 @@
-/* What doctor has to say: a JSON array of objects with a level, a topic and a text. */
+/* The findings of `blasctl doctor`: a JSON array of objects with a level, a topic and a text. */
 #ifndef CLIENT_CTL_FINDINGS_H
 #define CLIENT_CTL_FINDINGS_H
 
@@ -21,7 +21,10 @@ bool findings_have_problem(const json_t *findings);
 /* Problems come first and warnings next, each in the order in which they were added. */
 void findings_print(const json_t *findings, bool json);
 
-/* For what costs only speed in auto mode, but defeats the purpose of require mode. */
+/*
+ * The level for calls that bypass the daemon: a warning in auto mode, where that costs only speed,
+ * and a problem in require mode.
+ */
 enum level level_of_bypass(void);
 
 #endif

@@ -12,14 +12,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "protocol/allocation.h"
-#include "protocol/json.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
+#include "protocol/wire/allocation.h"
+#include "protocol/wire/json.h"
 
 /* Process 1's priority and CPUs are the machine's own, or the container's. */
 enum { INIT_PID = 1 };
 
-/* Limits count only below `enough`. `unit` is ulimit's. */
+/* A limit matters only if it is below `enough`. `option` and `unit` are those of ulimit. */
 static const struct {
     int resource;
     char option;
@@ -31,7 +31,10 @@ static const struct {
     { RLIMIT_NPROC, 'u', 1024, 1 },           { RLIMIT_STACK, 's', 8 * MIB, KIB },
 };
 
-/* They are meant for the job's own programs, or name folders that go with the job. */
+/*
+ * The daemon does not inherit these. They are meant for the job's own programs, or name folders
+ * that may be removed when the job ends.
+ */
 static const char *const job_variables[] = {
     "LD_PRELOAD", "LD_AUDIT", "LD_DEBUG*", "LD_PROFILE*", "GLIBC_TUNABLES",       "MALLOC_*",
     "OMP_*",      "GOMP_*",   "KMP_*",     "TMPDIR",      "CUDA_LAUNCH_BLOCKING", "TMP",
@@ -109,7 +112,9 @@ static bool matches(const char *name, const char *const patterns[], size_t count
     return false;
 }
 
-/* Removes the job's variables, and lists the drivers'. */
+/*
+ * Removes job_variables from the environment, and returns the entries that match driver_variables.
+ */
 static json_t *sort_out_variables(void)
 {
     json_t *drivers = json_array();
@@ -139,7 +144,7 @@ json_t *reset_inheritance(void)
     restore_signals();
     umask(022);
     prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
-    unsetenv(RUN_GPUS_VARIABLE); /* the drivers go by the variables themselves */
+    unsetenv(RUN_GPUS_VARIABLE); /* the drivers read the GPU variables, not this copy */
     describe_allocation(allocation);
     return json_pack("{s:o, s:o, s:o}", "allocation", json_text(allocation), "limits", limits,
                      "drivers", sort_out_variables());

@@ -16,18 +16,21 @@
 #include "client/ctl/control.h"
 #include "client/ctl/inheritance.h"
 #include "client/ctl/launch.h"
-#include "protocol/address.h"
-#include "protocol/allocation.h"
-#include "protocol/json.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
+#include "protocol/wire/address.h"
+#include "protocol/wire/allocation.h"
+#include "protocol/wire/json.h"
 
 enum { POLL_MILLISECONDS = 500 };
 
 /* A job's children may outlive it, so its daemon stays until this many polls find no client. */
 enum { IDLE_POLLS = 4 };
 
-/* A temporary daemon's files: its socket's path and these. Its jobs share a lock on the last. */
-static const char *const endings[] = { ".log", ".lock", ".jobs" };
+/*
+ * A temporary daemon's files are named by its socket's path plus these suffixes. Each job that uses
+ * the daemon holds a shared lock on the last.
+ */
+static const char *const file_suffixes[] = { ".log", ".lock", ".jobs" };
 
 enum fit { ABSENT, UNSUITABLE, SUITABLE };
 
@@ -41,7 +44,11 @@ static bool is_subset(const json_t *some, const json_t *all)
     return found >= json_array_size(some);
 }
 
-/* One that blasctl did not start was set up on purpose, and reports nothing as inherited. */
+/*
+ * Checks whether the daemon that clients would find suits a job that has inherited `ours`. A daemon
+ * that blasctl did not start was set up on purpose; it reports nothing as inherited, and always
+ * suits.
+ */
 static enum fit find_usual_daemon(const json_t *ours)
 {
     struct error ignored;
@@ -58,12 +65,15 @@ static enum fit find_usual_daemon(const json_t *ours)
     return fit;
 }
 
-/* Returns the locked file, or -1. The last job removes it, so one that we awaited may be gone. */
+/*
+ * Takes a shared lock on the .jobs file, and returns its descriptor or -1. The last job to end
+ * removes the file, so this starts again if it was removed while we waited for the lock.
+ */
 static int join_jobs(const char *socket, struct error *err)
 {
     char path[PATH_MAX + 8];
 
-    snprintf(path, sizeof path, "%s%s", socket, endings[COUNT(endings) - 1]);
+    snprintf(path, sizeof path, "%s%s", socket, file_suffixes[COUNT(file_suffixes) - 1]);
     for (;;) {
         const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
         struct stat st;
@@ -89,7 +99,11 @@ static void await_no_clients(void)
     }
 }
 
-/* The starter holds the log's lock, and an interrupt may have ended it too soon. */
+/*
+ * Waits until a daemon that is still starting can be stopped. The process that starts it holds the
+ * lock on the log, but an interrupt may have ended that process early, so this waits for the
+ * daemon's hello too.
+ */
 static void await_start(const char *socket)
 {
     char path[PATH_MAX + 8];
@@ -99,7 +113,10 @@ static void await_start(const char *socket)
     daemon_answers(socket);
 }
 
-/* Outlives the job, with nothing of it but the lock, and stops the last job's daemon. */
+/*
+ * Runs in a process that outlives the job, and keeps none of its descriptors but the lock. When the
+ * job ends, this stops the daemon unless another job still uses it.
+ */
 _Noreturn static void watch_job(pid_t job, const char *socket, int jobs)
 {
     const int lock = STDERR_FILENO + 1, moved = fcntl(jobs, F_DUPFD, lock);
@@ -126,15 +143,15 @@ _Noreturn static void watch_job(pid_t job, const char *socket, int jobs)
     if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
         await_start(socket);
         control_stop(&ignored);
-        for (size_t i = 0; i < COUNT(endings); i++) {
-            snprintf(path, sizeof path, "%s%s", socket, endings[i]);
+        for (size_t i = 0; i < COUNT(file_suffixes); i++) {
+            snprintf(path, sizeof path, "%s%s", socket, file_suffixes[i]);
             unlink(path);
         }
     }
     _exit(EXIT_SUCCESS);
 }
 
-/* The same for jobs that have inherited the same, in whatever order their variables come. */
+/* Jobs that have inherited the same settings get the same name, whatever their variables' order. */
 static void name_temporary_socket(const char *usual, const json_t *ours, char socket[PATH_MAX])
 {
     const json_t *drivers = json_object_get(ours, "drivers");
@@ -144,7 +161,7 @@ static void name_temporary_socket(const char *usual, const json_t *ours, char so
     json_object_del(set, "drivers");
     for (size_t i = 0; i < json_array_size(drivers); i++)
         json_object_set_new(set, json_string_value(json_array_get(drivers, i)), json_true());
-    /* Slurm kills a step's processes as it ends. */
+    /* Slurm kills a step's processes when the step ends, so steps cannot share a daemon. */
     if (getenv("SLURM_STEP_ID"))
         json_object_set_new(set, "step", json_text(getenv("SLURM_STEP_ID")));
     text = json_dumps(set, JSON_SORT_KEYS);
@@ -154,14 +171,17 @@ static void name_temporary_socket(const char *usual, const json_t *ours, char so
     json_decref(set);
 }
 
-static bool is_anothers(const char *socket)
+static bool belongs_to_another_user(const char *socket)
 {
     struct stat st;
 
     return stat(socket, &st) == 0 && st.st_uid != geteuid();
 }
 
-/* In a child of the job. Writes a temporary daemon's socket to `answer`, even if it then fails. */
+/*
+ * Runs in a child of the job. If a temporary daemon is needed, writes its socket's path to
+ * `answer`, even if starting it then fails.
+ */
 static blasd_status provide_daemon(pid_t job, int answer, struct error *err)
 {
     const json_t *ours = reset_inheritance();
@@ -183,7 +203,7 @@ static blasd_status provide_daemon(pid_t job, int answer, struct error *err)
         if (started || find_usual_daemon(ours) == SUITABLE)
             return BLASD_OK;
     }
-    if (is_anothers(usual))
+    if (belongs_to_another_user(usual))
         socket_of_user(usual);
     name_temporary_socket(usual, ours, socket);
     if (write(answer, socket, strlen(socket)) < 0)
@@ -208,7 +228,9 @@ void ensure_daemon(void)
     setenv(RUN_GPUS_VARIABLE, gpus, 1);
     if (mode && strcasecmp(mode, "off") == 0)
         return;
-    /* Through a child: the program keeps its limits, and does not become the daemon's parent. */
+    /*
+     * A child does the work, so that the program keeps its limits and is not the daemon's parent.
+     */
     if (pipe2(ends, O_CLOEXEC) != 0 || (child = fork()) < 0) {
         complain("finding a daemon: %s", strerror(errno));
         return;

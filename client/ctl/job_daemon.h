@@ -1,11 +1,12 @@
-/* The daemon for a program that blasctl is about to run. */
+/* Finds or starts the daemon for a "job": a program that blasctl is about to run. */
 #ifndef CLIENT_CTL_JOB_DAEMON_H
 #define CLIENT_CTL_JOB_DAEMON_H
 
 /*
- * Unless BLASD_MODE is off, sees that a daemon answers which has no GPU that this process lacks,
- * and none of another job's limits. That may be a temporary one, which BLASD_SOCKET then names: it
- * stays while this process, or another that uses it, lives. A failure is only reported.
+ * Unless BLASD_MODE is off, makes sure that a suitable daemon is running: one that uses only the
+ * GPUs that this process may use, and has not inherited another job's limits. If that takes a
+ * temporary daemon, BLASD_SOCKET is set to its socket. A temporary daemon runs as long as this
+ * process, or another that uses it, does. A failure is printed, but is not fatal.
  */
 void ensure_daemon(void);
 

@@ -1,9 +1,10 @@
+/* `blasctl kernel`: prints a kernel's source, build options and build log. */
 #include <string.h>
 
 #include "client/ctl/command.h"
 #include "client/ctl/control.h"
-#include "protocol/json.h"
-#include "protocol/text.h"
+#include "protocol/util/text.h"
+#include "protocol/wire/json.h"
 
 /* All but the source is in comments, so that the whole can go to a compiler. */
 static void print_listing(const json_t *listing)

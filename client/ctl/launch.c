@@ -13,9 +13,9 @@
 
 #include "client/ctl/control.h"
 #include "client/ctl/layout.h"
-#include "protocol/address.h"
-#include "protocol/allocation.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
+#include "protocol/wire/address.h"
+#include "protocol/wire/allocation.h"
 
 enum { MAX_ARGUMENTS = 256, POLL_MICROSECONDS = 2000 };
 
@@ -27,7 +27,7 @@ struct launch {
     const char *socket;
     const char *state_dir; /* NULL for blasd's default */
     char *const *options;
-    bool tied; /* it ends with us */
+    bool ends_with_parent; /* it gets SIGTERM when the thread that started it ends */
     char log[PATH_MAX + 8];
 };
 
@@ -36,7 +36,10 @@ void make_absolute(const char *path, size_t size, char out[PATH_MAX])
     const char *name = basename(path);
     char parent[PATH_MAX], folder[PATH_MAX];
 
-    /* If its folder exists, the result does not lead through the working folder, which may go. */
+    /*
+     * Resolve the folder if it exists, so that the result stays valid if the working folder is
+     * removed.
+     */
     snprintf(parent, sizeof parent, "%.*s.", (int)(name - path), path);
     const bool resolved = realpath(parent, folder);
 
@@ -53,11 +56,11 @@ void socket_to_serve(char path[PATH_MAX])
         socket_of_user(path);
 }
 
-/* Leaves the daemon nothing of ours: whoever reads our pipes would otherwise wait for it too. */
-_Noreturn static void become_daemon(const char *argv[], int log, bool tied)
+/* Closes all our descriptors, or whoever reads our pipes would wait for the daemon to end too. */
+_Noreturn static void become_daemon(const char *argv[], int log, bool ends_with_parent)
 {
     setsid();
-    if (tied)
+    if (ends_with_parent)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
@@ -90,7 +93,7 @@ static blasd_status spawn(const struct launch *launch, pid_t *pid, struct error 
         return error_from_errno(err, "opening %s", launch->log);
     *pid = fork();
     if (*pid == 0)
-        become_daemon(argv, log, launch->tied);
+        become_daemon(argv, log, launch->ends_with_parent);
     if (*pid < 0)
         error_set_errno(err, "starting %s", program);
     close(log);
@@ -147,32 +150,32 @@ blasd_status launch_daemon(const char *socket, char *const options[], const json
     struct sockaddr_un address;
     char *record;
     pid_t pid;
-    int turn;
+    int lock;
 
     if (socket_address(socket, &address, err) || socket_prepare_folder(socket, false, err))
         return err->status;
-    /* It must not keep the job's file system busy. */
+    /* The daemon must not keep the job's file system busy. */
     if (*socket == '/' && chdir("/") != 0)
         return error_from_errno(err, "leaving the working folder");
     record = json_dumps(inherited, JSON_COMPACT);
     if (record)
         setenv(INHERITED_VARIABLE, record, 1);
     free(record);
-    /* Starters take turns by locking the log. */
+    /* The lock on the log lets only one process at a time start the daemon. */
     snprintf(launch.log, sizeof launch.log, "%s.log", socket);
-    turn = open(launch.log, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    if (turn < 0)
+    lock = open(launch.log, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (lock < 0)
         return error_from_errno(err, "opening %s", launch.log);
-    const bool waited = flock(turn, LOCK_EX | LOCK_NB) != 0 && flock(turn, LOCK_EX) == 0;
+    const bool waited = flock(lock, LOCK_EX | LOCK_NB) != 0 && flock(lock, LOCK_EX) == 0;
 
     *started = !daemon_answers(socket);
-    if (*started && waited) { /* many ranks must not each repeat a slow failure */
+    if (*started && waited) { /* another process just failed; MPI ranks must not all retry */
         show_log(launch.log);
         status = FAIL(err, BLASD_NO_DAEMON, "the daemon did not start");
     } else if (*started) {
         status = spawn_and_wait(&launch, &pid, err);
     }
-    close(turn);
+    close(lock);
     return status;
 }
 
@@ -181,7 +184,7 @@ blasd_status private_daemon_start(struct private_daemon *daemon, char *const opt
 {
     struct private_daemon made = { .folder = "/tmp/blasd-private.XXXXXX" };
     char socket[sizeof made.folder + 8];
-    struct launch launch = { socket, made.folder, options, .tied = true };
+    struct launch launch = { socket, made.folder, options, .ends_with_parent = true };
 
     if (!mkdtemp(made.folder))
         return error_from_errno(err, "creating %s", made.folder);

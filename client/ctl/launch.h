@@ -1,4 +1,4 @@
-/* Starting a daemon. Each of these returns once it answers, or has shown its log on stderr. */
+/* Starting a daemon. These return once the daemon answers, or after copying its log to stderr. */
 #ifndef CLIENT_CTL_LAUNCH_H
 #define CLIENT_CTL_LAUNCH_H
 
@@ -7,9 +7,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "protocol/error.h"
+#include "protocol/util/error.h"
 
-/* Puts the working folder before a relative path, unless that would make it `size` bytes long. */
+/* Makes a relative path absolute, unless the result would have `size` bytes or more. */
 void make_absolute(const char *path, size_t size, char out[PATH_MAX]);
 
 /* Where a daemon that we start listens: BLASD_SOCKET, else the user's own socket. */
@@ -31,13 +31,13 @@ struct private_daemon {
 };
 
 /*
- * Also points BLASD_SOCKET at it. Its program cache starts empty, unless `options` have a
- * --state-dir. They may be NULL.
+ * Starts the daemon, and sets BLASD_SOCKET to its socket. Its program cache starts empty, unless
+ * `options` include --state-dir. `options` may be NULL.
  */
 blasd_status private_daemon_start(struct private_daemon *daemon, char *const options[],
                                   struct error *err);
 
-/* Waits for it to end, and removes its folder. Accepts all zeros. */
+/* Stops the daemon, waits for it, and removes its folder. Accepts a struct of all zeros. */
 void private_daemon_stop(struct private_daemon *daemon);
 
 #endif

@@ -1,10 +1,10 @@
-/* The files that come with blasctl, found from where it lies: in a build tree or under a prefix. */
+/* Finds blasd and the preload library relative to blasctl, in a build tree or an installation. */
 #ifndef CLIENT_CTL_LAYOUT_H
 #define CLIENT_CTL_LAYOUT_H
 
 #include <limits.h>
 
-#include "protocol/error.h"
+#include "protocol/util/error.h"
 
 #define PRELOAD_NAME "libblasd-preload.so"
 

@@ -1,9 +1,10 @@
+/* blasctl's entry point: the global options, the table of commands, and `blasctl help`. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "client/ctl/command.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 static const struct command help_command;
 

@@ -1,9 +1,10 @@
+/* `blasctl matrices`: lists or removes named matrices. */
 #include <pwd.h>
 #include <string.h>
 
 #include "client/ctl/command.h"
 #include "client/ctl/control.h"
-#include "protocol/text.h"
+#include "protocol/util/text.h"
 
 static void print_list(const json_t *reply)
 {

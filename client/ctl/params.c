@@ -1,3 +1,4 @@
+/* `blasctl params`: shows, exports, rolls back or resets the kernel parameters. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -5,8 +6,8 @@
 #include "client/ctl/command.h"
 #include "client/ctl/control.h"
 #include "client/ctl/reload.h"
-#include "protocol/reload.h"
-#include "protocol/text.h"
+#include "protocol/util/text.h"
+#include "protocol/wire/reload.h"
 
 /* One line for all the values that have this source. */
 static void print_values(const json_t *row, const char *source)

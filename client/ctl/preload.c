@@ -25,7 +25,7 @@ static blasd_status prepend_path(const char *variable, const char *path, struct 
 /* R's launcher puts this before LD_LIBRARY_PATH. Its default is R's own folder and the system's. */
 #define R_SEARCH_PATH "R_LD_LIBRARY_PATH"
 
-/* If the program is R, spells out that default, so that a folder can go before it. */
+/* If the program is R, sets the variable to R's own folder, so that others can be put before it. */
 static void spell_out_r_search_path(const char *program)
 {
     const char *name = basename(program);
@@ -46,8 +46,9 @@ static void spell_out_r_search_path(const char *program)
 }
 
 /*
- * R loads its BLAS long before its LAPACK, so OpenBLAS's LAPACK routines would win over any other.
- * Our libblas.so.3, which lies beside the preload `library`, keeps them out of sight.
+ * R loads its BLAS long before its LAPACK. If that BLAS is OpenBLAS, its LAPACK routines would take
+ * precedence over any others. So R is given our libblas.so.3, which is in the same folder as the
+ * preload `library`, and does not export them.
  */
 static blasd_status extend_r_search_path(const char *program, const char *library,
                                          struct error *err)
@@ -60,7 +61,10 @@ static blasd_status extend_r_search_path(const char *program, const char *librar
     return getenv(R_SEARCH_PATH) ? prepend_path(R_SEARCH_PATH, folders, err) : BLASD_OK;
 }
 
-/* By search path: preloaded, its xerbla_ would displace the program's own. */
+/*
+ * This uses the search path. If the reference LAPACK were preloaded, its xerbla_ would replace the
+ * program's own.
+ */
 static blasd_status prefer_reference_lapack(const char *program, const char *library,
                                             struct error *err)
 {
@@ -80,7 +84,14 @@ blasd_status preload_arrange(const char *program, bool reference_lapack, struct 
     if (find_preload_library(library, err) ||
         (reference_lapack && prefer_reference_lapack(program, library, err)))
         return err->status;
-    /* The library asks for the same, but in vain if the program sets default options of its own. */
+    /*
+     * After a call, OpenBLAS's idle threads spin for 2^28 cycles, about 0.1 s, on the cores that
+     * copy the next call's operands. 2^24 cycles still dwarf the time that it takes to wake them.
+     */
+    setenv("OPENBLAS_THREAD_TIMEOUT", "24", 0);
+    /*
+     * The preload library sets this default too, but a program's own __asan_default_options wins.
+     */
     if (prepend_path("ASAN_OPTIONS", "verify_asan_link_order=0", err))
         return err->status;
     return prepend_path("LD_PRELOAD", library, err);

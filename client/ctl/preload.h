@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "protocol/error.h"
+#include "protocol/util/error.h"
 
 /* Sets the variables for the programs that we execute from now on. */
 blasd_status preload_arrange(const char *program, bool reference_lapack, struct error *err);

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "client/ctl/command.h"
-#include "protocol/reload.h"
-#include "protocol/text.h"
-#include "protocol/util.h"
+#include "protocol/util/text.h"
+#include "protocol/util/util.h"
+#include "protocol/wire/reload.h"
 
 enum { BAR_CELLS = 16, USUAL_COLUMNS = 80, LINE_SIZE = 256 };
 

@@ -5,10 +5,10 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-/* It goes to stderr. All zeros is the state before the first news. */
+/* Progress goes to stderr. Initialise this to all zeros. */
 struct progress {
     bool drawn;   /* the bar is on the screen */
-    double shown; /* when the last plain line was */
+    double shown; /* when the last plain line was printed */
 };
 
 /* Shows a reply to "tune_news". */

@@ -5,9 +5,9 @@
 #include "client/ctl/command.h"
 #include "client/ctl/control.h"
 #include "client/ctl/reload.h"
-#include "protocol/json.h"
-#include "protocol/reload.h"
-#include "protocol/text.h"
+#include "protocol/util/text.h"
+#include "protocol/wire/json.h"
+#include "protocol/wire/reload.h"
 
 static void print_out(const char *format, ...)
 {

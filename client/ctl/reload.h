@@ -8,10 +8,10 @@
 struct change {
     const char *op;    /* "reload", "rollback" or "reset" */
     json_t *paths;     /* of the files to send first; may be NULL */
-    json_t *documents; /* likewise, of files that are on no disk, by name */
+    json_t *documents; /* files to send from memory, keyed by name; may be NULL */
     bool any_device, dry_run, json, quiet;
     bool aside;   /* the report goes to stderr, as stdout is for something else */
-    bool unsaved; /* an outcome: it is in force, but a restart will undo it */
+    bool unsaved; /* set on return: the change is in force, but a restart will undo it */
 };
 
 /* Returns the exit status. */

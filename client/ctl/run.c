@@ -1,3 +1,4 @@
+/* `blasctl run`: runs a program with the preload library, after making sure of a daemon. */
 #include "client/ctl/command.h"
 #include "client/ctl/job_daemon.h"
 #include "client/ctl/preload.h"
@@ -23,11 +24,11 @@ const struct command run_command = {
     .summary = "run a program with its BLAS calls going to the daemon",
     .help =
         "usage: blasctl run [--reference-lapack] -- COMMAND [ARGUMENT...]\n"
-        "Runs the command with its BLAS calls going to the daemon, and exits as it does.\n"
+        "Runs the command with its BLAS and LAPACK calls going to the daemon, and exits as\n"
+        "it does.\n"
         "Starts your daemon first if none answers that suits this job's GPUs and limits.\n"
         "\n"
-        "  --reference-lapack   use the reference LAPACK, whose LU and Cholesky call the BLAS;\n"
-        "                       OpenBLAS's own keep that work to themselves\n"
+        "  --reference-lapack   use the reference LAPACK, which shows blasd all its BLAS calls\n"
         "\n"
         "  BLASD_MODE=auto      each call goes where it finishes sooner (the default)\n"
         "  BLASD_MODE=require   every call goes to the daemon, and a failure is fatal\n"

@@ -1,13 +1,14 @@
+/* `blasctl start`: starts the user's daemon in the background. */
 #include <string.h>
 
 #include "client/ctl/command.h"
 #include "client/ctl/inheritance.h"
 #include "client/ctl/launch.h"
-#include "protocol/address.h"
-#include "protocol/text.h"
-#include "protocol/util.h"
+#include "protocol/util/text.h"
+#include "protocol/util/util.h"
+#include "protocol/wire/address.h"
 
-/* Every argument is blasd's, but these concern us as well. Returns whether help is wanted. */
+/* All arguments go to blasd, but we need these options too. Returns whether help is wanted. */
 static bool peek_at_options(int argc, char **argv, char state_dir[PATH_MAX])
 {
     static const struct option known[] = {
@@ -29,7 +30,10 @@ static bool peek_at_options(int argc, char **argv, char state_dir[PATH_MAX])
     return false;
 }
 
-/* The paths come again at the end, where they win, as the daemon runs in another folder. */
+/*
+ * The daemon runs in another folder, so relative paths are made absolute and appended to the
+ * options, where they override the originals.
+ */
 static blasd_status launch(int argc, char **argv, char *socket, char *state_dir, bool *started,
                            struct error *err)
 {
@@ -47,7 +51,8 @@ static blasd_status launch(int argc, char **argv, char *socket, char *state_dir,
     if (*state_dir || (socket_from_environment() && *socket_from_environment() != '/'))
         memcpy(options + argc - 1, paths, sizeof paths);
     inherited = reset_inheritance();
-    json_object_del(inherited, "drivers"); /* here they are the user's choice for every job */
+    /* the user chose these variables, so they suit any job */
+    json_object_del(inherited, "drivers");
     status = launch_daemon(socket, options, inherited, started, err);
     json_array_foreach(json_object_get(inherited, "limits"), i, limit)
         if (!status && *started)

@@ -1,6 +1,7 @@
+/* `blasctl status`: shows the daemon's clients, calls, programs and memory. */
 #include "client/ctl/command.h"
 #include "client/ctl/control.h"
-#include "protocol/text.h"
+#include "protocol/util/text.h"
 
 static double real_in(const json_t *object, const char *key)
 {

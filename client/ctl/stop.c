@@ -1,3 +1,4 @@
+/* `blasctl stop`: stops the daemon. */
 #include "client/ctl/command.h"
 #include "client/ctl/control.h"
 

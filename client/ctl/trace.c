@@ -12,18 +12,20 @@
 #include "client/ctl/layout.h"
 #include "client/ctl/preload.h"
 #include "client/dropin/report.h"
-#include "protocol/json.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
+#include "protocol/wire/json.h"
 
 /* A few routines stand for each library, under any prefix (cblas_, scipy_) or suffix (64_). */
 #define BLAS_STEMS "axpy|dot|nrm2|scal|gemv|ger|gemm|symm|syrk|herk|trmm|trsm"
-#define LAPACK_STEMS "gesv|getrf|posv|potrf|geqrf|gels|gesdd|gesvd|geev|syev|syevd|syevr"
+#define LAPACK_STEMS "gesv|getrf|posv|potrf|geqrf|gels"
+#define HOSTS_STEMS "gesdd|gesvd|geev|syev|syevd|syevr" /* LAPACK's, which blasd does not catch */
 #define SYMBOL_PATTERN                                                                             \
-    "^((scipy_|cblas_|LAPACKE_)*)[sdcz]((" BLAS_STEMS ")|" LAPACK_STEMS ")(_?64)?_?$"
-enum { BLAS_GROUP = 4 };
+    "^((scipy_|cblas_|LAPACKE_)*)[sdcz]((" BLAS_STEMS ")|(" HOSTS_STEMS ")|" LAPACK_STEMS          \
+    ")(_?64)?_?$"
+enum { BLAS_GROUP = 4, HOSTS_GROUP };
 
-__attribute__((format(printf, 3, 4))) static void note_file(json_t *set, const char *file,
-                                                            const char *format, ...)
+__attribute__((format(printf, 3, 4))) static void record_file(json_t *set, const char *file,
+                                                              const char *format, ...)
 {
     char real[PATH_MAX], text[2 * PATH_MAX];
     va_list args;
@@ -48,9 +50,10 @@ static char *cut_between(char **text, const char *before, const char *after)
 }
 
 /*
- * The loader writes: "PID: binding file FROM [0] to TO [0]: normal symbol `NAME'". That shows the
- * LAPACK in use, and the BLAS of a process that has dropped the preload library. Where that library
- * is loaded, each file binds its __gmon_start__.
+ * Reads the output of LD_DEBUG=bindings, whose lines look like "PID: binding file FROM [0] to TO
+ * [0]: normal symbol `NAME'". They show which LAPACK is in use, and which BLAS a process uses if it
+ * has dropped the preload library. In a process that has that library, every file binds
+ * __gmon_start__ to it.
  */
 static void read_bindings(const char *path, const regex_t *symbols, struct trace *trace)
 {
@@ -68,20 +71,20 @@ static void read_bindings(const char *path, const regex_t *symbols, struct trace
         const char *from = cut_between(&rest, "binding file ", " [");
         const char *to = cut_between(&rest, "] to ", " [");
         const char *symbol = cut_between(&rest, "symbol `", "'");
-        regmatch_t groups[BLAS_GROUP + 1];
+        regmatch_t groups[HOSTS_GROUP + 1];
 
         if (!from || !to || !symbol)
             continue;
         if (strcmp(basename(to), PRELOAD_NAME) == 0)
-            note_file(covered, from, "preloaded");
+            record_file(covered, from, "preloaded");
         /* A library binds to itself for its own calls, and for each dlsym. */
         if (strcmp(from, to) == 0 || regexec(symbols, symbol, COUNT(groups), groups, 0) != 0)
             continue;
         if (groups[BLAS_GROUP].rm_so < 0)
-            note_file(trace->lapack, to, "in use");
-        else
-            note_file(others, from, "calls go to %s, bypassing blasd; is it still in LD_PRELOAD?",
-                      realpath(to, real) ? real : to);
+            record_file(trace->lapack, to, "in use");
+        if (groups[HOSTS_GROUP].rm_so < 0)
+            record_file(others, from, "calls go to %s, bypassing blasd; is it still in LD_PRELOAD?",
+                        realpath(to, real) ? real : to);
     }
     json_object_foreach(others, key, value)
         if (!json_object_get(covered, key) && !json_object_get(trace->callers, key))
@@ -115,15 +118,17 @@ static void note_record(struct trace *trace, enum report_kind kind, const char *
     long long on_daemon, on_host;
 
     if (kind == REPORT_CALLER)
-        note_file(trace->callers, file, "calls come to blasd");
+        record_file(trace->callers, file, "calls come to blasd");
     else if (kind == REPORT_BYPASS)
-        note_file(trace->bypassers, file, "calls bypass blasd, as %s", detail);
+        record_file(trace->bypassers, file, "calls bypass blasd, as %s", detail);
     else if (kind == REPORT_HOST)
-        note_file(trace->hosts, file, "%s", detail);
+        record_file(trace->hosts, file, "%s", detail);
+    else if (kind == REPORT_LAPACK)
+        record_file(trace->lapack_hosts, file, "%s", detail);
     else if (kind == REPORT_UNKNOWN)
-        note_file(trace->unknown_hosts, file, "calls go there untouched, as %s", detail);
+        record_file(trace->unknown_hosts, file, "calls go there untouched, as %s", detail);
     else if (kind == REPORT_PROBLEM)
-        note_file(trace->problems, file, "%s", detail);
+        record_file(trace->problems, file, "%s", detail);
     if (kind == REPORT_CALLS && sscanf(detail, "%lld %lld", &on_daemon, &on_host) == 2) {
         trace->on_daemon += on_daemon;
         trace->on_host += on_host;
@@ -171,7 +176,7 @@ static blasd_status run_traced(char **argv, const char *folder, struct trace *tr
         become_program(argv, folder, path);
     if (child < 0)
         error_set_errno(err, "starting %s", argv[0]);
-    /* An interrupt is for the program, whose trace is still to be read and removed. */
+    /* Ctrl-C should end only the program: we still have to read its trace and remove it. */
     signal(SIGINT, SIG_IGN);
     if (child > 0)
         waitpid(child, &trace->wait_status, 0);
@@ -204,7 +209,8 @@ blasd_status trace_program(char **argv, bool reference_lapack, struct trace *tra
                              .hosts = json_object(),
                              .unknown_hosts = json_object(),
                              .problems = json_object(),
-                             .lapack = json_object() };
+                             .lapack = json_object(),
+                             .lapack_hosts = json_object() };
     if (preload_arrange(argv[0], reference_lapack, err))
         return err->status;
     if (!mkdtemp(folder))
@@ -213,6 +219,7 @@ blasd_status trace_program(char **argv, bool reference_lapack, struct trace *tra
     collect_bindings(folder, trace);
     rmdir(folder);
     forget_callers(trace, trace->hosts);
+    forget_callers(trace, trace->lapack_hosts);
     forget_callers(trace, trace->unknown_hosts);
     return status;
 }
@@ -225,4 +232,5 @@ void trace_release(struct trace *trace)
     json_decref(trace->unknown_hosts);
     json_decref(trace->problems);
     json_decref(trace->lapack);
+    json_decref(trace->lapack_hosts);
 }

@@ -5,21 +5,22 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "protocol/error.h"
+#include "protocol/util/error.h"
 
 /*
- * Totals over all of its processes. The sets are JSON objects, keyed by the real paths of files,
- * with something to say of each.
+ * What was seen in all of the program's processes. Each JSON object maps the real path of a file to
+ * a text about it.
  */
 struct trace {
     int wait_status;
     long long on_daemon, on_host; /* calls that came to us */
-    json_t *callers;              /* whose BLAS calls come to us */
-    json_t *bypassers;            /* whose do not */
-    json_t *hosts;                /* with the bits in their integers */
-    json_t *unknown_hosts;        /* that we could not make out */
+    json_t *callers;              /* files whose BLAS calls come to us */
+    json_t *bypassers;            /* files whose BLAS calls do not */
+    json_t *hosts;                /* host BLAS libraries, with the width of their integers */
+    json_t *unknown_hosts;        /* host BLAS libraries with unknown conventions */
     json_t *problems;
-    json_t *lapack;
+    json_t *lapack;       /* LAPACK libraries to which the loader bound anything */
+    json_t *lapack_hosts; /* those whose calls came to us, with the width of their integers */
 };
 
 /* All of the program's output goes to stderr. The caller releases *trace, even after a failure. */

@@ -1,3 +1,7 @@
+/*
+ * `blasctl tune`: asks the daemon to tune, polls for its progress, and installs or saves the best
+ * parameters. A "target" is one kernel in one precision and size class.
+ */
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -7,20 +11,20 @@
 #include "client/ctl/control.h"
 #include "client/ctl/progress.h"
 #include "client/ctl/reload.h"
-#include "protocol/json.h"
-#include "protocol/text.h"
-#include "protocol/tune.h"
-#include "protocol/util.h"
+#include "protocol/util/text.h"
+#include "protocol/util/util.h"
+#include "protocol/wire/json.h"
+#include "protocol/wire/tune.h"
 
 enum { POLL_MICROSECONDS = 200 * 1000, OPTION_NUMBER = 256 };
 
-struct order {
+struct tune_options {
     json_t *request, *models;
     const char *output;
     bool json;
 };
 
-struct findings {
+struct tune_results {
     json_t *device, *outcomes, *results;
 };
 
@@ -38,9 +42,9 @@ static void add_words(json_t *list, char *words)
         json_array_append_new(list, json_text(strsep(&words, ",")));
 }
 
-static void apply(struct order *order, int option)
+static void apply(struct tune_options *options, int option)
 {
-    json_t *request = order->request;
+    json_t *request = options->request;
 
     if (option >= OPTION_NUMBER)
         json_object_set_new(request, tune_numbers[option - OPTION_NUMBER].name,
@@ -54,14 +58,14 @@ static void apply(struct order *order, int option)
     else if (option == 'O' || option == 'N')
         json_object_set_new(request, option == 'O' ? "observed" : "no-model", json_true());
     else if (option == 'M')
-        json_array_append_new(order->models, json_string_nocheck(optarg));
+        json_array_append_new(options->models, json_string_nocheck(optarg));
     else if (option == 'o')
-        order->output = optarg;
+        options->output = optarg;
     else
-        order->json = true;
+        options->json = true;
 }
 
-static void read_order(int argc, char **argv, struct order *order)
+static void read_options(int argc, char **argv, struct tune_options *options)
 {
     static const struct option others[] = {
         { "json", no_argument, NULL, 'j' },           { "model", required_argument, NULL, 'M' },
@@ -83,41 +87,41 @@ static void read_order(int argc, char **argv, struct order *order)
         if (option != PLAIN_ARGUMENT)
             takes_files = option == 'M';
         if (option == PLAIN_ARGUMENT && !takes_files)
-            json_array_append_new(json_object_get(order->request, "routines"), json_text(optarg));
+            json_array_append_new(json_object_get(options->request, "routines"), json_text(optarg));
         else
-            apply(order, takes_files ? 'M' : option);
+            apply(options, takes_files ? 'M' : option);
     }
     expect_no_arguments(argc, argv);
-    if (tune_settings_read(order->request, &settings, &err))
+    if (tune_settings_read(options->request, &settings, &err))
         usage_error("%s", err.text);
-    if (settings.no_model && json_array_size(order->models))
+    if (settings.no_model && json_array_size(options->models))
         usage_error("--no-model excludes --model");
 }
 
-static void take_news(const struct order *order, json_t *news, struct progress *progress,
-                      struct findings *findings)
+static void collect_outcomes(const struct tune_options *options, json_t *news,
+                             struct progress *progress, struct tune_results *found)
 {
     const json_t *outcome;
     size_t i;
 
     json_array_foreach(json_object_get(news, "outcomes"), i, outcome) {
         progress_clear(progress);
-        if (!order->json)
+        if (!options->json)
             print_outcome(outcome);
         fflush(stdout);
     }
-    json_array_extend(findings->outcomes, json_object_get(news, "outcomes"));
-    json_array_extend(findings->results, json_object_get(news, "results"));
+    json_array_extend(found->outcomes, json_object_get(news, "outcomes"));
+    json_array_extend(found->results, json_object_get(news, "results"));
 }
 
 /* The first interrupt ends the search. The second ends blasctl, and with it the tune. */
-static blasd_status follow(struct link *link, const struct order *order, struct findings *findings,
-                           struct error *err)
+static blasd_status poll_until_done(struct link *link, const struct tune_options *options,
+                                    struct tune_results *found, struct error *err)
 {
     const struct sigaction once = { .sa_handler = note_interrupt,
                                     .sa_flags = SA_RESETHAND | SA_RESTART };
     struct progress progress = { 0 };
-    bool winding_up = false, over = false;
+    bool finishing = false, over = false;
 
     sigaction(SIGINT, &once, NULL);
     signal(SIGPIPE, SIG_IGN); /* Ctrl-C also ends whatever reads our output, such as tee */
@@ -125,17 +129,17 @@ static blasd_status follow(struct link *link, const struct order *order, struct 
         json_t *request, *news;
 
         usleep(POLL_MICROSECONDS);
-        if (interrupted && !winding_up) {
+        if (interrupted && !finishing) {
             progress_clear(&progress);
             fputs("keeping the best so far, after its final; interrupt again to drop it\n", stderr);
-            winding_up = true;
+            finishing = true;
         }
-        request = json_pack("{s:b}", "wind_up", winding_up);
+        request = json_pack("{s:b}", "wind_up", finishing);
         news = control_ask(link, "tune_news", request, err);
         json_decref(request);
         if (!news)
             break;
-        take_news(order, news, &progress, findings);
+        collect_outcomes(options, news, &progress, found);
         over = json_is_true(json_object_get(news, "over"));
         if (!over)
             progress_show(&progress, news);
@@ -146,7 +150,7 @@ static blasd_status follow(struct link *link, const struct order *order, struct 
     return over ? BLASD_OK : err->status;
 }
 
-static blasd_status run_tune(const struct order *order, struct findings *findings,
+static blasd_status run_tune(const struct tune_options *options, struct tune_results *found,
                              struct error *err)
 {
     blasd_status status;
@@ -154,16 +158,16 @@ static blasd_status run_tune(const struct order *order, struct findings *finding
 
     if (control_open(&link, err))
         return err->status;
-    status = control_send_files(&link, "describe", order->models, err);
-    if (!status && !(findings->device = control_ask(&link, "tune", order->request, err)))
+    status = control_send_files(&link, "describe", options->models, err);
+    if (!status && !(found->device = control_ask(&link, "tune", options->request, err)))
         status = err->status;
     if (!status) {
         print_line(stderr, "tuning device %lld, %s, for about %.0f s",
-                   int_in(findings->device, "index"), text_in(findings->device, "name"),
-                   number_in(findings->device, "budget"));
-        if (*text_in(findings->device, "warning"))
-            complain("warning: %s", text_in(findings->device, "warning"));
-        status = follow(&link, order, findings, err);
+                   int_in(found->device, "index"), text_in(found->device, "name"),
+                   number_in(found->device, "budget"));
+        if (*text_in(found->device, "warning"))
+            complain("warning: %s", text_in(found->device, "warning"));
+        status = poll_until_done(&link, options, found, err);
     }
     link_close(&link);
     return status;
@@ -183,7 +187,7 @@ static void print_list(FILE *out, const char *key, const json_t *list)
 }
 
 /* A parameter file, with an entry to a line. */
-static int write_output(const char *path, const struct findings *findings)
+static int write_output(const char *path, const struct tune_results *found)
 {
     FILE *out = fopen(path, "we");
     const json_t *outcome;
@@ -193,11 +197,11 @@ static int write_output(const char *path, const struct findings *findings)
     if (!out)
         return complain("writing %s: %s", path, strerror(errno));
     sets = json_array();
-    json_array_foreach(findings->outcomes, i, outcome)
+    json_array_foreach(found->outcomes, i, outcome)
         json_array_extend(sets, json_object_get(outcome, "sets"));
     fputs("{\n  \"blasd\": 1", out);
     print_list(out, "sets", sets);
-    print_list(out, "results", findings->results);
+    print_list(out, "results", found->results);
     fputs("\n}\n", out);
     json_decref(sets);
     if (ferror(out) | fclose(out))
@@ -205,7 +209,7 @@ static int write_output(const char *path, const struct findings *findings)
     return EXIT_SUCCESS;
 }
 
-/* Finds out before the tune what would otherwise cost its results, and leaves the file as it is. */
+/* Checked before tuning, so that a bad path does not lose the results. Leaves the file as it is. */
 static bool can_write(const char *path)
 {
     const bool existed = access(path, F_OK) == 0;
@@ -219,30 +223,33 @@ static bool can_write(const char *path)
     return true;
 }
 
-/* Winners that could not be installed for good have cost too much time to be lost. */
-static void rescue(const struct findings *findings)
+/* Keeps results that could not be installed permanently, as they took a long time to find. */
+static void save_to_temporary_file(const struct tune_results *found)
 {
     char path[] = P_tmpdir "/blasd-tune.XXXXXX.json";
     const int fd = mkstemps(path, strlen(".json"));
 
-    if (fd >= 0 && close(fd) == 0 && write_output(path, findings) == EXIT_SUCCESS)
+    if (fd >= 0 && close(fd) == 0 && write_output(path, found) == EXIT_SUCCESS)
         complain("the results are kept; `blasctl reload %s` installs them", path);
 }
 
-/* A file for each cell, so that a later tune replaces just the ones that it improves on. */
-static int install(const struct findings *findings, bool quiet)
+/*
+ * Installs one parameter file for each target, so that a later tune replaces only those that it
+ * improves on.
+ */
+static int install(const struct tune_results *found, bool quiet)
 {
     struct change change = { .op = "reload", .documents = json_object(), .quiet = quiet };
     int status = EXIT_SUCCESS;
     const json_t *outcome;
     size_t i;
 
-    json_array_foreach(findings->outcomes, i, outcome) {
+    json_array_foreach(found->outcomes, i, outcome) {
         char name[PATH_MAX];
 
         snprintf(name, sizeof name, "tune of %s %s %s on %s", text_in(outcome, "kernel"),
                  text_in(outcome, "precision"), text_in(outcome, "size"),
-                 text_in(findings->device, "name"));
+                 text_in(found->device, "name"));
         if (strcmp(text_in(outcome, "verdict"), "improved") == 0)
             json_object_set_new(
                 change.documents, name,
@@ -253,64 +260,65 @@ static int install(const struct findings *findings, bool quiet)
     else if (!quiet)
         puts("nothing to install");
     if (status || change.unsaved)
-        rescue(findings);
+        save_to_temporary_file(found);
     json_decref(change.documents);
     return status;
 }
 
-/* The first that a target tries is the values in force. */
-static void advise_on_budget(const struct findings *findings)
+/*
+ * A target's first trial is of the values in force, so one trial means that no candidate was tried.
+ */
+static void advise_on_budget(const struct tune_results *found)
 {
     const json_t *outcome;
     size_t i, untried = 0;
 
-    json_array_foreach(findings->outcomes, i, outcome)
+    json_array_foreach(found->outcomes, i, outcome)
         untried += strcmp(text_in(outcome, "verdict"), "unreached") == 0 ||
                    (int_in(outcome, "tried") <= 1 &&
                     int_in(outcome, "valid") - int_in(outcome, "dropped") > 1);
     if (untried > 0 && !interrupted)
         complain("the time ran out with no candidate tried for %zu of %zu targets; raise --budget "
                  "above %g",
-                 untried, json_array_size(findings->outcomes),
-                 number_in(findings->device, "budget"));
+                 untried, json_array_size(found->outcomes), number_in(found->device, "budget"));
 }
 
-static int carry_out(const struct order *order, struct findings *findings)
+static int tune_and_install(const struct tune_options *options, struct tune_results *found)
 {
     struct error err;
     int status = EXIT_SUCCESS;
 
-    if (order->output && !can_write(order->output))
-        return complain("writing %s: %s", order->output, strerror(errno));
-    if (run_tune(order, findings, &err))
+    if (options->output && !can_write(options->output))
+        return complain("writing %s: %s", options->output, strerror(errno));
+    if (run_tune(options, found, &err))
         status = complain("%s", err.text);
     else
-        advise_on_budget(findings);
+        advise_on_budget(found);
     /* What was found before a failure still counts. */
-    if (status && json_array_size(findings->outcomes) == 0)
+    if (status && json_array_size(found->outcomes) == 0)
         return status;
-    if (order->json)
-        print_json(findings->outcomes);
+    if (options->json)
+        print_json(found->outcomes);
     return status |
-           (order->output ? write_output(order->output, findings) : install(findings, order->json));
+           (options->output ? write_output(options->output, found) : install(found, options->json));
 }
 
 static int tune(int argc, char **argv)
 {
-    struct order order = {
+    struct tune_options options = {
         .request = json_pack("{s:[], s:[]}", "routines", "precisions"),
         .models = json_array(),
     };
-    struct findings findings = { .outcomes = json_array(), .results = json_array() };
+    struct tune_results found = { .outcomes = json_array(), .results = json_array() };
     int status;
 
-    read_order(argc, argv, &order);
-    status = carry_out(&order, &findings);
-    json_decref(order.request);
-    json_decref(order.models);
-    json_decref(findings.device);
-    json_decref(findings.outcomes);
-    json_decref(findings.results);
+    read_options(argc, argv, &options);
+    status = tune_and_install(&options, &found);
+    json_decref(options.request);
+    json_decref(options.models);
+    json_decref(found.device);
+    json_decref(found.outcomes);
+    json_decref(found.results);
     return status;
 }
 

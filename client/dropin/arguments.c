@@ -20,7 +20,7 @@ static int first_word(const struct binding *binding)
 
 void arguments_copy(struct arguments *out, const struct frame *frame, int count)
 {
-    *out = (struct arguments){ .reals = { frame->reals[0], frame->reals[1] } };
+    *out = (struct arguments){ .count = count, .reals = { frame->reals[0], frame->reals[1] } };
     for (int i = 0; i < MAX_WORDS; i++)
         out->words[i] = i < count ? frame_word(frame, i) : (union word){ 1 };
 }
@@ -38,17 +38,19 @@ void arguments_read_integers(struct arguments *out, const struct frame *frame,
 
         if (*p == P_LAYOUT && passing == NOT_PASSED)
             call->layout = BLASD_COL_MAJOR;
-        else if (param_is_integer(*p) && r->level == 1 && *p != P_N && call->n <= 0)
-            call->integer[*p] = 1; /* an empty vector's increment need not be there to read */
-        else if (param_is_integer(*p))
-            call->integer[*p] = value_of(*p, frame_word(frame, count), s->cblas, binding->wide);
+        else if (param_is(*p, KINDS_INTEGER) && r->flags & UNCHECKED_VECTORS && *p != P_N &&
+                 call->n <= 0)
+            call_set_integer(call, *p, 1); /* if n <= 0, the increment's pointer may be invalid */
+        else if (param_is(*p, KINDS_INTEGER))
+            call_set_integer(call, *p,
+                             value_of(*p, frame_word(frame, count), s->cblas, binding->wide));
         count += passing == BY_VALUE || passing == BY_ADDRESS;
     }
-    arguments_copy(out, frame, count);
+    arguments_copy(out, frame, count + closing_words(s->op));
 }
 
 void arguments_read_rest(struct arguments *arguments, const struct binding *binding,
-                         struct call *call, void *operands[OPERAND_COUNT])
+                         struct call *call, void *operands[MAX_OPERANDS])
 {
     const union word *word = arguments->words + first_word(binding);
     const union real *real = arguments->reals;
@@ -61,35 +63,44 @@ void arguments_read_rest(struct arguments *arguments, const struct binding *bind
             call_load(call, *p, real++);
         else if (passing == BY_ADDRESS && *p == P_RESULT)
             arguments->result_address = word->pointer;
-        else if (passing == BY_ADDRESS && param_is_operand(*p))
-            operands[*p - P_A] = word->pointer;
-        else if (passing == BY_ADDRESS && !param_is_integer(*p))
+        else if (passing == BY_ADDRESS && param_is(*p, KIND_OPERAND))
+            operands[routine_operand(&routines[call->op], *p)] = word->pointer;
+        else if (passing == BY_ADDRESS && !param_is(*p, KINDS_INTEGER))
             call_load(call, *p, word->pointer);
         word += passing == BY_VALUE || passing == BY_ADDRESS;
     }
 }
 
 /*
- * Both processors pass words and floating-point values in registers of their own, and a function
- * ignores those that it does not take. So one type of call fits every routine.
+ * Both x86-64 and AArch64 pass words and floating-point values in registers of their own, and a
+ * function ignores those that it does not take. So one type of call fits every routine.
  */
 #define FIVE(x, i) x(i), x((i) + 1), x((i) + 2), x((i) + 3), x((i) + 4)
 #define ALL_WORDS(x) FIVE(x, 0), FIVE(x, 5), FIVE(x, 10), FIVE(x, 15)
 #define WORD_TYPE(i) int64_t
 #define WORD_VALUE(i) a->words[i].integer
-#define CALL_RETURNING(type)                                                                       \
-    ((type(*)(double, double, ALL_WORDS(WORD_TYPE)))binding->function)(                            \
+#define CALL_RETURNING(type, function)                                                             \
+    ((type(*)(double, double, ALL_WORDS(WORD_TYPE)))(function))(                                   \
         a->reals[0].wide, a->reals[1].wide, ALL_WORDS(WORD_VALUE))
+
+int64_t arguments_call(const struct arguments *arguments, void *function)
+{
+    const struct arguments *a = arguments;
+
+    return CALL_RETURNING(int64_t, function);
+}
 
 void arguments_pass_on(const struct arguments *arguments, const struct binding *binding,
                        struct frame *frame)
 {
     const struct arguments *a = arguments;
+    const enum op op = binding->symbol->op;
 
-    if (routine_finds_index(&routines[binding->symbol->op]) || first_word(binding)) {
-        frame_return(frame, (union word){ CALL_RETURNING(int64_t) });
+    /* LAPACK's routines return an int if they are written in C. */
+    if (routine_finds_index(&routines[op]) || first_word(binding) || is_lapack(op)) {
+        frame_return(frame, (union word){ arguments_call(a, binding->function) });
     } else {
-        const double complex registers = CALL_RETURNING(double complex);
+        const double complex registers = CALL_RETURNING(double complex, binding->function);
 
         frame->reals[0].wide = creal(registers);
         frame->reals[1].wide = cimag(registers);
@@ -100,7 +111,12 @@ void arguments_give_result(const struct arguments *arguments, const struct bindi
                            const struct call *call, struct frame *frame)
 {
     const struct routine *r = &routines[call->op];
-    const enum precision type = call_operand_precision(call, OPERAND_RESULT);
+    const struct operand_spec *result = routine_result(r);
+
+    if (!result)
+        return;
+
+    const enum precision type = element_precision(result->element, call->precision);
     const struct scalar value = scalar_load(type, arguments->result, 0);
     int64_t index;
 

@@ -1,17 +1,18 @@
-/* Between a caller's registers and a struct call, and on to the host. */
+/* Reads a caller's arguments into a struct call, and passes them on to the host BLAS. */
 #ifndef CLIENT_DROPIN_ARGUMENTS_H
 #define CLIENT_DROPIN_ARGUMENTS_H
 
 #include "client/dropin/binding.h"
-#include "protocol/call.h"
+#include "protocol/routines/call.h"
 
 /* With Fortran's hidden lengths of strings. */
 enum { MAX_WORDS = 20 };
 
 struct arguments {
     union word words[MAX_WORDS];
+    int count; /* of words, without the lengths */
     union real reals[2];
-    double result[2];     /* the operand that stands for a function's value */
+    double result[2];     /* the operand that stands for a function's value, or for `info` */
     void *result_address; /* where the caller wants that, if not in registers */
 };
 
@@ -23,7 +24,10 @@ void arguments_read_integers(struct arguments *out, const struct frame *frame,
                              const struct binding *binding, struct call *call);
 
 void arguments_read_rest(struct arguments *arguments, const struct binding *binding,
-                         struct call *call, void *operands[OPERAND_COUNT]);
+                         struct call *call, void *operands[MAX_OPERANDS]);
+
+/* Calls a function that returns an integer, or nothing. */
+int64_t arguments_call(const struct arguments *arguments, void *function);
 
 /* Calls the binding's function, and leaves its value in the frame. */
 void arguments_pass_on(const struct arguments *arguments, const struct binding *binding,

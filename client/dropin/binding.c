@@ -9,27 +9,28 @@
 
 #include "client/dropin/dependencies.h"
 #include "client/dropin/jumps.h"
+#include "client/dropin/library.h"
 #include "client/dropin/log.h"
 #include "client/dropin/report.h"
 #include "client/dropin/route.h"
 #include "client/dropin/settings.h"
 #include "client/dropin/variant.h"
-#include "client/signals.h"
+#include "client/util/signals.h"
 
-/* The stubs that a thread is settling, one within another. Not on its stack, as it may jump. */
+/* The stubs that a thread is binding, nested. Not on its stack, as it may longjmp away. */
 enum { MAX_DEPTH = 16 };
-static _Thread_local unsigned settling[MAX_DEPTH], depth;
+static _Thread_local unsigned resolving[MAX_DEPTH], depth;
 
 struct binding bindings[MAX_STUBS];
 
-enum { UNSETTLED, BEING_STORED, SETTLED };
+enum { UNRESOLVED, BEING_STORED, RESOLVED };
 static _Atomic char states[MAX_STUBS];
 
 void *dispatch(struct frame *frame, struct binding *binding)
 {
     const unsigned stub = (unsigned)(binding - bindings);
 
-    if (states[stub] != SETTLED)
+    if (states[stub] != RESOLVED)
         return variant_first_call(frame, stub);
     /* While a host is probed, its CBLAS may call its Fortran routines, which lead to us again. */
     if (!binding->host || (depth > 0 && binding->function))
@@ -51,12 +52,12 @@ static void *shortcut_for(const struct binding *binding)
 {
     if (!binding->host || !binding->function)
         return NULL;
-    if (routines[binding->symbol->op].level > 1)
-        return binding->symbol->screen;
+    if (!routine_is_one_loop(&routines[binding->symbol->op]))
+        return binding->symbol->size_check;
     return settings_threshold() > 0 ? binding->function : (void *)back_to_trampoline;
 }
 
-/* A shortcut never returns to NULL, as a stub reads it twice. The mode may change meanwhile. */
+/* A shortcut is never reset to NULL, as a stub reads it twice. The mode may change meanwhile. */
 static void update_shortcut(struct binding *binding)
 {
     while (binding->shortcut != shortcut_for(binding))
@@ -66,19 +67,19 @@ static void update_shortcut(struct binding *binding)
 void bindings_update_shortcuts(void)
 {
     for (unsigned stub = 0; stub < MAX_STUBS; stub++)
-        if (states[stub] == SETTLED)
+        if (states[stub] == RESOLVED)
             update_shortcut(&bindings[stub]);
 }
 
-bool binding_is_settling(unsigned stub)
+bool binding_is_resolving(unsigned stub)
 {
     for (unsigned i = 0; i < depth; i++)
-        if (settling[i] == stub)
+        if (resolving[i] == stub)
             return true;
     return depth == MAX_DEPTH;
 }
 
-void binding_stop_settling(void)
+void binding_stop_resolving(void)
 {
     depth = 0;
 }
@@ -87,7 +88,7 @@ static void after_fork_in_child(void)
 {
     for (unsigned stub = 0; stub < MAX_STUBS; stub++)
         if (states[stub] == BEING_STORED)
-            states[stub] = UNSETTLED;
+            states[stub] = UNRESOLVED;
 }
 
 __attribute__((constructor)) static void watch_forks(void)
@@ -100,9 +101,9 @@ static void store(unsigned stub, const struct binding *binding)
     sigset_t signals;
 
     block_signals(&signals);
-    if (atomic_compare_exchange_strong(&states[stub], &(char){ UNSETTLED }, BEING_STORED)) {
+    if (atomic_compare_exchange_strong(&states[stub], &(char){ UNRESOLVED }, BEING_STORED)) {
         bindings[stub] = *binding;
-        states[stub] = SETTLED;
+        states[stub] = RESOLVED;
         update_shortcut(&bindings[stub]);
     }
     restore_signals(&signals);
@@ -114,27 +115,27 @@ struct request {
 };
 
 /* With no lock held, as `bind` may take the loader's, under which constructors call the BLAS. */
-static void settle(void *argument)
+static void resolve(void *argument)
 {
     const struct request *request = argument;
     const unsigned outer = depth;
     struct binding binding;
 
     settings();
-    settling[outer] = request->stub;
+    resolving[outer] = request->stub;
     depth = outer + 1;
     binding = request->bind(request->stub);
     depth = outer;
     store(request->stub, &binding);
 }
 
-void binding_settle(unsigned stub, struct binding (*bind)(unsigned stub))
+void binding_resolve(unsigned stub, struct binding (*bind)(unsigned stub))
 {
     const int saved_errno = errno;
     fenv_t environment;
 
     feholdexcept(&environment);
-    run_watching_for_exceptions(settle, &(struct request){ stub, bind });
+    run_watching_for_exceptions(resolve, &(struct request){ stub, bind });
     fesetenv(&environment);
     errno = saved_errno;
 }
@@ -155,7 +156,7 @@ struct binding binding_to(struct host *host, const struct symbol *symbol, const 
     binding.host = host;
     binding.wide = host->wide;
     snprintf(gemm, sizeof gemm, "%sgemm", precision_name(symbol->precision));
-    if (routines[symbol->op].level > 1)
+    if (!routine_is_one_loop(&routines[symbol->op]))
         binding.gemm = host_function(host, gemm);
     return binding;
 }
@@ -173,14 +174,6 @@ struct host *binding_search(const struct object *library, const struct symbol *s
     return host_of(*function, symbol, naming);
 }
 
-bool binding_open(const char *path, struct object *out)
-{
-    void *const handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    const struct link_map *map;
-
-    return handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && object_at(map->l_ld, 0, out);
-}
-
 /* Returns what is wrong with the library, or NULL. */
 static const char *bind_to_chosen(struct binding *binding, const struct object *library)
 {
@@ -192,7 +185,7 @@ static const char *bind_to_chosen(struct binding *binding, const struct object *
     if (!host && !(host = binding_search(library, binding->symbol, unprefixed, &function)))
         return "it has no such function of its own";
     if (host->state != HOST_KNOWN)
-        return host_doubt(host);
+        return host_unknown_reason(host);
     if (host->wide != binding->wide)
         return host->wide ? "its integers have 64 bits, and the caller's have 32"
                           : "its integers have 32 bits, and the caller's have 64";
@@ -210,9 +203,9 @@ bool binding_prefer_chosen(struct binding *binding)
     struct object library;
     char *text;
 
-    if (!*path || !binding->host)
+    if (!*path || !binding->host || binding->host->lapack)
         return false;
-    fault = binding_open(path, &library) ? bind_to_chosen(binding, &library) : dlerror();
+    fault = library_open(path, &library) ? bind_to_chosen(binding, &library) : dlerror();
     if (fault && !variant_only_forwards() && !atomic_flag_test_and_set(&warned) &&
         asprintf(&text, "BLASD_HOST_BLAS: not using %s for %s: %s", path, binding->name, fault) >
             0) {

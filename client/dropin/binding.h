@@ -1,4 +1,4 @@
-/* Where the calls that enter by one stub go. It is settled at the first of them. */
+/* A binding says where the calls through one stub go. The first call resolves it for good. */
 #ifndef CLIENT_DROPIN_BINDING_H
 #define CLIENT_DROPIN_BINDING_H
 
@@ -7,19 +7,19 @@
 #include "client/dropin/stubs.h"
 
 /*
- * A shortcut spares a call that stays on the host the trampoline. In level 1 it is the host's
- * function. In the others it is the symbol's screen: a generated function that jumps to the host's
- * if the call is small, and else back to the trampoline.
+ * A shortcut lets a call that stays on the host skip the trampoline. For a vector routine it is the
+ * host's function. For the others it is the symbol's size check: a generated function that jumps to
+ * the host's function if the call is small, and otherwise back to the trampoline.
  */
 struct binding {
     void *_Atomic shortcut; /* or NULL */
     void *function;         /* the host's; NULL if it lacks the routine */
     struct host *host;      /* NULL if every call goes to the function untouched */
-    bool wide;              /* as the host */
+    bool wide;              /* the host's integers have 64 bits */
     enum result_style result;
     const struct symbol *symbol;
     void *gemm; /* the host's, in the same precision, or NULL */
-    struct lesson *lessons;
+    struct history *histories;
     const char *name;
 };
 
@@ -40,16 +40,16 @@ void back_to_trampoline(void) __attribute__((visibility("hidden")));
 void bindings_update_shortcuts(void);
 
 /*
- * Gives the stub the binding that `bind` returns, unless another thread is sooner. `bind` may call
- * the host; the program's errno and floating-point flags show no trace of it.
+ * Gives the stub the binding that `bind` returns, unless another thread has resolved it first.
+ * `bind` may call the host; the program's errno and floating-point flags show no trace of it.
  */
-void binding_settle(unsigned stub, struct binding (*bind)(unsigned stub));
+void binding_resolve(unsigned stub, struct binding (*bind)(unsigned stub));
 
-/* Whether this thread is settling that stub, so that a call has come full circle. */
-bool binding_is_settling(unsigned stub);
+/* Whether this thread is resolving that stub, which means that the host has called us back. */
+bool binding_is_resolving(unsigned stub);
 
-/* Before a jump, which may be out of binding_settle. */
-void binding_stop_settling(void);
+/* To be called before a longjmp, which may leave binding_resolve unfinished. */
+void binding_stop_resolving(void);
 
 /* The binding to a host's function, or with a NULL host, to whatever else it is. */
 struct binding binding_to(struct host *host, const struct symbol *symbol, const char *name,
@@ -64,8 +64,5 @@ bool binding_prefer_chosen(struct binding *binding);
  */
 struct host *binding_search(const struct object *library, const struct symbol *symbol,
                             struct naming naming, void **function);
-
-/* Loads a library for good. On failure, dlerror says why. */
-bool binding_open(const char *path, struct object *out);
 
 #endif

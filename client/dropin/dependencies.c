@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-/* A search that would go further gives up. */
+/* A search gives up after this many objects. */
 enum { MAX_SEARCHED = 512 };
 
-static bool answers_to(const struct object *object, const char *needed)
+static bool matches_needed(const struct object *object, const char *needed)
 {
     const uintptr_t soname = object_value(object, DT_SONAME);
 
@@ -13,7 +13,7 @@ static bool answers_to(const struct object *object, const char *needed)
            (soname && strcmp((const char *)object_table(object, DT_STRTAB) + soname, needed) == 0);
 }
 
-/* Steps through the names that the object needs. *entry is NULL at first. */
+/* Returns the object's next DT_NEEDED name, or NULL. Start with *entry set to NULL. */
 static const char *next_needed(const struct object *object, const Elf64_Dyn **entry)
 {
     for (*entry = *entry ? *entry + 1 : object->dynamic; *entry && (*entry)->d_tag != DT_NULL;
@@ -33,10 +33,10 @@ static bool has_name(const struct object *object, void *argument)
     struct by_name *search = argument;
 
     search->found = *object;
-    return answers_to(object, search->name);
+    return matches_needed(object, search->name);
 }
 
-/* Breadth first. The queue knows an object by its dynamic section. */
+/* A breadth-first search. The queue identifies an object by the address of its dynamic section. */
 bool dependencies_visit(const struct object *object,
                         bool (*visit)(const struct object *object, void *argument), void *argument)
 {
@@ -85,7 +85,10 @@ bool dependencies_search(const struct object *object, const char *name, struct o
     return found;
 }
 
-/* Objects are listed as they were loaded, so this stops at the one that `name` belongs to. */
+/*
+ * True for an object that needs the one named in the search, or is that one. Objects are visited in
+ * the order of their loading, so the search covers only those that were loaded earlier.
+ */
 static bool needs_or_is(const struct object *earlier, void *argument)
 {
     struct by_name *search = argument;

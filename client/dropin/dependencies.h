@@ -1,20 +1,25 @@
-/* Which objects need which. As in object.h, nothing here calls the loader. */
+/*
+ * The dependencies (DT_NEEDED) between loaded objects. As in object.h, nothing here calls dlopen or
+ * dlsym.
+ */
 #ifndef CLIENT_DROPIN_DEPENDENCIES_H
 #define CLIENT_DROPIN_DEPENDENCIES_H
 
 #include "client/dropin/object.h"
 
-/* As objects_visit, for the object and all that it needs, in the order of dlsym. */
+/*
+ * Like objects_visit, but for this object and all its dependencies, in the order that dlsym uses.
+ */
 bool dependencies_visit(const struct object *object,
                         bool (*visit)(const struct object *object, void *argument), void *argument);
 
-/* The first of those to define the name. */
+/* Finds the first of those objects that defines the name. */
 bool dependencies_search(const struct object *object, const char *name, struct object *definer);
 
-/* The object that brought this one in by needing it. False if none did. */
+/* Finds the object whose dependency on this one caused it to be loaded. False if there is none. */
 bool dependencies_user(const struct object *object, struct object *user);
 
-/* The object for whose sake this one was loaded: the program, or what dlopen was asked for. */
+/* Follows dependencies_user to its end: the program, or a library that was passed to dlopen. */
 struct object dependencies_root(struct object object);
 
 #endif

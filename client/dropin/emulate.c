@@ -1,6 +1,6 @@
 #include "client/dropin/emulate.h"
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 typedef void fortran_gemm(const char *, const char *, const void *, const void *, const void *,
                           const void *, const void *, const void *, const void *, const void *,
@@ -33,12 +33,14 @@ void host_gemm(const struct binding *binding, const struct call *call, const voi
     scalar_store(call->precision, &beta, 0, call->beta);
     if (!binding->host->cblas) {
         static const char letters[] = "NTC";
-        const void *at[P_ALPHA];
-        int narrow[P_ALPHA];
+        const void *at[P_COUNT] = { 0 };
+        int narrow[P_COUNT];
 
-        for (enum param p = 0; p < P_ALPHA; p++) {
-            narrow[p] = (int)call->integer[p];
-            at[p] = binding->wide ? (const void *)&call->integer[p] : &narrow[p];
+        for (const enum param *p = routines[OP_GEMM].params; *p; p++) {
+            if (!param_is(*p, KINDS_INTEGER))
+                continue;
+            narrow[*p] = (int)call_integer(call, *p);
+            at[*p] = binding->wide ? call_field(call, *p) : &narrow[*p];
         }
         ((fortran_gemm *)binding->gemm)(&letters[call->transa - BLASD_NO_TRANS],
                                         &letters[call->transb - BLASD_NO_TRANS], at[P_M], at[P_N],
@@ -53,23 +55,34 @@ void host_gemm(const struct binding *binding, const struct call *call, const voi
     }
 }
 
+static void *address_of(const struct call *call, void *const operands[MAX_OPERANDS], enum param p)
+{
+    return operands[routine_operand(&routines[call->op], p)];
+}
+
+static void *element_at(const struct call *call, void *const operands[MAX_OPERANDS], enum param p,
+                        int64_t row, int64_t col)
+{
+    const int operand = routine_operand(&routines[call->op], p);
+
+    return (char *)operands[operand] + call_element_offset(call, operand, row, col);
+}
+
 static void multiply_block(const struct binding *binding, const struct call *call,
-                           void *const operands[OPERAND_COUNT], int64_t row, int64_t rows,
+                           void *const operands[MAX_OPERANDS], int64_t row, int64_t rows,
                            int64_t col, int64_t cols)
 {
     struct call block = *call;
 
     block.m = rows;
     block.n = cols;
-    host_gemm(binding, &block,
-              (char *)operands[OPERAND_A] + call_element_offset(call, OPERAND_A, row, 0),
-              (char *)operands[OPERAND_B] + call_element_offset(call, OPERAND_B, 0, col),
-              (char *)operands[OPERAND_C] + call_element_offset(call, OPERAND_C, row, col));
+    host_gemm(binding, &block, element_at(call, operands, P_A, row, 0),
+              element_at(call, operands, P_B, 0, col), element_at(call, operands, P_C, row, col));
 }
 
-/* A triangle is its diagonal, and squares beside it that double in size. */
+/* Covers the triangle with its diagonal elements, then with squares of side 1, 2, 4 and so on. */
 static void gemmt(const struct binding *binding, const struct call *call,
-                  void *const operands[OPERAND_COUNT])
+                  void *const operands[MAX_OPERANDS])
 {
     for (int64_t i = 0; i < call->n; i++)
         multiply_block(binding, call, operands, i, 1, i, 1);
@@ -112,12 +125,12 @@ static void axpby(const struct call *call, const void *x, void *y)
 }
 
 void emulate(const struct binding *binding, const struct call *call,
-             void *const operands[OPERAND_COUNT])
+             void *const operands[MAX_OPERANDS])
 {
     if (call_is_noop(call))
         return;
     if (call->op == OP_GEMMT)
         gemmt(binding, call, operands);
     else
-        axpby(call, operands[OPERAND_X], operands[OPERAND_Y]);
+        axpby(call, address_of(call, operands, P_X), address_of(call, operands, P_Y));
 }

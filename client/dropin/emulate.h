@@ -1,9 +1,9 @@
-/* Calls to the host's GEMM from a struct call, and the routines that many a host BLAS lacks. */
+/* Calls to the host's GEMM from a struct call, and the routines that some host BLASes lack. */
 #ifndef CLIENT_DROPIN_EMULATE_H
 #define CLIENT_DROPIN_EMULATE_H
 
 #include "client/dropin/binding.h"
-#include "protocol/call.h"
+#include "protocol/routines/call.h"
 
 /* Takes the sizes, strides, transpositions and scalars from `call`. The binding needs a gemm. */
 void host_gemm(const struct binding *binding, const struct call *call, const void *a, const void *b,
@@ -20,6 +20,6 @@ static inline bool can_emulate(const struct binding *binding)
 }
 
 void emulate(const struct binding *binding, const struct call *call,
-             void *const operands[OPERAND_COUNT]);
+             void *const operands[MAX_OPERANDS]);
 
 #endif

@@ -30,17 +30,18 @@ struct span {
 
 static size_t bytes_per_value(const struct groups *g, enum param p)
 {
-    if (param_is_operand(p))
+    if (param_is(p, KIND_OPERAND))
         return sizeof(void *);
-    if (param_is_choice(p))
+    if (param_is(p, KIND_CHOICE))
         return g->cblas ? sizeof(int) : 1;
-    return param_is_integer(p) ? (g->wide ? 8 : 4) : precision_size(g->binding->symbol->precision);
+    return param_is(p, KINDS_INTEGER) ? (g->wide ? 8 : 4)
+                                      : precision_size(g->binding->symbol->precision);
 }
 
 static void *value_address(const struct groups *g, enum param p, struct span span)
 {
     return (char *)g->arguments.words[g->word_of[p]].pointer +
-           (param_is_operand(p) ? span.product : span.group) * bytes_per_value(g, p);
+           (param_is(p, KIND_OPERAND) ? span.product : span.group) * bytes_per_value(g, p);
 }
 
 static int64_t group_size(const struct groups *g, int64_t group)
@@ -61,11 +62,12 @@ static struct call call_of(const struct groups *g, struct span span)
     for (const enum param *p = routines[OP_GEMM].params + 1; *p; p++) {
         const void *value = value_address(g, *p, span);
 
-        if (param_is_choice(*p) && !g->cblas)
-            call.integer[*p] = choice_in_fortran(*p, *(const char *)value);
-        else if (param_is_integer(*p))
-            call.integer[*p] = integer_at(value, 0, g->wide && !param_is_choice(*p));
-        else if (!param_is_operand(*p))
+        if (param_is(*p, KIND_CHOICE) && !g->cblas)
+            call_set_integer(&call, *p, choice_in_fortran(*p, *(const char *)value));
+        else if (param_is(*p, KINDS_INTEGER))
+            call_set_integer(&call, *p,
+                             integer_at(value, 0, g->wide && !param_is(*p, KIND_CHOICE)));
+        else if (!param_is(*p, KIND_OPERAND))
             call_load(&call, *p, value);
     }
     return call;
@@ -81,8 +83,9 @@ static bool locate_operands(const struct groups *g, struct span span, struct rou
 {
     const int64_t element = precision_size(r->call.precision);
 
-    for (enum operand i = OPERAND_A; i <= OPERAND_C; i++) {
-        char *const *pointers = value_address(g, P_A + i, span), *lowest = pointers[0];
+    for (int i = 0; i < OPERANDS; i++) {
+        const struct operand_spec *spec = call_operand(&r->call, i);
+        char *const *pointers = value_address(g, spec->param, span), *lowest = pointers[0];
         int64_t *const offsets = g->offsets + i * span.products;
         int64_t bits = 0;
 
@@ -97,8 +100,9 @@ static bool locate_operands(const struct groups *g, struct span span, struct rou
         if (bits % element != 0)
             return false;
         r->operands[i] = lowest;
-        if (bits != 0 || (i == OPERAND_C && span.products > 1)) /* else a stride of 0 says it */
-            call_load(&r->call, P_A_OFFSETS + i, offsets);
+        if (bits != 0 ||
+            (spec->access & ACCESS_WRITE && span.products > 1)) /* else its stride is 0 */
+            call_load(&r->call, spec->offsets, offsets);
     }
     return true;
 }

@@ -10,7 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/dropin/dependencies.h"
 #include "client/dropin/frame.h"
+#include "client/dropin/lapack.h"
 #include "client/dropin/passing.h"
 
 /* Read as 32 bits this is 1, and as 64 it is negative, which makes a vector empty. */
@@ -50,13 +52,24 @@ static enum host_state probe_width(struct host *host)
     return product == 0 || product == 6 ? HOST_KNOWN : HOST_WRONG_DDOT;
 }
 
+/* A LAPACK's numbers are as wide as those of its BLAS, if it names one. */
+static enum host_state probe_lapack(struct host *host, const struct symbol *symbol, void *function)
+{
+    void *const ddot = host_function(host, "ddot");
+    const double x[ROOM] = { 2 }, y[ROOM] = { 3 };
+
+    if (ddot && call_dot(host, ddot, 1, x, y) != 6)
+        return HOST_WRONG_DDOT;
+    return lapack_probe_width(symbol, function, &host->wide) ? HOST_KNOWN : HOST_WRONG_INFO;
+}
+
 static enum result_style probe_float_result(const struct host *host)
 {
     void *const sdot = host_function(host, "sdot");
     const float x[ROOM] = { 2 }, y[ROOM] = { 3 };
     const union real result = { sdot ? call_dot(host, sdot, 1, x, y) : 0 };
 
-    if (result.narrow[0] == 6)
+    if (result.narrow[0] == 6 || (!sdot && host->lapack))
         return RESULT_AS_IN_C;
     return result.wide == 6 ? RESULT_AS_DOUBLE : RESULT_UNKNOWN;
 }
@@ -85,14 +98,13 @@ enum result_style host_result_style(const struct host *host, const struct symbol
                                     void *function)
 {
     const struct routine *r = &routines[symbol->op];
-    const struct operand_spec *result = &r->operands[OPERAND_RESULT];
+    const struct operand_spec *result = routine_result(r);
     const enum result_style of_floats =
         precision_is_double(symbol->precision) ? RESULT_AS_IN_C : probe_float_result(host);
 
     if (of_floats == RESULT_UNKNOWN)
         return RESULT_UNKNOWN;
-    if (host->cblas || !result->access || routine_finds_index(r) ||
-        result->element == ELEMENT_DOUBLE)
+    if (host->cblas || !result || routine_finds_index(r) || result->element == ELEMENT_DOUBLE)
         return RESULT_AS_IN_C;
     if (has_complex_result(r, symbol->precision))
         return probe_complex_result(function, symbol->precision);
@@ -102,9 +114,12 @@ enum result_style host_result_style(const struct host *host, const struct symbol
 void *host_function(const struct host *host, const char *stem)
 {
     char whole_stem[SYMBOL_SIZE], name[SYMBOL_SIZE];
+    struct object definer;
 
     snprintf(whole_stem, sizeof whole_stem, "%s%s", host->cblas ? "cblas_" : "", stem);
     symbol_spell(host->naming, whole_stem, name);
+    if (host->lapack && dependencies_search(&host->object, name, &definer))
+        return object_find(&definer, name);
     return object_find(&host->object, name);
 }
 
@@ -112,13 +127,13 @@ static struct host *find(const struct host *like)
 {
     for (struct host *host = hosts; host; host = host->next)
         if (!host->stale && host->start == like->start && host->cblas == like->cblas &&
-            strcmp(host->naming.prefix, like->naming.prefix) == 0 &&
+            host->lapack == like->lapack && strcmp(host->naming.prefix, like->naming.prefix) == 0 &&
             strcmp(host->naming.suffix, like->naming.suffix) == 0)
             return host;
     return NULL;
 }
 
-static struct host *add(const struct host *like)
+static struct host *add(const struct host *like, const struct symbol *symbol, void *function)
 {
     const char *const path = *like->object.name ? like->object.name : program_invocation_name;
     struct host *host = malloc(sizeof *host + strlen(path) + 1), *known;
@@ -127,8 +142,8 @@ static struct host *add(const struct host *like)
         return NULL;
     *host = *like;
     host->path = memcpy(host + 1, path, strlen(path) + 1);
-    host->state = probe_width(host);
-    /* If the probe came back to us, this host has been judged on the way, and rightly. */
+    host->state = host->lapack ? probe_lapack(host, symbol, function) : probe_width(host);
+    /* If the probe called back into us, that inner call has already classified this host. */
     host->next = hosts;
     while (!(known = find(like)))
         if (atomic_compare_exchange_strong(&hosts, &host->next, host))
@@ -139,10 +154,13 @@ static struct host *add(const struct host *like)
 
 struct host *host_of(void *function, const struct symbol *symbol, struct naming naming)
 {
-    struct host like = { .naming = naming, .cblas = symbol->cblas }, *host;
+    struct host like = { .naming = naming,
+                         .cblas = symbol->cblas,
+                         .lapack = is_lapack(symbol->op) };
+    struct host *host;
     char name[SYMBOL_SIZE];
 
-    /* Many a C function is called daxpy or scopy, and takes whatever its author liked. */
+    /* Some C functions are named daxpy or scopy, but take other arguments than the BLAS. */
     symbol_spell(naming, symbol->stem, name);
     if (!object_at(function, PF_X, &like.object) || object_find(&like.object, name) != function)
         return NULL;
@@ -155,7 +173,7 @@ struct host *host_of(void *function, const struct symbol *symbol, struct naming 
         like.end = object_address(&like.object, h->p_vaddr + h->p_memsz);
     }
     host = find(&like);
-    return host ? host : add(&like);
+    return host ? host : add(&like, symbol, function);
 }
 
 bool hosts_contain(const void *address)
@@ -172,11 +190,12 @@ struct host *host_list(void)
     return hosts;
 }
 
-const char *host_doubt(const struct host *host)
+const char *host_unknown_reason(const struct host *host)
 {
     static const char *const doubts[] = {
         [HOST_LACKS_DDOT] = "it has no ddot, by which to learn the width of its integers",
         [HOST_WRONG_DDOT] = "its ddot does not answer as a BLAS's does",
+        [HOST_WRONG_INFO] = "it does not answer a call on empty matrices as LAPACK does",
     };
 
     return doubts[host->state];

@@ -1,4 +1,4 @@
-/* A host BLAS: a library that computes the calls that we do not, and how it is called. */
+/* A host BLAS or LAPACK: a library that computes the calls that we do not, and how it is called. */
 #ifndef CLIENT_DROPIN_HOST_H
 #define CLIENT_DROPIN_HOST_H
 
@@ -7,13 +7,7 @@
 #include "client/dropin/object.h"
 #include "client/dropin/symbol.h"
 
-/* What the host has shown of its speed in one precision. */
-struct pace {
-    double rate;     /* the most work a second that it may be capable of; 0 if unknown */
-    int64_t sampled; /* the order of the largest product by which it was sampled */
-};
-
-enum host_state { HOST_KNOWN, HOST_LACKS_DDOT, HOST_WRONG_DDOT };
+enum host_state { HOST_KNOWN, HOST_LACKS_DDOT, HOST_WRONG_DDOT, HOST_WRONG_INFO };
 
 /* How a Fortran function gives its value. */
 enum result_style {
@@ -30,12 +24,17 @@ struct host {
     const char *start, *end; /* of its segments */
     char *path;
     struct naming naming;
-    bool cblas;
+    bool cblas, lapack;
     enum host_state state;
     bool wide;         /* its integers have 64 bits */
     atomic_bool used;  /* a call has been bound to it */
     atomic_bool stale; /* another library has been loaded in its place */
-    struct pace pace[PREC_COUNT];
+
+    /* For host_speed.c, which sets them when they are first needed. */
+    atomic_bool has_searched; /* for the next two, which may be NULL */
+    int (*count_threads)(void);
+    int (*set_own_threads)(int count); /* MKL's, for one thread's calls; returns the old count */
+    _Atomic double thread_rate[PREC_COUNT];
 };
 
 /*
@@ -48,7 +47,10 @@ struct host *host_of(void *function, const struct symbol *symbol, struct naming 
 enum result_style host_result_style(const struct host *host, const struct symbol *symbol,
                                     void *function);
 
-/* The host's own function, or NULL. The stem has no "cblas_". */
+/*
+ * The host's own function, or NULL. The stem has no "cblas_". For a LAPACK, it may be in a library
+ * on which that depends.
+ */
 void *host_function(const struct host *host, const char *stem);
 
 /* Whether any host that has been seen holds the address. */
@@ -58,6 +60,6 @@ bool hosts_contain(const void *address);
 struct host *host_list(void);
 
 /* Says why its calls are passed on untouched, or is NULL for a known host. */
-const char *host_doubt(const struct host *host);
+const char *host_unknown_reason(const struct host *host);
 
 #endif

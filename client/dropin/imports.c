@@ -14,7 +14,7 @@ static char *page_of(const void *address)
     return (char *)address - (uintptr_t)address % getauxval(AT_PAGESZ);
 }
 
-/* The loader makes the pages of a part of the object read-only, once it has filled them in. */
+/* Whether the slot is in the RELRO pages, which the loader makes read-only after relocation. */
 static bool is_read_only(const struct object *object, void **slot)
 {
     const Elf64_Phdr *relro = object_header(object, PT_GNU_RELRO);
@@ -49,7 +49,7 @@ static bool describe(const struct object *object, const Elf64_Rela *relocation,
         !object_contains(object, import->slot, PF_W))
         return false;
     import->only_called = kind == CALL;
-    /* Until it is bound, a call's slot leads back into the object's own linkage table. */
+    /* Until it is bound, a call's slot points back into the object's own PLT. */
     import->lazy = kind == CALL && !is_read_only(object, import->slot) &&
                    object_contains(object, *import->slot, PF_X) &&
                    (symbol->st_shndx == SHN_UNDEF ||
@@ -69,7 +69,9 @@ void imports_replace(const struct object *object, bool (*is_wanted)(const char *
         const Elf64_Rela *table = object_table(object, tags[t][0]);
         const size_t count = object_value(object, tags[t][1]) / sizeof *table;
 
-        /* The first table begins with those that name no symbol, which are most. */
+        /*
+         * DT_RELA begins with the relative relocations. They are the majority, and name no symbol.
+         */
         for (size_t i = t == 0 ? object_value(object, DT_RELACOUNT) : 0; table && i < count; i++) {
             const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
             const unsigned type = ELF64_ST_TYPE(symbol->st_info);

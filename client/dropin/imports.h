@@ -1,4 +1,7 @@
-/* The slots in which the loader leaves the addresses of the functions that an object imports. */
+/*
+ * Rewrites an object's imports. A "slot" is the word, usually in the GOT, in which the dynamic
+ * loader stores the address of an imported function.
+ */
 #ifndef CLIENT_DROPIN_IMPORTS_H
 #define CLIENT_DROPIN_IMPORTS_H
 
@@ -7,14 +10,14 @@
 struct import {
     const char *name;
     void **slot;
-    bool only_called; /* the object cannot see the address */
+    bool only_called; /* the object only calls through the slot, and never sees the address */
     bool lazy;        /* the loader will fill the slot in only at the first call */
     bool versioned;   /* the import asks for a version of the symbol */
 };
 
 /*
- * Sets each slot to what `replacement` returns, unless that is NULL. `is_wanted` screens the names.
- * No other thread may be loading the object, or doing the same to it.
+ * For each imported function whose name `is_wanted` accepts, sets the slot to what `replacement`
+ * returns, unless that is NULL. No other thread may be loading the object, or rewriting its slots.
  */
 void imports_replace(const struct object *object, bool (*is_wanted)(const char *name),
                      void *(*replacement)(const struct object *, const struct import *));

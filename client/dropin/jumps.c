@@ -5,13 +5,18 @@
 
 #include "client/dropin/binding.h"
 #include "client/dropin/remote.h"
-#include "protocol/util.h"
+#include "client/dropin/route.h"
+#include "protocol/util/util.h"
 
-/* The thread may be anywhere, in a call or not, and the jump may even stay within its handler. */
+/*
+ * Runs before every jump. The thread may or may not be inside a BLAS call, and the jump may even
+ * stay within the signal handler.
+ */
 static void before_jump(void)
 {
     remote_cancel();
-    binding_stop_settling();
+    binding_stop_resolving();
+    route_before_jump();
 }
 
 /* setcontext has one argument, and returns if it fails. */
@@ -34,7 +39,7 @@ static void *watched(const char *name)
         int (*function)(void *target, int value);
     } jumps[] = { JUMPS(ROW) };
 
-    if (*name != 'l' && *name != 's' && (*name != '_' || name[1] == 'Z')) /* as most are */
+    if (*name != 'l' && *name != 's' && (*name != '_' || name[1] == 'Z')) /* a quick rejection */
         return NULL;
     for (size_t i = 0; i < COUNT(jumps); i++)
         if (strcmp(name, jumps[i].name) == 0)
@@ -54,8 +59,9 @@ void *jump_replacement(const struct object *object, const struct import *import)
 }
 
 /*
- * The unwinder calls this as an exception passes. The compiler's own would make the preload library
- * load the system's libgcc_s, ahead of any newer one that a program brings.
+ * The personality routine of run_watching_for_exceptions: the unwinder calls it as an exception
+ * passes through. A cleanup attribute would use the compiler's personality routine. That would make
+ * the preload library load the system's libgcc_s, ahead of any newer one that a program brings.
  */
 __attribute__((used, visibility("hidden"))) _Unwind_Reason_Code
 watching_personality(int version, _Unwind_Action actions)

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/descriptor.h"
 #include "client/dropin/report.h"
 #include "client/dropin/settings.h"
-#include "protocol/text.h"
+#include "client/transport/descriptor.h"
+#include "protocol/util/text.h"
 
 static struct file_id first_stderr;
 
@@ -18,8 +18,9 @@ __attribute__((constructor)) static void note_stderr(void)
 }
 
 /*
- * Not through stdio: the program may have closed the stream, or a signal may jump out of its lock.
- * A pipe that nobody reads must not end the program.
+ * This avoids stdio: the program may have closed the stream, or a signal handler may jump away
+ * while its lock is held. SIGPIPE is blocked, so that a pipe with no reader does not end the
+ * program.
  */
 void log_text(const char *text)
 {
@@ -78,18 +79,18 @@ void log_host(struct host *host)
     if (atomic_exchange(&host->used, true))
         return;
     if (host->state == HOST_KNOWN) {
-        report(REPORT_HOST, host->path, host->wide ? "64" : "32");
+        report(host->lapack ? REPORT_LAPACK : REPORT_HOST, host->path, host->wide ? "64" : "32");
         return;
     }
-    report(REPORT_UNKNOWN, host->path, host_doubt(host));
+    report(REPORT_UNKNOWN, host->path, host_unknown_reason(host));
     if (settings()->mode == MODE_REQUIRE || settings()->log == LOG_CALLS)
-        say("calls to %s go there untouched: %s", host->path, host_doubt(host));
+        say("calls to %s go there untouched: %s", host->path, host_unknown_reason(host));
 }
 
-void log_call(const struct call *call, enum venue venue, const char *reason,
-              const double expected[VENUE_COUNT])
+void log_call(const struct call *call, enum backend backend, const char *reason,
+              const double expected[BACKEND_COUNT])
 {
-    const char *place = venue == ON_DAEMON ? "daemon" : "host";
+    const char *place = backend == ON_DAEMON ? "daemon" : "host";
     char text[128];
 
     if (settings()->log != LOG_CALLS)

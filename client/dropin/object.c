@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* In a symbol's version: it is not the default one. */
+/* This bit marks a symbol's version as not the default one. */
 enum { VERSION_HIDDEN = 0x8000 };
 
 void *object_address(const struct object *object, uintptr_t offset)
@@ -26,7 +26,10 @@ uintptr_t object_value(const struct object *object, int64_t tag)
     return 0;
 }
 
-/* The loader adds the object's base to these, unless the section is read-only. */
+/*
+ * The loader has already added the object's base to these entries, unless the dynamic section is
+ * read-only.
+ */
 const void *object_table(const struct object *object, int64_t tag)
 {
     const uintptr_t value = object_value(object, tag);
@@ -97,8 +100,8 @@ static const Elf64_Sym *if_defines(const struct object *object, uint32_t index, 
 }
 
 /*
- * GNU's table has four counts, a filter that we pass over, the buckets, and then a hash for each
- * symbol from the first that is defined. A hash's lowest bit ends its bucket.
+ * A DT_GNU_HASH table has four counts, a Bloom filter that we skip, the buckets, and then a hash
+ * for each symbol from index `first` on. A hash's lowest bit marks the last symbol of its bucket.
  */
 static const Elf64_Sym *find_by_gnu_hash(const struct object *object, const uint32_t *table,
                                          const char *name, bool hidden)
@@ -117,7 +120,7 @@ static const Elf64_Sym *find_by_gnu_hash(const struct object *object, const uint
     return symbol;
 }
 
-/* The older table has two counts, the buckets, and for each symbol the next in its bucket. */
+/* A DT_HASH table has two counts, the buckets, and for each symbol the next one in its bucket. */
 static const Elf64_Sym *find_by_elf_hash(const struct object *object, const uint32_t *table,
                                          const char *name, bool hidden)
 {

@@ -3,53 +3,80 @@
 #include <math.h>
 #include <sys/mman.h>
 
+#include "client/dropin/inspection.h"
+#include "client/dropin/lapack.h"
 #include "client/dropin/remote.h"
 #include "client/dropin/unusual.h"
-#include "client/perform.h"
-#include "client/script.h"
-#include "client/team.h"
+#include "client/staging/copy_threads.h"
+#include "client/staging/execute.h"
+#include "client/staging/transfer_plan.h"
+#include "protocol/routines/sample.h"
 
 /* How long to wait for a daemon while the host could answer, and when it could not. */
-static const double PATIENCE_SECONDS = 2, PATIENCE_PER_EXPECTED = 20, FORCED_HELLO_SECONDS = 30;
+static const double TIMEOUT_SECONDS = 2, TIMEOUT_PER_EXPECTED = 20, FORCED_HELLO_SECONDS = 30;
 
 /* For calls that the daemon refused. */
 static const double REFUSAL_SECONDS = 30;
 
+/* The calls of this process that the daemon is executing. Only our own threads change it. */
+static atomic_int executing;
+
 struct attempt {
     struct route route;
-    const char *reason; /* to leave the call to the host, though nothing failed */
+    const char *reason; /* to leave the call to the host, unless the daemon failed */
     bool connected;
 };
 
-static blasd_status perform_anyhow(struct blasd *b, void *argument, struct error *err)
+/* The operands as the daemon takes them. On success, lapack_widen_pivots must follow. */
+static blasd_status list_operands(struct route *r, void *operands[MAX_OPERANDS], struct error *err)
+{
+    for (int i = 0; i < MAX_OPERANDS; i++) {
+        const enum param param = call_operand(&r->call, i)->param;
+
+        operands[i] = param == P_RESULT || param == P_INFO ? r->arguments.result : r->operands[i];
+    }
+    return lapack_narrow_pivots(r, operands, err);
+}
+
+static blasd_status execute_anyhow(struct blasd *b, void *argument, struct error *err)
 {
     struct route *r = argument;
+    void *operands[MAX_OPERANDS];
+    blasd_status status;
     struct task task;
 
-    r->operands[OPERAND_RESULT] = r->arguments.result;
-    b->link.patience = 0;
-    return task_prepare(&task, b, &r->call, r->operands, err) ? err->status
-                                                              : task_perform(&task, b, NULL, err);
+    if (list_operands(r, operands, err))
+        return err->status;
+    b->link.timeout = 0;
+    status = task_prepare(&task, b, &r->call, operands, err);
+    if (!status)
+        status = task_execute(&task, b, NULL, err);
+    lapack_widen_pivots(r, operands, !status);
+    return status;
 }
 
 void offload_or_die(struct route *r, const char *reason)
 {
     struct error err;
 
-    if (remote_run(perform_anyhow, r, sizeof *r, r->call.precision, FORCED_HELLO_SECONDS, &err))
+    if (remote_run(execute_anyhow, r, sizeof *r, &r->call, FORCED_HELLO_SECONDS, &err))
         die("%s needs the daemon, as %s: %s", r->binding->name, reason, err.text);
 }
 
+/* For a routine that has one output. */
 static struct array output_of(const struct route *r)
 {
-    const enum operand output = call_output(&r->call);
+    const int output = routine_sole_output(&routines[r->call.op]);
 
     return array_of_operand(&r->call, output, r->operands[output]);
 }
 
-/* In advance, since a want of memory after a failure would leave no way to a right answer. */
+/* Reserved in advance: after a failure, the right answer would need this memory. */
 static bool reserve_spare(struct route *r)
 {
+    if (!(routines[r->call.op].flags & REDO_BY_COLUMNS)) /* it is never left partly done */
+        return true;
+
     const struct array output = output_of(r);
     void *spare;
 
@@ -69,50 +96,129 @@ static void release_spare(struct route *r)
     r->spare = NULL;
 }
 
-static blasd_status try_daemon(struct attempt *attempt, struct blasd *b, struct error *err)
+static void after_fork_in_child(void)
 {
-    struct route *r = &attempt->route;
-    struct forecast *f = &r->forecast;
-    struct offer offer = { .copiers = team_size((int64_t)f->traffic) };
-    double start = now();
-    struct task task;
+    executing = 0;
+}
 
-    b->link.patience = PATIENCE_SECONDS;
-    if (task_prepare(&task, b, &r->call, r->operands, err) ||
-        task_quote(&task, b, &offer.quote, err))
-        return err->status;
-    offer.round_trip = now() - start;
-    offer.new_ring = task_ring_bytes(&task, b) > b->ring_bytes ? task_ring_bytes(&task, b) : 0;
-    attempt->reason = forecast_weigh(f, &offer);
-    if (attempt->reason)
-        return BLASD_OK;
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
 
-    b->link.patience += PATIENCE_PER_EXPECTED * (f->seconds[ON_DAEMON] + offer.quote.backlog);
-    if (script_fit_ring(b, offer.new_ring, err))
-        return err->status;
-    start = now();
-    attempt->reason = unusual_operands(&r->call, r->operands);
-    if (!attempt->reason && !reserve_spare(r))
-        attempt->reason = "out of memory";
-    if (attempt->reason)
-        return BLASD_OK;
-    task.finite_only = true;
-    if (task_perform(&task, b, &r->finished, err))
-        return err->status;
-    forecast_learn(f, ON_DAEMON, now() - start);
-    forecast_learn_result(f, ON_DAEMON, true);
+/* The host's cost for one class of calls, as the daemon keeps it for this user. */
+struct host_cost {
+    int64_t key;
+    double cost; /* 0 for none */
+};
+
+/* Tells the daemon the cost or, if there is none, asks for it. */
+static blasd_status exchange_host_cost(struct blasd *b, void *argument, struct error *err)
+{
+    struct host_cost *known = argument;
+    const msgpack_object *reply;
+
+    b->link.timeout = TIMEOUT_SECONDS;
+    request_begin(&b->link.out, "host_cost", REPLY_WANTED);
+    put_int(&b->link.out, "key", known->key);
+    if (known->cost > 0)
+        put_real(&b->link.out, "cost", known->cost);
+    known->cost = 0;
+    if (link_ask(&b->link, &reply, err) == BLASD_OK)
+        as_real(get_field(reply, "cost"), &known->cost);
+    else if (err->status == BLASD_LOST)
+        return BLASD_LOST;
+    return BLASD_OK; /* routing can do without it */
+}
+
+void offload_report_host_cost(const struct route *r, double cost)
+{
+    const struct call empty = sample_call(OP_GEMM, r->call.precision, 0);
+    const double start = now();
+    struct error err;
+
+    /* It is not worth waiting behind other calls for. */
+    if (!remote_is_backing_off() && remote_job_count() == 0 &&
+        remote_run(exchange_host_cost, &(struct host_cost){ r->prediction.key, cost },
+                   sizeof(struct host_cost), &empty, TIMEOUT_SECONDS, &err) == BLASD_LOST)
+        remote_report_outage(&err, fmin(now() - start, TIMEOUT_SECONDS));
+}
+
+static blasd_status execute_and_learn(struct route *r, const struct task *task, struct blasd *b,
+                                      double start, struct error *err)
+{
+    const int at_start = ++executing;
+    const blasd_status status = task_execute(task, b, &r->finished, err);
+    const int at_end = executing--;
+
+    if (status)
+        return status;
+    cost_model_learn_daemon(&r->prediction, now() - start, (int)max64(at_start, at_end));
+    cost_model_learn_result(&r->prediction, ON_DAEMON, true);
     remote_report_success();
     return BLASD_OK;
 }
 
-/* It leaves as little as it can to a caller that may have jumped away. */
-static blasd_status perform_if_faster(struct blasd *b, void *argument, struct error *err)
+static blasd_status try_daemon(struct attempt *attempt, void *const operands[MAX_OPERANDS],
+                               struct blasd *b, struct error *err)
+{
+    struct route *r = &attempt->route;
+    struct prediction *p = &r->prediction;
+    struct offer offer = { .copiers = copy_thread_count((int64_t)p->traffic) };
+    struct host_cost remembered = { .key = p->key };
+    struct inspection inspection;
+    blasd_status status;
+    struct task task;
+    int64_t ring;
+    double start;
+
+    if (p->wants_memory && exchange_host_cost(b, &remembered, err))
+        return err->status;
+    b->link.timeout = TIMEOUT_SECONDS;
+    start = now();
+    if (task_prepare(&task, b, &r->call, operands, err) || task_quote(&task, b, &offer.quote, err))
+        return err->status;
+    offer.round_trip = now() - start;
+    offer.host_cost = remembered.cost;
+    offer.others = remote_job_count() - 1;
+
+    /* A larger ring is set up only once it pays for itself, so it is no reason to stay on the host.
+     */
+    ring = task_ring_bytes(&task, b);
+    offer.new_ring = b->ring_bytes < min64(ring, FIRST_RING_BYTES) ? ring : 0;
+    attempt->reason = cost_model_weigh(p, &offer);
+    if (attempt->reason)
+        return BLASD_OK;
+
+    b->link.timeout += TIMEOUT_PER_EXPECTED * (p->seconds[ON_DAEMON] + offer.quote.backlog);
+    if (transfer_fit_ring(b, ring, err))
+        return err->status;
+    start = now();
+    attempt->reason = unusual_operands(&r->call, r->operands);
+    if (!attempt->reason &&
+        !(reserve_spare(r) && inspection_begin(&inspection, &r->call, operands)))
+        attempt->reason = "out of memory";
+    if (attempt->reason)
+        return BLASD_OK;
+    task.inspector = &inspection.inspector;
+    status = execute_and_learn(r, &task, b, start, err);
+    attempt->reason = inspection.objection;
+    inspection_end(&inspection);
+    return status;
+}
+
+/* Cleans up here what it can, since the caller may have left by a longjmp. */
+static blasd_status execute_if_faster(struct blasd *b, void *argument, struct error *err)
 {
     struct attempt *attempt = argument;
-    const blasd_status status = try_daemon(attempt, b, err);
+    void *operands[MAX_OPERANDS];
+    blasd_status status;
 
     attempt->connected = true;
-    forecast_withdraw(&attempt->route.forecast);
+    if (list_operands(&attempt->route, operands, err))
+        return err->status;
+    status = try_daemon(attempt, operands, b, err);
+    lapack_widen_pivots(&attempt->route, operands, !status && !attempt->reason);
     if (!status || attempt->route.finished == 0)
         release_spare(&attempt->route);
     return status;
@@ -127,27 +233,27 @@ const char *offload_if_faster(struct route *r)
     const double start = now();
     struct error err;
 
-    if (!remote_is_resting())
-        status = remote_run(perform_if_faster, &attempt, sizeof attempt, r->call.precision,
-                            PATIENCE_SECONDS, &err);
+    if (!remote_is_backing_off())
+        status = remote_run(execute_if_faster, &attempt, sizeof attempt, &r->call, TIMEOUT_SECONDS,
+                            &err);
     *r = attempt.route;
-    forecast_withdraw(&r->forecast);
-    if (status == NOT_FINITE) {
-        forecast_learn_result(&r->forecast, ON_DAEMON, false);
-        return "the result holds an Inf or a NaN";
+    if (status == REJECTED) {
+        cost_model_learn_result(&r->prediction, ON_DAEMON, false);
+        r->was_rejected = true;
+        return attempt.reason;
     }
     if (status == BLASD_UNSUPPORTED) {
-        forecast_postpone(&r->forecast, REFUSAL_SECONDS);
+        cost_model_postpone(&r->prediction, REFUSAL_SECONDS);
         return "the device cannot do it";
     }
     if (attempt.connected && (status == BLASD_LIMIT || status == BLASD_OUT_OF_MEMORY)) {
-        forecast_postpone(&r->forecast, REFUSAL_SECONDS);
+        cost_model_postpone(&r->prediction, REFUSAL_SECONDS);
         if (!atomic_flag_test_and_set(&told_of_size))
             notify("using the host BLAS for some calls: %s", err.text);
         return "the daemon has no room for it";
     }
     if (status)
-        remote_report_outage(&err, fmin(now() - start, PATIENCE_SECONDS));
+        remote_report_outage(&err, fmin(now() - start, TIMEOUT_SECONDS));
     return status ? away : attempt.reason;
 }
 
@@ -156,7 +262,7 @@ static struct block finished_block(const struct route *r, const struct array *ou
     return (struct block){ .rows = output->shape.rows, .cols = r->finished };
 }
 
-/* Zeros take their place: with the results as its input, the host might overflow for no reason. */
+/* Finished columns are saved and zeroed: with results as its input, the host might overflow. */
 void offload_set_finished_aside(const struct route *r)
 {
     if (!r->spare)
@@ -175,11 +281,4 @@ void offload_put_finished_back(struct route *r)
 
     array_scatter(&output, finished_block(r, &output), r->spare);
     release_spare(r);
-}
-
-bool offload_result_is_finite(const struct route *r)
-{
-    const struct array output = output_of(r);
-
-    return array_is_finite(&output, array_whole(&output), NULL);
 }

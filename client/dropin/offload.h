@@ -6,16 +6,18 @@
 
 void offload_or_die(struct route *r, const char *reason);
 
-/* After forecast_begin. Returns the reason to leave the call to the host, or NULL if it is done. */
+/* After cost_model_begin. Returns the reason to leave the call to the host, or NULL if it is done.
+ */
 const char *offload_if_faster(struct route *r);
 
+/* Tells the daemon what the host took for the call's class, for this user's later processes. */
+void offload_report_host_cost(const struct route *r, double cost);
+
 /*
- * The host redoes a whole call, and would spoil the runs of an in-place result that the daemon has
- * finished. These come before and after it.
+ * The host redoes a whole call, and would spoil the columns of an in-place result that the daemon
+ * has finished. These come before and after it.
  */
 void offload_set_finished_aside(const struct route *r);
 void offload_put_finished_back(struct route *r);
-
-bool offload_result_is_finite(const struct route *r);
 
 #endif

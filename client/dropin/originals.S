@@ -1,7 +1,7 @@
 /*
- * Ways to the C library's functions that we stand in front of. Their own addresses would not do, as
- * those may lead through the program's linkage table, and so back to us. They are jumps, because
- * dlsym goes by its caller's address.
+ * Entry points to the C library's own versions of the functions that we intercept. Taking those
+ * functions' addresses would not do, as an address may lead through the program's PLT, and so back
+ * to us. These jump rather than call, because dlsym's result depends on its return address.
  */
 #include "client/dropin/stub.inc"
 

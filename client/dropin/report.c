@@ -7,7 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 bool report_is_wanted(void)
 {

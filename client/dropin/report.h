@@ -1,6 +1,7 @@
 /*
- * What the libraries tell `blasctl doctor`. They append records to the file that a variable names.
- * A record is a letter for its kind, and then a file's name and a detail, each ended by a NUL.
+ * What the drop-in libraries report to `blasctl doctor`. They append records to the file that
+ * REPORT_VARIABLE names. A record is a letter for its kind, followed by a file's name and a detail,
+ * each ended by a NUL.
  */
 #ifndef CLIENT_DROPIN_REPORT_H
 #define CLIENT_DROPIN_REPORT_H
@@ -14,15 +15,16 @@
 enum report_kind {
     REPORT_CALLER = 'c',  /* a file whose BLAS calls come to us */
     REPORT_BYPASS = 'b',  /* one whose calls do not; the detail says why */
-    REPORT_HOST = 'h',    /* the detail is the bits in its integers */
-    REPORT_UNKNOWN = 'u', /* a host that we could not make out; the detail says why */
+    REPORT_HOST = 'h',    /* a host BLAS; the detail is the width of its integers in bits */
+    REPORT_LAPACK = 'l',  /* likewise, a host LAPACK */
+    REPORT_UNKNOWN = 'u', /* a host BLAS with unknown conventions; the detail says why */
     REPORT_PROBLEM = 'p', /* the detail is a sentence */
     REPORT_CALLS = 'n',   /* the detail is the counts on the daemon and on the host */
 };
 
 bool report_is_wanted(void);
 
-/* An empty file's name, which is how the loader knows the program, stands for the program's. */
+/* Appends a record. An empty `file` means the program itself, as it does in the loader's list. */
 void report(enum report_kind kind, const char *file, const char *detail);
 
 #endif

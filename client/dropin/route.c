@@ -4,14 +4,37 @@
 
 #include "client/dropin/emulate.h"
 #include "client/dropin/groups.h"
+#include "client/dropin/inspection.h"
+#include "client/dropin/lapack.h"
 #include "client/dropin/offload.h"
+#include "client/dropin/remote.h"
 #include "client/dropin/settings.h"
 #include "client/dropin/summary.h"
 #include "client/dropin/unusual.h"
 #include "client/dropin/variant.h"
 
-/* The frame of the call that this thread is routing, or NULL. A jump out of one leaves it set. */
-static _Thread_local const void *routing;
+/* What becomes of the calls that come to us while another is being routed. */
+enum inner_calls {
+    INNER_BY_CALLER, /* they go straight on if a host makes them */
+    INNER_ROUTED,    /* LAPACK's calls to other routines are new work, which may be offloaded */
+    INNER_ON_HOST,   /* but with unusual data, all of the result must be the host's own */
+};
+
+/* The innermost call that this thread is routing. A jump out of one leaves it set. */
+static _Thread_local struct routing {
+    const void *frame; /* NULL if there is none */
+    enum op op;
+    enum inner_calls inner_calls;
+} routing;
+
+/* All that this thread has added to the summary. */
+static _Thread_local double counted_seconds;
+
+static void count(const struct route *r, enum backend backend, int calls, double seconds)
+{
+    summary_count(&r->call, backend, calls, seconds);
+    counted_seconds += seconds;
+}
 
 /* Our own arithmetic must neither raise the program's flags nor trap. */
 static void leave_programs_environment(struct route *r)
@@ -27,6 +50,9 @@ static bool host_can_answer(const struct route *r)
 
 static void call_host(struct route *r)
 {
+    if (is_lapack(r->call.op))
+        routing.inner_calls =
+            r->was_rejected || r->prediction.watches_result ? INNER_ON_HOST : INNER_ROUTED;
     fesetenv(&r->environment);
     if (r->binding->function)
         arguments_pass_on(&r->arguments, r->binding, r->frame);
@@ -35,21 +61,43 @@ static void call_host(struct route *r)
     leave_programs_environment(r);
 }
 
+/* It may then have returned early, so its time says nothing about other calls. */
+static bool host_reported_failure(const struct route *r)
+{
+    return is_lapack(r->call.op) && lapack_info(r) != 0;
+}
+
+static bool result_is_usual(const struct route *r)
+{
+    return !host_reported_failure(r) && result_is_finite(&r->call, r->operands);
+}
+
+/* Routing learns the whole time, with any inner calls, as that is what declining the call costs. */
 static void run_on_host(struct route *r, const char *reason)
 {
-    double seconds;
+    const double counted_before = counted_seconds;
+    double seconds, cost;
 
-    log_call(&r->call, ON_HOST, reason, r->forecast.seconds);
+    log_call(&r->call, ON_HOST, reason, r->prediction.seconds);
     offload_set_finished_aside(r);
     seconds = now();
     call_host(r);
     seconds = now() - seconds;
     offload_put_finished_back(r);
-    summary_count(&r->call, ON_HOST, 1, seconds);
-    if (r->forecast.lesson)
-        forecast_learn(&r->forecast, ON_HOST, seconds);
-    if (r->forecast.watches_result)
-        forecast_learn_result(&r->forecast, ON_HOST, offload_result_is_finite(r));
+    count(r, ON_HOST, 1, seconds - (counted_seconds - counted_before));
+    if (r->prediction.history && !host_reported_failure(r) &&
+        (cost = cost_model_learn_host(&r->prediction, seconds)) > 0)
+        offload_report_host_cost(r, cost);
+    if (r->prediction.watches_result)
+        cost_model_learn_result(&r->prediction, ON_HOST, result_is_usual(r));
+}
+
+static void give_result(const struct route *r)
+{
+    if (is_lapack(r->call.op))
+        lapack_give_result(r);
+    else
+        arguments_give_result(&r->arguments, r->binding, &r->call, r->frame);
 }
 
 static void force_on_daemon(struct route *r, const char *reason)
@@ -57,8 +105,9 @@ static void force_on_daemon(struct route *r, const char *reason)
     const double start = now();
 
     offload_or_die(r, reason);
-    summary_count(&r->call, ON_DAEMON, 1, now() - start);
-    log_call(&r->call, ON_DAEMON, reason, r->forecast.seconds);
+    count(r, ON_DAEMON, 1, now() - start);
+    log_call(&r->call, ON_DAEMON, reason, r->prediction.seconds);
+    give_result(r);
 }
 
 static void run_where_faster(struct route *r)
@@ -68,17 +117,19 @@ static void run_where_faster(struct route *r)
     if (!reason)
         reason = unusual_call(&r->call, r->traps);
     if (!reason)
-        reason = forecast_begin(&r->forecast, r->binding, &r->call);
+        reason = cost_model_begin(&r->prediction, r->binding, &r->call, remote_job_count());
     if (!reason) {
         const double start = now();
 
         reason = offload_if_faster(r);
-        summary_count(&r->call, ON_DAEMON, !reason, now() - start);
+        count(r, ON_DAEMON, !reason, now() - start);
     }
-    if (reason)
+    if (reason) {
         run_on_host(r, reason);
-    else
-        log_call(&r->call, ON_DAEMON, "the daemon is faster", r->forecast.seconds);
+    } else {
+        log_call(&r->call, ON_DAEMON, "the daemon is faster", r->prediction.seconds);
+        give_result(r);
+    }
 }
 
 static void run(struct route *r)
@@ -94,26 +145,33 @@ static void run(struct route *r)
             r->binding->name);
     } else {
         force_on_daemon(r, mode == MODE_REQUIRE ? "the mode is require" : "no host BLAS has it");
-        arguments_give_result(&r->arguments, r->binding, &r->call, r->frame);
     }
 }
 
 void route_run(struct route *route)
 {
+    const bool is_inner =
+        routing.inner_calls == INNER_ROUTED && (uintptr_t)route->frame < (uintptr_t)routing.frame;
+    const struct routing outer = is_inner ? routing : (struct routing){ 0 };
     const int saved_errno = errno;
 
-    routing = route->frame;
+    routing = (struct routing){ route->frame, route->call.op };
     leave_programs_environment(route);
     run(route);
     fesetenv(&route->environment);
-    routing = NULL;
+    routing = outer;
     errno = saved_errno;
+}
+
+void route_before_jump(void)
+{
+    routing.inner_calls = INNER_BY_CALLER;
 }
 
 /* Nothing is held or marked here, as the program's handler may never return. */
 static void *reject(const struct route *r, enum param param, const struct error *err)
 {
-    if (variant_report_argument(r->binding, &r->call, param))
+    if (!is_lapack(r->call.op) && variant_report_argument(r->binding, &r->call, param))
         return NULL;
     if (!r->binding->function)
         say("%s", err->text);
@@ -122,27 +180,24 @@ static void *reject(const struct route *r, enum param param, const struct error 
 
 const char *route_host_reason(const struct call *call)
 {
-    const struct routine *r = &routines[call->op];
-    const struct operand_spec *a = &r->operands[OPERAND_A];
-    const struct operand_spec *shape = r->level == 2 ? a : &r->operands[call_output(call)];
-    int64_t size = saturated_product(call_dim(call, shape->rows), call_dim(call, shape->cols));
-
-    if (r->level == 1)
+    if (routine_is_one_loop(&routines[call->op]))
         return "copying a vector takes as long as using it";
-    if (r->level == 3)
-        size = saturated_product(size, call_dim(call, a->cols));
-    if (r->flags & BATCHED)
-        size = saturated_product(size, call->batch_count);
-    return (uint64_t)size < SMALL_SIZE ? "small" : NULL;
+    return (uint64_t)call_size(call) < SMALL_SIZE ? "small" : NULL;
 }
 
-/* A host's CBLAS calls its Fortran routines, which lead to us again. Only the outer call counts. */
-static bool is_from_host(const struct frame *frame)
+/*
+ * A host's CBLAS calls its Fortran routines, and some hosts only pass calls on to another. Both
+ * lead to us again, and only the outer call counts.
+ */
+static bool is_from_host(const struct frame *frame, enum op op)
 {
     struct object caller;
 
-    if ((uintptr_t)frame >= (uintptr_t)routing)
+    if ((uintptr_t)frame >= (uintptr_t)routing.frame ||
+        (routing.inner_calls == INNER_ROUTED && op != routing.op))
         return false;
+    if (routing.inner_calls == INNER_ON_HOST)
+        return true;
     /* A host that passes a call on by a jump leaves our return address. */
     return hosts_contain(frame->return_address) ||
            (object_at(frame->return_address, 0, &caller) && object_is_blasd(&caller));
@@ -150,7 +205,7 @@ static bool is_from_host(const struct frame *frame)
 
 void *route_call(struct binding *binding, struct frame *frame)
 {
-    if (binding->function && is_from_host(frame))
+    if (binding->function && is_from_host(frame, binding->symbol->op))
         return binding->function;
     if (binding->symbol->grouped)
         return route_groups(binding, frame);
@@ -163,6 +218,8 @@ void *route_call(struct binding *binding, struct frame *frame)
     if (wrong)
         return reject(&r, wrong, &err);
     arguments_read_rest(&r.arguments, binding, &r.call, r.operands);
+    if (is_lapack(r.call.op) && !lapack_is_computation(&r))
+        return binding->function;
     r.host_reason = route_host_reason(&r.call);
     route_run(&r);
     return NULL;

@@ -9,13 +9,16 @@
 
 #include "client/dropin/variables.h"
 
-/* A product of order 128. Below it, even deciding would cost a visible share of the call. */
+/*
+ * m n k for a product of order 128. For a smaller call, even deciding where to run it would take a
+ * noticeable share of its time.
+ */
 #define SMALL_SIZE ((uint64_t)1 << 21)
 
 struct settings {
     _Atomic enum mode mode; /* the program may change it */
     enum log_level log;
-    bool counts_all;          /* small calls too, for a summary */
+    bool counts_all;          /* small calls are counted too, for a summary */
     char host_blas[PATH_MAX]; /* empty if not given */
 };
 

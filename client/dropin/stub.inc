@@ -9,11 +9,12 @@
 #endif
 
 /*
- * A stub jumps to its binding's shortcut, with the binding as an eighth floating-point argument. If
- * there is none it goes to the trampoline, with the binding in a register that neither functions nor
- * linkage tables read.
+ * A stub jumps to its binding's shortcut (see binding.h), and passes the binding's address as an
+ * eighth floating-point argument. If there is no shortcut it jumps to the trampoline, with that
+ * address in a register that neither functions nor PLT code read.
  */
 .macro stub number
+    .hidden bindings, trampoline
     .balign STUB_BYTES
     BRANCH_TARGET
 #ifdef __x86_64__
@@ -48,6 +49,12 @@
     .size \name, . - \name
 .endm
 
-    .hidden bindings, trampoline
+.macro unnamed_stub number
+    .balign STUB_BYTES
+    .cfi_startproc
+    stub \number
+    .cfi_endproc
+.endm
+
     .section .note.GNU-stack, "", %progbits
     .text

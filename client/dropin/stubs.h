@@ -1,4 +1,7 @@
-/* For C and for assembly. */
+/*
+ * The sizes of stubs, for both C and assembly. A "stub" is a few instructions that stand in for one
+ * BLAS function. Its "binding" (binding.h) says where its calls go.
+ */
 #ifndef CLIENT_DROPIN_STUBS_H
 #define CLIENT_DROPIN_STUBS_H
 

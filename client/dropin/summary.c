@@ -9,12 +9,12 @@
 #include "client/dropin/report.h"
 #include "client/dropin/settings.h"
 #include "client/dropin/variant.h"
-#include "protocol/text.h"
+#include "protocol/util/text.h"
 
 enum { ROWS = OP_COUNT * PREC_COUNT };
 
 struct usage {
-    _Atomic long long calls[VENUE_COUNT], nanoseconds[VENUE_COUNT];
+    _Atomic long long calls[BACKEND_COUNT], nanoseconds[BACKEND_COUNT];
 };
 
 /* Shared with forked children, since workers such as Python's and R's end without calling exit. */
@@ -49,21 +49,21 @@ __attribute__((constructor)) static void count_from_the_start(void)
         summary_begin(wanted);
 }
 
-void summary_count(const struct call *call, enum venue venue, int calls, double seconds)
+void summary_count(const struct call *call, enum backend backend, int calls, double seconds)
 {
     struct usage *row = shared ? &shared->rows[call->op * PREC_COUNT + call->precision] : NULL;
 
     if (!row)
         return;
-    row->calls[venue] += calls;
-    row->nanoseconds[venue] += (long long)(1e9 * seconds);
+    row->calls[backend] += calls;
+    row->nanoseconds[backend] += (long long)(1e9 * seconds);
 }
 
 /* Copies the rows and adds them up. With `clear`, no later summary has the same calls. */
 static void collect(struct usage rows[ROWS], struct usage *total, bool clear)
 {
     for (int i = 0; shared && i < ROWS; i++)
-        for (enum venue v = 0; v < VENUE_COUNT; v++) {
+        for (enum backend v = 0; v < BACKEND_COUNT; v++) {
             struct usage *row = &shared->rows[i];
 
             rows[i].calls[v] = clear ? atomic_exchange(&row->calls[v], 0) : row->calls[v];
@@ -88,12 +88,14 @@ static void print_usage(FILE *out, const char *subject, const struct usage *u)
                1e-9 * (double)u->nanoseconds[ON_DAEMON], 1e-9 * (double)u->nanoseconds[ON_HOST]);
 }
 
-/* A library is a host once for each naming and convention. */
+/*
+ * A library has a struct host for each of its naming schemes and conventions, but is listed once.
+ */
 static bool is_repeated(const struct host *host)
 {
     for (const struct host *other = host->next; other; other = other->next)
         if (other->used && strcmp(other->path, host->path) == 0 && other->state == host->state &&
-            other->wide == host->wide)
+            other->wide == host->wide && other->lapack == host->lapack)
             return true;
     return false;
 }
@@ -104,11 +106,12 @@ static void print_hosts(FILE *out)
         if (!host->used || is_repeated(host))
             continue;
         if (host->state == HOST_KNOWN)
-            print_line(out, "blasd: pid %d: host BLAS: %s%s", getpid(), host->path,
+            print_line(out, "blasd: pid %d: host %s: %s%s", getpid(),
+                       host->lapack ? "LAPACK" : "BLAS", host->path,
                        host->wide ? ", with 64-bit integers" : "");
         else
             print_line(out, "blasd: pid %d: calls to %s went there untouched and uncounted: %s",
-                       getpid(), host->path, host_doubt(host));
+                       getpid(), host->path, host_unknown_reason(host));
     }
 }
 

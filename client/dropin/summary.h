@@ -4,10 +4,10 @@
 
 #include "client/dropin/log.h"
 
-/* Starts counting, unless it has begun. That then holds for forked children too. */
+/* Starts counting, unless that has already begun. Forked children add to the same counts. */
 void summary_begin(bool print_at_exit);
 
-/* `calls` is 0 for time that was spent on the daemon in vain. */
-void summary_count(const struct call *call, enum venue venue, int calls, double seconds);
+/* `calls` is 0 for time that was spent on the daemon by a call that the host then had to redo. */
+void summary_count(const struct call *call, enum backend backend, int calls, double seconds);
 
 #endif

@@ -4,12 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
-/* The OpenBLAS in pip's wheels has it. */
+/* The OpenBLAS in pip's wheels puts this before its symbols. */
 static const char WHEEL_PREFIX[] = "scipy_";
 
-/* Each comes before those that it ends in. None settles the width of integers. */
+/*
+ * The suffixes of symbols. The first match counts, so a suffix comes before any shorter one that it
+ * ends with. A suffix does not prove how wide the library's integers are.
+ */
 static const struct suffix {
     const char *text, *usual_in_fortran;
 } suffixes[] = {

@@ -1,11 +1,15 @@
 /*
- * Saves every register that may hold an argument, as a struct frame, and calls dispatch. Then it
- * restores them, and either jumps to the function that dispatch named, which so finds the registers
- * and the stack as its caller left them, or returns.
+ * The trampoline saves every register that may hold an argument in a struct frame, calls dispatch,
+ * and restores the registers. If dispatch returned a function, it jumps there, and that function
+ * finds the registers and the stack as the caller left them. Otherwise it returns to the caller.
  */
 #include "client/dropin/stub.inc"
 
-/* For a shortcut, which has the binding where a stub left it for one. */
+/*
+ * A shortcut jumps here for a call that is not small. This moves the binding from the
+ * floating-point register, where the stub put it, to the register in which the trampoline expects
+ * it.
+ */
     .hidden back_to_trampoline
     function back_to_trampoline
     .cfi_startproc
@@ -19,6 +23,7 @@
 #endif
     .cfi_endproc
 
+    .hidden trampoline
     function trampoline
     .cfi_startproc
 

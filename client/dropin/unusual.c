@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "client/array.h"
+#include "client/staging/array.h"
 
 /* By trying, as fegetround misses a mode that was set in x86's SSE unit alone. */
 static bool rounds_to_nearest(void)
@@ -19,11 +19,14 @@ const char *unusual_call(const struct call *call, int traps)
 
     if (!rounds_to_nearest())
         return "the rounding is not to nearest";
-    /* The other exceptions leave an Inf or a NaN, by which we know of them. */
+    /* The other exceptions leave an Inf or a NaN, which shows in the result. */
     if (traps & (FE_UNDERFLOW | FE_INEXACT))
         return "the program traps underflow or inexact results";
     if (routine_position(&routines[call->op], P_ALPHA) && scalar_is(call->alpha, 0))
         return "alpha is 0";
+    /* OpenBLAS's gesv then factors nothing, unlike the reference. */
+    if (routine_position(&routines[call->op], P_NRHS) && call->nrhs == 0)
+        return "it has no right-hand side";
     if (!isfinite(call->alpha.re + call->alpha.im + call->beta.re + call->beta.im))
         return "alpha or beta is an Inf or a NaN";
     return call_check(call, &ignored) ? "it is past the daemon's limits" : NULL;
@@ -53,10 +56,10 @@ static bool items_are_apart(const struct footprint *f)
     return apart;
 }
 
-/* Some of level 2 passes over zeros, and so would hide an Inf or a NaN that many a host shows. */
-static bool inputs_are_finite(const struct call *call, void *const operands[OPERAND_COUNT])
+/* With SKIPS_ZEROS, the daemon could hide an Inf or a NaN that the host would propagate. */
+static bool inputs_are_finite(const struct call *call, void *const operands[MAX_OPERANDS])
 {
-    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+    for (int i = 0; i < MAX_OPERANDS; i++) {
         const struct array input = array_of_operand(call, i, operands[i]);
 
         if (input.shape.access == ACCESS_READ &&
@@ -66,13 +69,15 @@ static bool inputs_are_finite(const struct call *call, void *const operands[OPER
     return true;
 }
 
-const char *unusual_operands(const struct call *call, void *const operands[OPERAND_COUNT])
+const char *unusual_operands(const struct call *call, void *const operands[MAX_OPERANDS])
 {
-    const struct footprint output = call_footprint(call, call_output(call));
+    for (int i = 0; i < routine_operand_count(&routines[call->op]); i++) {
+        const struct footprint f = call_footprint(call, i);
 
-    if (output.offsets && !items_are_apart(&output))
-        return "its results may overlap";
-    if (routines[call->op].level == 2 && !inputs_are_finite(call, operands))
+        if (f.access & ACCESS_WRITE && f.offsets && !items_are_apart(&f))
+            return "its results may overlap";
+    }
+    if (routines[call->op].flags & SKIPS_ZEROS && !inputs_are_finite(call, operands))
         return "an operand holds an Inf or a NaN";
     return NULL;
 }

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 
 #include "client/dropin/frame.h"
-#include "protocol/constants.h"
-#include "protocol/routine.h"
-#include "protocol/util.h"
+#include "protocol/routines/routine.h"
+#include "protocol/util/constants.h"
+#include "protocol/util/util.h"
 
 static inline int64_t integer_in(union word word, bool wide)
 {
@@ -17,6 +17,14 @@ static inline int64_t integer_in(union word word, bool wide)
 static inline int64_t integer_at(const void *array, int64_t index, bool wide)
 {
     return wide ? ((const int64_t *)array)[index] : ((const int32_t *)array)[index];
+}
+
+static inline void set_integer_at(void *array, int64_t index, bool wide, int64_t value)
+{
+    if (wide)
+        ((int64_t *)array)[index] = value;
+    else
+        ((int32_t *)array)[index] = (int32_t)value;
 }
 
 /* Fortran's choices are letters, in either case. A wrong one gives 0. */
@@ -57,14 +65,23 @@ static inline int choice_in_fortran(enum param p, char letter)
                          : transpose_of(letter);
 }
 
-/* The value of an integer argument, with a choice as CBLAS numbers it. */
-__attribute__((always_inline)) static inline int64_t value_of(enum param p, union word word,
-                                                              bool cblas, bool wide)
+/* A choice, as CBLAS numbers it. Size checks use this and the next, and must call no function. */
+__attribute__((always_inline)) static inline int64_t choice_value(enum param p, union word word,
+                                                                  bool cblas)
 {
-    if (cblas)
-        return integer_in(word, wide && !param_is_choice(p));
-    return param_is_choice(p) ? choice_in_fortran(p, *(const char *)word.pointer)
-                              : integer_at(word.pointer, 0, wide);
+    return cblas ? integer_in(word, false) : choice_in_fortran(p, *(const char *)word.pointer);
+}
+
+/* Any other integer argument. */
+__attribute__((always_inline)) static inline int64_t size_value(union word word, bool cblas,
+                                                                bool wide)
+{
+    return cblas ? integer_in(word, wide) : integer_at(word.pointer, 0, wide);
+}
+
+static inline int64_t value_of(enum param p, union word word, bool cblas, bool wide)
+{
+    return param_is(p, KIND_CHOICE) ? choice_value(p, word, cblas) : size_value(word, cblas, wide);
 }
 
 #endif

@@ -1,4 +1,7 @@
-/* The variables that choose one of three words. The libraries read them, and doctor checks them. */
+/*
+ * The environment variables that take one of three words. The drop-in libraries read them, and
+ * `blasctl doctor` checks them.
+ */
 #ifndef CLIENT_DROPIN_VARIABLES_H
 #define CLIENT_DROPIN_VARIABLES_H
 
@@ -15,7 +18,7 @@ struct variable {
 static const struct variable MODE_VARIABLE = { "BLASD_MODE", { "auto", "require", "off" } };
 static const struct variable LOG_VARIABLE = { "BLASD_LOG", { "none", "summary", "calls" } };
 
-/* A format and its arguments. */
+/* Expands to the printf format and arguments that complain of a variable's value. */
 #define VARIABLE_MISTAKE(v)                                                                        \
     "%s is \"%s\", but must be %s, %s or %s; using %s", (v)->name, getenv((v)->name),              \
         (v)->words[0], (v)->words[1], (v)->words[2], (v)->words[0]

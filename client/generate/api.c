@@ -48,25 +48,25 @@ static void expand(const char *top, const char *name)
 
 void generate_header(const char *top)
 {
-    expand(top, "client/blasd.h.in");
+    expand(top, "client/api/blasd.h.in");
 }
 
 void generate_api(void)
 {
-    printf("#include \"client/api.h\"\n");
+    printf("#include \"client/api/api.h\"\n");
     for (struct signature s = { 0 }; signature_next(&s);) {
         printf("\n");
         print_prototype(&s);
         printf("\n{\n    struct call call = ");
         print_call(&s);
-        printf(";\n    void *const operands[OPERAND_COUNT] = ");
+        printf(";\n    void *const operands[MAX_OPERANDS] = ");
         print_operands(&s);
         printf(";\n\n");
         FOR_EACH_IN(p, &s) {
-            if (!param_is_operand(*p) && signature_by_address(&s, *p))
+            if (!param_is(*p, KIND_OPERAND) && signature_by_address(&s, *p))
                 printf("    if (api_load(connection, &call, %d, %s))\n        return "
                        "BLASD_INVALID_ARGUMENT;\n",
-                       *p, param_names[*p]);
+                       *p, param_name(*p));
         }
         printf("    return api_call(connection, &call, operands);\n}\n");
     }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "protocol/routine.h"
+#include "protocol/routines/routine.h"
 
 /* One routine in one precision. */
 struct signature {

@@ -18,60 +18,54 @@ bool signature_next(struct signature *s)
     return false;
 }
 
-static const char *real_type(const struct signature *s)
-{
-    return precision_is_double(s->precision) ? "double" : "float";
-}
-
-static const char *result_type(const struct signature *s)
-{
-    const enum element element = s->routine->operands[OPERAND_RESULT].element;
-
-    if (element == ELEMENT_SAME && precision_is_complex(s->precision))
-        return "void";
-    if (element == ELEMENT_INDEX)
-        return "int64_t";
-    return element == ELEMENT_DOUBLE ? "double" : real_type(s);
-}
-
 bool signature_by_address(const struct signature *s, enum param p)
 {
-    return param_is_operand(p) || param_is_list(p) || p == P_ROTATION ||
+    return param_is(p, KIND_OPERAND | KINDS_LIST | KIND_ROTATION) ||
            routine_scalar_is_complex(s->routine, s->precision, p);
 }
 
-/* The C API's types are "blasd_" and these. */
-static const char *const choice_kinds[P_COUNT] = {
-    [P_LAYOUT] = "layout",    [P_SIDE] = "side",        [P_UPLO] = "uplo",
-    [P_DIAG] = "diag",        [P_TRANS] = "transpose",  [P_TRANSA] = "transpose",
-    [P_TRANSB] = "transpose", [P_MODE] = "kernel_mode",
-};
-
-static const char *element_type(const struct signature *s, enum param p)
+static const char *value_type(enum precision precision)
 {
-    if (param_is_integer(p) || (param_is_list(p) && p >= P_A_OFFSETS))
-        return "int64_t";
-    if (p == P_RESULT)
-        return result_type(s);
-    if (param_is_operand(p) ? precision_is_complex(s->precision)
-                            : routine_scalar_is_complex(s->routine, s->precision, p))
+    if (precision_is_complex(precision))
         return "void";
-    return param_is_operand(p) && s->precision == PREC_H ? "uint16_t" : real_type(s);
+    if (precision == PREC_H)
+        return "uint16_t";
+    return precision_is_double(precision) ? "double" : "float";
+}
+
+static void print_operand_type(const struct signature *s, enum param p)
+{
+    const struct operand_spec *spec = &s->routine->operands[routine_operand(s->routine, p)];
+
+    printf("%s%s *", spec->access & ACCESS_WRITE ? "" : "const ",
+           spec->element == ELEMENT_INDEX32 ? "int32_t"
+           : spec->element == ELEMENT_INDEX64
+               ? "int64_t"
+               : value_type(element_precision(spec->element, s->precision)));
+}
+
+/* For a parameter that is neither a choice nor an operand. */
+static const char *number_type(const struct signature *s, enum param p)
+{
+    if (param_is(p, KINDS_INTEGER | KIND_OFFSET_LIST))
+        return "int64_t";
+    return value_type(routine_scalar_is_complex(s->routine, s->precision, p)
+                          ? s->precision
+                          : precision_real(s->precision));
 }
 
 void print_parameters(const struct signature *s)
 {
     FOR_EACH_IN(p, s) {
-        const bool written =
-            param_is_operand(*p) && s->routine->operands[*p - P_A].access & ACCESS_WRITE;
-
         printf("%s", p == s->routine->params ? "" : ", ");
-        if (param_is_choice(*p))
-            printf("blasd_%s ", choice_kinds[*p]);
+        if (param_is(*p, KIND_CHOICE))
+            printf("%s ", param_specs[*p].type);
+        else if (param_is(*p, KIND_OPERAND))
+            print_operand_type(s, *p);
         else if (signature_by_address(s, *p))
-            printf("%s%s *", written ? "" : "const ", element_type(s, *p));
+            printf("const %s *", number_type(s, *p));
         else
-            printf("%s ", element_type(s, *p));
+            printf("%s ", number_type(s, *p));
         printf("%s", routine_param_name(s->routine, *p));
     }
 }
@@ -80,10 +74,9 @@ void print_call(const struct signature *s)
 {
     printf("{ .op = %d, .precision = %d", s->op, s->precision);
     FOR_EACH_IN(p, s) {
-        if (param_is_integer(*p))
-            printf(", .%s = %s", param_names[*p], param_names[*p]);
-        else if (!signature_by_address(s, *p))
-            printf(", .scalar[%d].re = %s", *p - P_ALPHA, param_names[*p]);
+        if (!signature_by_address(s, *p))
+            printf(", .%s%s = %s", param_specs[*p].member, param_is(*p, KIND_SCALAR) ? ".re" : "",
+                   param_name(*p));
     }
     printf(" }");
 }
@@ -91,9 +84,7 @@ void print_call(const struct signature *s)
 void print_operands(const struct signature *s)
 {
     printf("{ ");
-    FOR_EACH_IN(p, s) {
-        if (param_is_operand(*p))
-            printf("[%d] = (void *)%s, ", *p - P_A, routine_param_name(s->routine, *p));
-    }
+    for (int i = 0; i < routine_operand_count(s->routine); i++)
+        printf("(void *)%s, ", routine_param_name(s->routine, s->routine->operands[i].param));
     printf("}");
 }

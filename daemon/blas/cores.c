@@ -1,10 +1,9 @@
 #include "daemon/blas/cores.h"
 
-#include "daemon/blas/batch.h"
 #include "daemon/blas/pack.h"
 #include "daemon/blas/schedule.h"
 #include "daemon/params/gemm_families.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 /* The least depth for which a slice repays writing its C and reading it again. */
 enum { CPU_SLICE_DEPTH = 2048 };
@@ -14,6 +13,18 @@ enum { CPU_TILE_OVERHEAD = 24 };
 
 /* The CPU core reads B once for every MC rows. Transposing it first costs about this many reads. */
 enum { CPU_GATHER_PASSES = 2 };
+
+/*
+ * A launch can be interrupted only between groups, so these limit one group's work: on a GPU its
+ * depth, which takes a large tile about 0.6 ms, and on a CPU its real multiply-adds.
+ */
+enum { GPU_GROUP_DEPTH = 1 << 13, WGMMA_GROUP_DEPTH = 1 << 16, CPU_GROUP_PRODUCTS = 1 << 30 };
+
+/* A CPU tile has at most about this many columns, which leaves it a useful depth in that limit. */
+enum { CPU_TILE_COLS = 2048 };
+
+/* Starting a group and writing its tile cost about as much as this much more depth. */
+enum { GROUP_OVERHEAD_DEPTH = 32 };
 
 /* An operand has a row for each row or column of C, so a row-major one is stored "by depth". */
 static bool is_by_depth(struct view x)
@@ -55,7 +66,7 @@ static struct view tiled_operand(struct plan *plan, struct view x, struct tiled_
 
 static void prepare_tiled(struct plan *plan, struct core_launch *core)
 {
-    const struct tuning *tuning = &core->recipe.tuning;
+    const struct tuning *tuning = &core->program.key.tuning;
     const struct tiled_side a = tiled_side_a(tuning), b = tiled_side_b(tuning);
 
     core->a = tiled_operand(plan, core->a, a, tuning->value[TILED_PACK]);
@@ -63,12 +74,12 @@ static void prepare_tiled(struct plan *plan, struct core_launch *core)
     core->tile_rows = a.rows;
     core->tile_cols = b.rows;
     core->group_size = a.workers * b.workers;
-    core->recipe.variant |= orientation_variant(core);
+    core->program.key.variant |= orientation_variant(core);
 }
 
 static void prepare_mma(struct plan *plan, struct core_launch *core)
 {
-    const struct tuning *tuning = &core->recipe.tuning;
+    const struct tuning *tuning = &core->program.key.tuning;
     const int64_t width = 16 / precision_size(plan->precision);
 
     if (!has_dense_lines(core->a))
@@ -76,11 +87,11 @@ static void prepare_mma(struct plan *plan, struct core_launch *core)
     if (!has_dense_lines(core->b))
         core->b = pack(plan, core->b);
     if (!has_whole_runs(core->a, width) || !has_whole_runs(core->b, width))
-        core->recipe.variant = VARIANT_MISALIGNED;
+        core->program.key.variant = VARIANT_MISALIGNED;
     core->tile_rows = tuning->value[MMA_TILE_M];
     core->tile_cols = tuning->value[MMA_TILE_N];
     core->group_size = mma_group_size(tuning);
-    core->recipe.variant |= orientation_variant(core);
+    core->program.key.variant |= orientation_variant(core);
 }
 
 static void prepare_wgmma(struct plan *plan, struct core_launch *core)
@@ -91,50 +102,77 @@ static void prepare_wgmma(struct plan *plan, struct core_launch *core)
         core->a = pack(plan, core->a);
     if (!has_dense_lines(core->b) || !is_aligned(core->b, width))
         core->b = pack(plan, core->b);
-    core->tile_rows = core->recipe.tuning.value[WGMMA_TILE_M];
-    core->tile_cols = core->recipe.tuning.value[WGMMA_TILE_N];
+    core->tile_rows = core->program.key.tuning.value[WGMMA_TILE_M];
+    core->tile_cols = core->program.key.tuning.value[WGMMA_TILE_N];
     core->group_size = 2 * core->tile_cols;
-    core->recipe.variant = orientation_variant(core);
+    core->program.key.variant = orientation_variant(core);
 }
 
 /* Gives each thread `rounds` tiles or a multiple, in the shape that should finish soonest. */
 static void choose_cpu_tiles(const struct plan *plan, struct core_launch *core, int64_t threads,
                              int64_t rounds)
 {
-    const struct tuning *tuning = &core->recipe.tuning;
+    const struct tuning *tuning = &core->program.key.tuning;
     const int64_t m = core->a.shape.rows, n = core->b.shape.rows;
     const int64_t least_down = ceil_div(m, tuning->value[CPU_MC]);
+    const int64_t least_across = ceil_div(n, CPU_TILE_COLS);
+    int64_t across = least_across;
     double best = 0;
 
-    for (int64_t across = 1; across <= threads; across *= 2) {
+    do {
         const int64_t down = round_up(least_down, ceil_div(threads, across) * rounds);
         const int64_t rows = round_up(ceil_div(m, down), cpu_panel_rows(tuning, plan->precision));
         const int64_t cols = round_up(ceil_div(n, across), tuning->value[CPU_NR]);
         const double time = (double)ceil_div(ceil_div(m, rows) * ceil_div(n, cols), threads) *
                             (double)(rows + CPU_TILE_OVERHEAD) * (double)(cols + CPU_TILE_OVERHEAD);
 
-        if (across == 1 || time < best) {
+        if (across == least_across || time < best) {
             best = time;
             core->tile_rows = rows;
             core->tile_cols = cols;
         }
-    }
+        across *= 2;
+    } while (across <= threads * least_across);
 }
 
 static void prepare_cpu(struct plan *plan, struct core_launch *core, struct view c)
 {
     const int64_t threads = ceil_div(plan->device->compute_units, c.items);
-    const bool many_passes = c.shape.rows > CPU_GATHER_PASSES * core->recipe.tuning.value[CPU_MC];
+    const bool many_passes =
+        c.shape.rows > CPU_GATHER_PASSES * core->program.key.tuning.value[CPU_MC];
 
     if (!view_is_dense(core->a))
         core->a = pack(plan, core->a);
     if (!view_is_dense(core->b) || (core->b.shape.col_step != 1 && many_passes))
         core->b = view_transposed(pack(plan, view_transposed(core->b)));
-    if (max64(c.shape.rows, c.shape.cols) <= core->recipe.tuning.value[CPU_MC])
+    if (max64(c.shape.rows, c.shape.cols) <= core->program.key.tuning.value[CPU_MC])
         core->slices = clamp64(core->a.shape.cols / CPU_SLICE_DEPTH, 1, threads);
     core->group_size = 1;
     /* The kernel pairs each long row of a triangle's tiles with a short one. */
     choose_cpu_tiles(plan, core, threads / core->slices, shape_is_cut(&c.shape) ? 2 : 1);
+}
+
+static int64_t max_depth(const struct plan *plan, const struct core_launch *core)
+{
+    const int64_t parts = precision_is_complex(plan->precision) ? 2 : 1;
+
+    if (core->program.key.family == FAMILY_GEMM_CPU)
+        return max64(CPU_GROUP_PRODUCTS / (parts * parts * core->tile_rows * core->tile_cols), 1);
+    return core->program.key.family == FAMILY_GEMM_WGMMA ? WGMMA_GROUP_DEPTH : GPU_GROUP_DEPTH;
+}
+
+/* It counts whole tiles. Half of a triangle's tiles are empty, but they are unevenly spread. */
+static struct cost core_cost(const struct plan *plan, const struct core_launch *core, int64_t tiles,
+                             struct view c)
+{
+    const double sums = (double)tiles * (double)c.items * (double)core->tile_rows *
+                        (double)core->tile_cols * (shape_is_cut(&c.shape) ? 0.6 : 1);
+
+    return (struct cost){
+        .flops = (precision_is_complex(plan->precision) ? 8 : 2) * sums *
+                 (double)(core->a.shape.cols + GROUP_OVERHEAD_DEPTH),
+        .bytes = plan_traffic(plan, core->a) + plan_traffic(plan, core->b) + plan_traffic(plan, c),
+    };
 }
 
 static struct core_launch prepare_widened(struct plan *plan, struct view a, struct view b,
@@ -154,23 +192,24 @@ struct core_launch prepare_core(struct plan *plan, struct view a, struct view b,
 {
     const struct schedule schedule = schedule_product(plan, &c, a.shape.cols);
     struct core_launch core = {
-        .recipe = schedule.recipe,
+        .program = schedule.program,
         .a = a,
         .b = b,
         .slices = schedule.slices,
     };
 
     if (plan->precision == PREC_H &&
-        !(has_wgmma(plan->device) && core.recipe.tuning.value[WGMMA_USE]))
+        !(has_wgmma(plan->device) && core.program.key.tuning.value[WGMMA_USE]))
         return prepare_widened(plan, a, b, c);
-    if (core.recipe.family == FAMILY_GEMM_WGMMA)
+    if (core.program.key.family == FAMILY_GEMM_WGMMA)
         prepare_wgmma(plan, &core);
-    else if (core.recipe.family == FAMILY_GEMM_MMA)
+    else if (core.program.key.family == FAMILY_GEMM_MMA)
         prepare_mma(plan, &core);
-    else if (core.recipe.family == FAMILY_GEMM_CPU)
+    else if (core.program.key.family == FAMILY_GEMM_CPU)
         prepare_cpu(plan, &core, c);
     else
         prepare_tiled(plan, &core);
+    core.max_depth = max_depth(plan, &core);
     return core;
 }
 
@@ -184,7 +223,7 @@ void launch_core(struct plan *plan, const struct core_launch *core, int slice_de
         .group_size = { core->group_size, 1 },
     };
 
-    plan_launch(plan, &core->recipe, "gemm", grid);
+    plan_launch(plan, &core->program, "gemm", grid, core_cost(plan, core, tiles, c));
     pass_scalar(plan, alpha);
     pass_view(plan, core->a);
     pass_view(plan, core->b);
@@ -192,9 +231,9 @@ void launch_core(struct plan *plan, const struct core_launch *core, int slice_de
     pass_view(plan, c);
     pass_int(plan, slice_depth);
     pass_batch(plan, tiles);
-    if (core->recipe.family == FAMILY_GEMM_WGMMA)
-        pass_int(plan, c.buffer == BUFFER_SCRATCH);
-    if (core->recipe.family == FAMILY_GEMM_CPU) {
+    if (core->program.key.family == FAMILY_GEMM_WGMMA)
+        pass_int(plan, c.buffer == BUFFER_WORKSPACE);
+    if (core->program.key.family == FAMILY_GEMM_CPU) {
         pass_int(plan, (int)core->tile_rows);
         pass_long(plan, core->tile_cols);
     }

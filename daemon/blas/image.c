@@ -1,61 +1,85 @@
-/* im2col, col2im, and convolution as a batch of products with the images' columns. */
-#include "daemon/blas/handlers.h"
-#include "daemon/blas/multiply.h"
+#include "daemon/blas/image.h"
+
+#include "daemon/blas/gemm.h"
+#include "daemon/blas/scalars.h"
 #include "daemon/params/vector_families.h"
-#include "kernels/geometry.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 /* The columns of as many images as fit in this are formed at a time. */
 #define CPU_COLUMN_BYTES (16 * MIB)
 #define GPU_COLUMN_BYTES (256 * MIB)
 
-static struct geometry geometry_of(const struct call *c)
-{
-    return (struct geometry){
-        .y = { c->height, c->kernel_h, c->pad_h, c->stride_h, c->dilation_h,
-               call_positions(c, P_HEIGHT) },
-        .x = { c->width, c->kernel_w, c->pad_w, c->stride_w, c->dilation_w,
-               call_positions(c, P_WIDTH) },
-        .channels = c->channels,
-        .flipped = c->mode == BLASD_CONVOLUTION,
-    };
-}
+/* In im2col a work-group takes at most this many taps, so that it does not run for long. */
+enum { GROUP_TAPS = 1023 };
 
-static void launch_image(struct plan *plan, const struct call *call, struct view image,
-                         struct view columns)
+/* The image kernels' index arithmetic takes about as long as moving their data this many times. */
+enum { TRAFFIC_FACTOR = 4 };
+
+/* `output` is the one of the two views that the kernel writes. */
+static void launch_image(struct plan *plan, const char *kernel, const struct geometry *g,
+                         struct view image, struct view columns, struct view output,
+                         int64_t tap_blocks)
 {
-    const bool folds = call->op == OP_COL2IM;
-    const struct geometry geometry = geometry_of(call);
     const double elements =
         (double)columns.shape.rows * (double)columns.shape.cols * (double)columns.items;
-    const struct recipe recipe = plan_recipe(plan, FAMILY_IMAGE, size_class_of(elements), 0);
-    const int *v = recipe.tuning.value;
-    const int64_t spans =
-        ceil_div((folds ? image : columns).shape.rows, v[IMAGE_WGS] * v[IMAGE_WPT]);
-    const int64_t groups = saturated_product(spans, call->channels * columns.items);
+    const struct program_choice program =
+        plan_program(plan, FAMILY_IMAGE, size_class_of(elements), 0);
+    const int *v = program.key.tuning.value;
+    const int64_t spans = ceil_div(output.shape.rows, v[IMAGE_WGS] * v[IMAGE_WPT]);
+    const int64_t groups = saturated_product(spans, g->channels * columns.items);
+    const double bytes = plan_traffic(plan, image) + plan_traffic(plan, columns);
 
-    plan_launch(plan, &recipe, folds ? "col2im" : "im2col",
-                (struct grid){ { groups, 1 }, { v[IMAGE_WGS], 1 } });
-    pass_bytes(plan, &geometry, sizeof geometry);
+    plan_launch(plan, &program, kernel,
+                (struct grid){ { groups, tap_blocks }, { v[IMAGE_WGS], 1 } },
+                (struct cost){ .bytes = TRAFFIC_FACTOR * bytes });
+    pass_bytes(plan, g, sizeof *g);
     pass_int(plan, (int)spans);
     pass_view(plan, image);
     pass_view(plan, columns);
 }
 
-void plan_im2col(struct plan *plan, const struct problem *p)
+void im2col(struct plan *plan, struct geometry geometry, struct view image, struct view columns)
 {
-    launch_image(plan, p->call, p->a, p->b);
+    struct axis *x = &geometry.x, *y = &geometry.y;
+
+    x->group_taps = (int)min64(x->taps, GROUP_TAPS);
+    y->group_taps = GROUP_TAPS / x->group_taps;
+    launch_image(plan, "im2col", &geometry, image, columns, columns,
+                 ceil_div(x->taps, x->group_taps) * ceil_div(y->taps, y->group_taps));
 }
 
-void plan_col2im(struct plan *plan, const struct problem *p)
+/* The extended Euclidean algorithm. Each remainder is its factor times dilation, modulo stride. */
+static void find_periods(struct axis *axis)
 {
-    launch_image(plan, p->call, p->b, p->a);
+    int remainder = axis->stride, next = axis->dilation;
+    int factor = 0, next_factor = 1;
+
+    while (next != 0) {
+        const int quotient = remainder / next;
+        const int rest = remainder % next, rest_factor = factor - quotient * next_factor;
+
+        remainder = next;
+        factor = next_factor;
+        next = rest;
+        next_factor = rest_factor;
+    }
+    axis->divisor = remainder;
+    axis->tap_period = axis->stride / remainder;
+    axis->position_period = axis->dilation / remainder;
+    axis->inverse = factor < 0 ? factor + axis->tap_period : factor;
 }
 
-static bool images_are_their_columns(const struct call *c)
+void col2im(struct plan *plan, struct geometry geometry, struct view columns, struct view image)
 {
-    return c->kernel_h * c->kernel_w == 1 && c->stride_h * c->stride_w == 1 &&
-           c->pad_h + c->pad_w == 0;
+    find_periods(&geometry.x);
+    find_periods(&geometry.y);
+    launch_image(plan, "col2im", &geometry, image, columns, image, 1);
+}
+
+/* Whether each position has one tap, which lies on the pixel of the same number. */
+static bool is_identity(const struct axis *axis)
+{
+    return axis->taps == 1 && axis->stride == 1 && axis->pad == 0;
 }
 
 static struct view some_items(struct view v, int64_t first, int64_t count)
@@ -65,23 +89,24 @@ static struct view some_items(struct view v, int64_t first, int64_t count)
     return v;
 }
 
-void plan_convgemm(struct plan *plan, const struct problem *p)
+void convgemm(struct plan *plan, struct geometry geometry, struct view images, struct view kernels,
+              struct view results)
 {
-    const struct scalar zero = { 0, 0 }, one = { 1, 0 };
-    const int64_t patches = p->c.shape.rows, taps = p->b.shape.rows, images = p->c.items;
+    const int64_t patches = results.shape.rows, taps = kernels.shape.rows, count = results.items;
     const int64_t room = plan->device->is_cpu ? CPU_COLUMN_BYTES : GPU_COLUMN_BYTES;
     const int64_t fitting = max64(room / precision_size(plan->precision) / patches / taps, 1);
-    const int64_t share = ceil_div(images, min64(ceil_div(images, fitting), MAX_PLAN_LAUNCHES / 8));
+    const int64_t share = ceil_div(count, ceil_div(count, fitting)), mark = plan->workspace_used;
     struct view columns;
 
-    if (images_are_their_columns(p->call)) {
-        multiply(plan, one, p->a, p->b, zero, p->c);
+    if (is_identity(&geometry.x) && is_identity(&geometry.y)) {
+        gemm(plan, ONE, images, kernels, ZERO, results);
         return;
     }
-    columns = plan_scratch_items(plan, plan->precision, patches, taps, share);
-    for (int64_t first = 0; first < images && !plan->status; first += share) {
-        columns.items = min64(share, images - first);
-        launch_image(plan, p->call, some_items(p->a, first, columns.items), columns);
-        multiply(plan, one, columns, p->b, zero, some_items(p->c, first, columns.items));
+    columns = plan_workspace_items(plan, plan->precision, patches, taps, share);
+    for (int64_t first = 0; first < count && !plan->status; first += share) {
+        columns.items = min64(share, count - first);
+        im2col(plan, geometry, some_items(images, first, columns.items), columns);
+        gemm(plan, ONE, columns, kernels, ZERO, some_items(results, first, columns.items));
     }
+    plan->workspace_used = mark;
 }

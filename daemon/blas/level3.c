@@ -1,73 +1,49 @@
-/* Level 3: products of suitable views. The triangular routines are in triangular.c. */
-#include <math.h>
+#include "daemon/blas/level3.h"
 
-#include "daemon/blas/handlers.h"
-#include "daemon/blas/multiply.h"
+#include "daemon/blas/gemm.h"
 #include "daemon/blas/pack.h"
+#include "daemon/blas/scalars.h"
 
-/* The reference multiplies even an empty dot product by alpha, which may make a NaN of it. */
-static struct scalar effective_beta(const struct call *call, bool by_dots)
+static bool is_hermitian(struct view c)
 {
-    if (call->k == 0 && by_dots && !(isfinite(call->alpha.re) && isfinite(call->alpha.im)))
-        return (struct scalar){ NAN, NAN };
-    return call->beta;
-}
-
-void plan_gemm(struct plan *plan, const struct problem *p)
-{
-    const struct call *call = p->call;
-    const enum operand first = call->layout == BLASD_COL_MAJOR ? OPERAND_A : OPERAND_B;
-
-    multiply(plan, call->alpha, p->a, p->b, effective_beta(call, call_transposes(call, first)),
-             p->c);
-}
-
-void plan_symm(struct plan *plan, const struct problem *p)
-{
-    const struct call *call = p->call;
-
-    if (call->side == BLASD_LEFT)
-        multiply(plan, call->alpha, p->a, p->b, call->beta, p->c);
-    else
-        multiply(plan, call->alpha, p->b, p->a, call->beta, p->c);
+    return c.shape.mirror == MIRROR_HERMITIAN;
 }
 
 static struct view adjoint(struct view v, bool hermitian)
 {
-    return view_transposed(hermitian ? view_conjugated(v) : v);
+    return hermitian ? view_adjoint(v) : view_transposed(v);
+}
+
+void syrk(struct plan *plan, struct scalar alpha, struct view a, struct scalar beta, struct view c)
+{
+    gemm(plan, alpha, a, adjoint(a, is_hermitian(c)), beta, c);
 }
 
 /* A B' + B A' = [A B] [B A]', which is one product, and so rounds C only once. */
-static void plan_rank_2k_at_once(struct plan *plan, const struct problem *p)
+static void syr2k_as_one_product(struct plan *plan, struct scalar alpha, struct view a,
+                                 struct view b, struct scalar beta, struct view c)
 {
-    const int64_t n = p->call->n, k = p->call->k;
-    const struct view aba = plan_scratch(plan, n, 3 * k);
+    const int64_t n = a.shape.rows, k = a.shape.cols, mark = plan->workspace_used;
+    const struct view aba = plan_workspace(plan, n, 3 * k);
 
     for (int i = 0; i < 3; i++)
-        copy_scaled(plan, (struct scalar){ 1, 0 }, i == 1 ? p->b : p->a,
-                    view_block(aba, 0, i * k, n, k));
-    multiply(plan, p->call->alpha, view_block(aba, 0, 0, n, 2 * k),
-             view_transposed(view_block(aba, 0, k, n, 2 * k)), p->call->beta, p->c);
+        copy_scaled(plan, ONE, i == 1 ? b : a, view_block(aba, 0, i * k, n, k));
+    gemm(plan, alpha, view_block(aba, 0, 0, n, 2 * k),
+         view_transposed(view_block(aba, 0, k, n, 2 * k)), beta, c);
+    plan->workspace_used = mark;
 }
 
-void plan_rank_k(struct plan *plan, const struct problem *p)
+void syr2k(struct plan *plan, struct scalar alpha, struct view a, struct view b, struct scalar beta,
+           struct view c)
 {
-    const struct call *call = p->call;
-    const bool hermitian = p->c.shape.mirror == MIRROR_HERMITIAN;
-    const bool two_sided = call->op == OP_SYR2K || call->op == OP_HER2K;
-    const bool has_second_term = two_sided && call->k > 0 && !scalar_is(call->alpha, 0);
-    const struct view b = two_sided ? p->b : p->a;
-    const struct scalar beta = effective_beta(call, !reference_goes_by_columns(call));
+    const bool hermitian = is_hermitian(c), has_terms = a.shape.cols > 0 && !scalar_is(alpha, 0);
 
-    if (has_second_term && plan->precision == PREC_H) {
-        plan_rank_2k_at_once(plan, p);
+    if (has_terms && plan->precision == PREC_H) {
+        syr2k_as_one_product(plan, alpha, a, b, beta, c);
         return;
     }
-    multiply(plan, call->alpha, p->a, adjoint(b, hermitian), beta, p->c);
-    if (has_second_term) {
-        const struct scalar alpha = { call->alpha.re,
-                                      hermitian ? -call->alpha.im : call->alpha.im };
-
-        multiply(plan, alpha, b, adjoint(p->a, hermitian), (struct scalar){ 1, 0 }, p->c);
-    }
+    gemm(plan, alpha, a, adjoint(b, hermitian), beta, c);
+    if (has_terms)
+        gemm(plan, (struct scalar){ alpha.re, hermitian ? -alpha.im : alpha.im }, b,
+             adjoint(a, hermitian), ONE, c);
 }

@@ -1,12 +1,15 @@
 #include "daemon/blas/pack.h"
 
-#include "daemon/blas/batch.h"
-#include "daemon/params/gemm_families.h"
-#include "protocol/util.h"
+#include <math.h>
 
-static struct recipe recipe_for(const struct plan *plan, enum family_id family, struct shape result)
+#include "daemon/blas/scalars.h"
+#include "daemon/params/gemm_families.h"
+#include "protocol/util/util.h"
+
+static struct program_choice program_for(const struct plan *plan, enum family_id family,
+                                         struct shape result)
 {
-    return plan_recipe(plan, family, size_class_of((double)result.rows * (double)result.cols), 0);
+    return plan_program(plan, family, size_class_of((double)result.rows * (double)result.cols), 0);
 }
 
 /* The blocks are numbered along one dimension, since devices limit the others more tightly. */
@@ -18,24 +21,40 @@ static struct grid grid_over(struct view result, int x, int y, int rows_each, in
     return (struct grid){ { saturated_product(blocks, result.items), 1 }, { x, y } };
 }
 
-/* Returns the number of groups for each item. */
-static int64_t launch_copy(struct plan *plan, const char *kernel, struct view result)
+/* A group walks all of its block of `elements`, even if the matrix is too thin to fill it. */
+static struct cost copy_cost(const struct plan *plan, struct view from, struct grid grid,
+                             int64_t elements)
 {
-    const struct recipe recipe = recipe_for(plan, FAMILY_COPY, result.shape);
-    const int *v = recipe.tuning.value;
+    const double blocks =
+        (double)grid.groups[0] * (double)(elements * precision_size(plan->precision));
+
+    return (struct cost){ .bytes = fmax(plan_traffic(plan, from), blocks) + blocks };
+}
+
+/* Returns the number of groups for each item. */
+static int64_t launch_copy(struct plan *plan, const char *kernel, struct view from,
+                           struct view result)
+{
+    const struct program_choice program = program_for(plan, FAMILY_COPY, result.shape);
+    const int *v = program.key.tuning.value;
     const struct grid grid =
         grid_over(result, v[COPY_DIMX], v[COPY_DIMY], v[COPY_WPTX], v[COPY_WPTY]);
 
-    plan_launch(plan, &recipe, kernel, grid);
+    plan_launch(plan, &program, kernel, grid,
+                copy_cost(plan, from, grid,
+                          (int64_t)v[COPY_DIMX] * v[COPY_DIMY] * v[COPY_WPTX] * v[COPY_WPTY]));
     return grid.groups[0] / result.items;
 }
 
 static void launch_transpose(struct plan *plan, struct view result)
 {
-    const struct recipe recipe = recipe_for(plan, FAMILY_TRANSPOSE, result.shape);
-    const int tile = recipe.tuning.value[TRANSPOSE_TILE], each = recipe.tuning.value[TRANSPOSE_WPT];
+    const struct program_choice program = program_for(plan, FAMILY_TRANSPOSE, result.shape);
+    const int tile = program.key.tuning.value[TRANSPOSE_TILE],
+              each = program.key.tuning.value[TRANSPOSE_WPT];
+    const struct grid grid = grid_over(result, tile, tile, each, each);
 
-    plan_launch(plan, &recipe, "transpose", grid_over(result, tile, tile, each, each));
+    plan_launch(plan, &program, "transpose", grid,
+                copy_cost(plan, result, grid, (int64_t)tile * tile * each * each));
 }
 
 static void pass_copy(struct plan *plan, struct scalar alpha, struct view from, struct view to)
@@ -48,7 +67,7 @@ static void pass_copy(struct plan *plan, struct scalar alpha, struct view from, 
 static void copy_with(struct plan *plan, const char *kernel, struct scalar alpha, struct view from,
                       struct view to)
 {
-    const int64_t blocks = launch_copy(plan, kernel, to);
+    const int64_t blocks = launch_copy(plan, kernel, from, to);
 
     pass_copy(plan, alpha, from, to);
     pass_batch(plan, blocks);
@@ -66,22 +85,22 @@ void copy_scaled(struct plan *plan, struct scalar alpha, struct view from, struc
     }
 }
 
-static struct view room_for(struct plan *plan, enum precision precision, struct view from)
+static struct view workspace_for(struct plan *plan, enum precision precision, struct view from)
 {
     const int64_t rows = from.shape.rows, cols = from.shape.cols;
     const int64_t line = BUFFER_ALIGNMENT / precision_size(precision);
     /* With an odd number of lines in each, neighbouring columns fall in different cache sets. */
     const int64_t pitch = from.items > 1 ? rows : (ceil_div(rows, line) | 1) * line;
 
-    return view_block(plan_scratch_items(plan, precision, pitch, cols, from.items), 0, 0, rows,
+    return view_block(plan_workspace_items(plan, precision, pitch, cols, from.items), 0, 0, rows,
                       cols);
 }
 
 struct view pack(struct plan *plan, struct view from)
 {
-    const struct view to = room_for(plan, plan->precision, from);
+    const struct view to = workspace_for(plan, plan->precision, from);
 
-    copy_scaled(plan, (struct scalar){ 1, 0 }, from, to);
+    copy_scaled(plan, ONE, from, to);
     return to;
 }
 
@@ -91,15 +110,15 @@ struct view widen(struct plan *plan, struct view from)
 
     if (from.shape.row_step != 1 && from.shape.col_step == 1)
         return view_transposed(widen(plan, view_transposed(from)));
-    to = room_for(plan, PREC_S, from);
-    copy_with(plan, "widen", (struct scalar){ 1, 0 }, from, to);
+    to = workspace_for(plan, PREC_S, from);
+    copy_with(plan, "widen", ONE, from, to);
     return to;
 }
 
 void add_slices(struct plan *plan, struct scalar alpha, struct view slices, struct scalar beta,
                 struct view c)
 {
-    const int64_t blocks = launch_copy(plan, "add_slices", c);
+    const int64_t blocks = launch_copy(plan, "add_slices", slices, c);
 
     pass_scalar(plan, alpha);
     pass_view(plan, slices);
@@ -107,4 +126,11 @@ void add_slices(struct plan *plan, struct scalar alpha, struct view slices, stru
     pass_scalar(plan, beta);
     pass_view(plan, c);
     pass_batch(plan, blocks);
+}
+
+void clear(struct plan *plan, struct view c)
+{
+    if (c.shape.row_step != 1)
+        c = view_transposed(c);
+    add_slices(plan, ZERO, view_block(c, 0, 0, 0, 0), ZERO, c);
 }

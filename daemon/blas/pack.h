@@ -2,10 +2,10 @@
 #ifndef DAEMON_BLAS_PACK_H
 #define DAEMON_BLAS_PACK_H
 
-#include "daemon/blas/plan.h"
+#include "daemon/plan/plan.h"
 
 /*
- * Copies what the view stands for to scratch space, as a dense, unconjugated, column-major matrix
+ * Copies what the view stands for to the workspace, as a dense, unconjugated, column-major matrix
  * whose columns start on cache lines.
  */
 struct view pack(struct plan *plan, struct view from);
@@ -22,5 +22,8 @@ void copy_scaled(struct plan *plan, struct scalar alpha, struct view from, struc
  */
 void add_slices(struct plan *plan, struct scalar alpha, struct view slices, struct scalar beta,
                 struct view c);
+
+/* Sets the stored elements to 0, without reading them. */
+void clear(struct plan *plan, struct view c);
 
 #endif

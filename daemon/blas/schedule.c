@@ -8,7 +8,7 @@
 #include <math.h>
 
 #include "daemon/params/gemm_families.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 static const struct class_costs {
     double product;      /* for each multiply-add */
@@ -30,7 +30,7 @@ static const struct class_costs wgmma_costs[SIZE_CLASS_COUNT] = {
 /* Adding up the slices costs a launch, and so much for each real number in them. */
 enum { MERGE_LAUNCH_COST = 1200000, MERGE_COST = 140 };
 
-/* Slices make at most this many groups for each unit, which also bounds their scratch space. */
+/* Slices make at most this many groups for each unit, which also bounds their workspace. */
 enum { MAX_ROUNDS = 8, LEAST_SLICE_DEPTH = 128 };
 
 struct tiling {
@@ -39,42 +39,53 @@ struct tiling {
     int64_t items;
 };
 
-static struct recipe core_recipe(const struct plan *plan, enum size_class size)
+static struct program_choice core_program(const struct plan *plan, enum size_class size)
 {
-    const enum core kind = plan_recipe(plan, FAMILY_GEMM, size, 0).tuning.value[GEMM_CORE];
+    const enum core kind = plan_program(plan, FAMILY_GEMM, size, 0).key.tuning.value[GEMM_CORE];
 
-    return plan_recipe(
-        plan, plan->precision == PREC_H ? FAMILY_GEMM_WGMMA : FAMILY_GEMM_TILED + kind, size, 0);
+    return plan_program(plan, plan->precision == PREC_H ? FAMILY_GEMM_WGMMA : core_families[kind],
+                        size, 0);
 }
 
 /* Small items gain from tiles no larger than they are, since a unit then holds more of them. */
-static struct recipe fitted_to_items(const struct plan *plan, struct recipe recipe,
-                                     const struct view *c)
+static struct program_choice fitted_to_items(const struct plan *plan, struct program_choice program,
+                                             const struct view *c)
 {
-    const int64_t sides[] = { [MMA_TILE_M] = c->shape.rows, [MMA_TILE_N] = c->shape.cols };
+    const struct {
+        int64_t size;
+        int tile, warp; /* parameters */
+    } sides[] = { { c->shape.rows, MMA_TILE_M, MMA_WARP_M },
+                  { c->shape.cols, MMA_TILE_N, MMA_WARP_N } };
     struct error ignored;
 
-    for (size_t i = 0; i < COUNT(sides) && c->items > 1 && recipe.family == FAMILY_GEMM_MMA; i++) {
-        struct tuning halved = recipe.tuning;
+    for (size_t i = 0; i < COUNT(sides) && c->items > 1 && program.key.family == FAMILY_GEMM_MMA;
+         i++) {
+        struct tuning halved = program.key.tuning;
+        const int tile = halved.value[sides[i].tile] /= 2;
 
-        halved.value[i] /= 2;
-        if (sides[i] <= halved.value[i] && halved.value[i] >= halved.value[MMA_WARP_M + i] &&
-            !families[recipe.family]->check(&halved, recipe.precision, plan->device, &ignored))
-            recipe.tuning = halved;
+        if (sides[i].size <= tile && tile >= halved.value[sides[i].warp] &&
+            !families[program.key.family]->check(&halved, program.key.precision, plan->device,
+                                                 &ignored))
+            program.key.tuning = halved;
     }
-    return recipe;
+    return program;
 }
 
-static struct tiling tiling_of(const struct recipe *recipe, enum size_class size,
-                               const struct shape *c, int64_t items)
+static struct tiling tiling_of(const struct program_choice *program, const struct shape *c,
+                               int64_t items)
 {
-    const bool mma = recipe->family != FAMILY_GEMM_TILED; /* wgmma's tile comes first too */
-    const int64_t rows = recipe->tuning.value[mma ? (int)MMA_TILE_M : TILED_MWG];
-    const int64_t cols = recipe->tuning.value[mma ? (int)MMA_TILE_N : TILED_NWG];
+    static const int tile_parameters[FAMILY_COUNT][2] = {
+        [FAMILY_GEMM_TILED] = { TILED_MWG, TILED_NWG },
+        [FAMILY_GEMM_MMA] = { MMA_TILE_M, MMA_TILE_N },
+        [FAMILY_GEMM_WGMMA] = { WGMMA_TILE_M, WGMMA_TILE_N },
+    };
+    const int64_t rows = program->key.tuning.value[tile_parameters[program->key.family][0]];
+    const int64_t cols = program->key.tuning.value[tile_parameters[program->key.family][1]];
     const int64_t down = ceil_div(c->rows, rows), across = ceil_div(c->cols, cols);
 
     return (struct tiling){
-        .costs = &(recipe->family == FAMILY_GEMM_WGMMA ? wgmma_costs : class_costs)[size],
+        .costs =
+            &(program->key.family == FAMILY_GEMM_WGMMA ? wgmma_costs : class_costs)[program->size],
         .tiles =
             shape_is_cut(c) ? (down * across + max64(down, across)) / 2 : down * across * items,
         .tile_elements = rows * cols,
@@ -108,16 +119,16 @@ static enum size_class largest_class(const struct view *c, int64_t depth)
 struct schedule schedule_product(const struct plan *plan, const struct view *c, int64_t depth)
 {
     const enum size_class largest = largest_class(c, depth);
-    struct schedule best = { core_recipe(plan, largest), 1 };
+    struct schedule best = { core_program(plan, largest), 1 };
     double best_time = INFINITY;
 
     for (int size = (int)largest; size >= SIZE_SMALL; size--) {
-        const struct recipe recipe = core_recipe(plan, size);
+        const struct program_choice program = core_program(plan, size);
 
-        if (recipe.family == FAMILY_GEMM_CPU)
+        if (program.key.family == FAMILY_GEMM_CPU)
             break;
 
-        const struct tiling tiling = tiling_of(&recipe, size, &c->shape, c->items);
+        const struct tiling tiling = tiling_of(&program, &c->shape, c->items);
 
         for (int rounds = 0; rounds <= MAX_ROUNDS; rounds++) {
             const int64_t filling = rounds * plan->device->compute_units / tiling.tiles;
@@ -126,10 +137,10 @@ struct schedule schedule_product(const struct plan *plan, const struct view *c, 
 
             if (time < best_time) {
                 best_time = time;
-                best = (struct schedule){ recipe, slices };
+                best = (struct schedule){ program, slices };
             }
         }
     }
-    best.recipe = fitted_to_items(plan, best.recipe, c);
+    best.program = fitted_to_items(plan, best.program, c);
     return best;
 }

@@ -2,11 +2,11 @@
 #ifndef DAEMON_BLAS_SCHEDULE_H
 #define DAEMON_BLAS_SCHEDULE_H
 
-#include "daemon/blas/plan.h"
+#include "daemon/plan/plan.h"
 
 struct schedule {
-    struct recipe recipe; /* of the core, with no variant set */
-    int64_t slices;       /* 1 for the CPU core, which divides its own work */
+    struct program_choice program; /* of the core, with no variant set */
+    int64_t slices;                /* 1 for the CPU core, which divides its own work */
 };
 
 /* For a C of at least one element. Depends only on the sizes, the device and the parameters. */

@@ -1,58 +1,70 @@
 /*
- * trsv, trsm and trmm, in place. The triangle is halved until its pieces suit the triangle kernels,
- * which leaves nearly all the work to products with the rectangles between them.
+ * The triangle is halved until its diagonal blocks suit the triangle kernels, which leaves nearly
+ * all the work to products with the rectangles between them. The comments describe a lower A:
+ *
+ *     | A11     | | B1 |
+ *     | A21 A22 | | B2 |
+ *
+ * For an upper A the halves change places, so that B1 is always the one that needs nothing of B2.
  */
-#include "daemon/blas/handlers.h"
-#include "daemon/blas/matvec.h"
-#include "daemon/blas/multiply.h"
+#include "daemon/blas/triangular.h"
+
+#include "daemon/blas/gemm.h"
+#include "daemon/blas/level2.h"
 #include "daemon/blas/pack.h"
+#include "daemon/blas/scalars.h"
+#include "daemon/blas/waiting.h"
 #include "daemon/params/vector_families.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
-/* A long band is cut into at most twice this many pieces, each of which costs up to 3 launches. */
-enum { BAND_PIECES = MAX_PLAN_LAUNCHES / 8 };
+/* A wide band is cut into at most twice this many blocks, or launches would take most of the time.
+ */
+enum { BAND_BLOCKS = 8192 };
 
-/* Each group loads its own copy of the triangle, so a compute unit gets only about this many. */
-enum { LEAF_ROUNDS = 4 };
+/* A narrow band has too little parallel work to pay for launches, so each takes this many rows. */
+enum { NARROW_BAND_ROWS = 8192 };
+
+/* The substitution kernel takes up to this many rows in one launch, and this many columns of B. */
+enum { SUBSTITUTION_ROWS = 8192, SUBSTITUTION_COLS = 8 };
+
+/* Each group loads its own copy of a block, so a compute unit gets only about this many groups. */
+enum { GROUPS_PER_UNIT = 4 };
 
 /* trmm copies about this much of B at a time, in multiples of so many columns. */
-#define SLAB_BYTES (256 * MIB)
-enum { SLAB_GRAIN = 256 };
+#define PANEL_BYTES (256 * MIB)
+enum { PANEL_GRAIN = 256 };
 
 /* In half precision, diagonal blocks of up to this many rows are multiplied as floats. */
-enum { WIDENED_LEAF = 512 };
+enum { WIDENED_BLOCK = 512 };
 
-static const struct scalar zero = { 0, 0 }, one = { 1, 0 }, minus_one = { -1, 0 };
-
-/* What stays the same throughout the recursion. A is always on the left. */
-struct sweep {
+/* What stays the same throughout the recursion. */
+struct blocking {
     struct plan *plan;
-    struct recipe recipe;
+    struct program_choice program;
     bool lower, is_vector;
-    int64_t leaf; /* the most rows that one launch of a triangle kernel takes */
+    int64_t block; /* the most rows that one launch of a triangle kernel takes */
 };
 
-/* Rows of A and B, with their block on A's diagonal. */
+/* Some rows of B, with their block on A's diagonal. */
 struct half {
     int64_t top, rows;
     struct view a, b;
 };
 
-/* The `free` rows of B depend only on each other, and the `bound` rows on both halves. */
 struct halves {
-    struct half free, bound;
+    struct half first, second; /* A11 with B1, and A22 with B2 */
 };
 
-static struct sweep make_sweep(struct plan *plan, struct view a, struct view b)
+static struct blocking choose_blocking(struct plan *plan, struct view a, struct view b)
 {
     const enum size_class size = size_class_of((double)b.shape.rows * b.shape.cols);
-    const struct recipe recipe = plan_recipe(plan, FAMILY_TRIANGLE, size, 0);
+    const struct program_choice program = plan_program(plan, FAMILY_TRIANGLE, size, 0);
 
-    return (struct sweep){
+    return (struct blocking){
         .plan = plan,
-        .recipe = recipe,
+        .program = program,
         .lower = a.shape.above == 0,
-        .leaf = recipe.tuning.value[TRIANGLE_BLOCK],
+        .block = program.key.tuning.value[TRIANGLE_BLOCK],
     };
 }
 
@@ -62,13 +74,18 @@ static struct half half_of(struct view a, struct view b, int64_t top, int64_t ro
                           view_block(b, top, 0, rows, b.shape.cols) };
 }
 
-/* Cuts at a multiple of the leaf, so that blocks stay as well aligned as the operands. */
-static struct halves split(const struct sweep *s, struct view a, struct view b)
+/* Cuts at a multiple of the block, so that blocks stay as well aligned as the operands. */
+static struct halves split(const struct blocking *s, struct view a, struct view b)
 {
-    const int64_t n = a.shape.rows, cut = round_up(ceil_div(n, 2), s->leaf);
+    const int64_t n = a.shape.rows, cut = round_up(ceil_div(n, 2), s->block);
     const struct half upper = half_of(a, b, 0, cut), lower = half_of(a, b, cut, n - cut);
 
     return s->lower ? (struct halves){ upper, lower } : (struct halves){ lower, upper };
+}
+
+static struct view a21_of(struct view a, struct halves h)
+{
+    return view_block(a, h.second.top, h.first.top, h.second.rows, h.first.rows);
 }
 
 /* The `count` rows of a half that lie nearest the other half, or all of them. */
@@ -79,20 +96,15 @@ static struct half nearest_rows(struct view a, struct view b, struct half half, 
     return half_of(a, b, half.top == 0 ? half.rows - rows : half.top, rows);
 }
 
-/* bound = alpha (the rectangle of A between the halves) free + beta bound */
-static void couple(const struct sweep *s, struct scalar alpha, struct view a, struct view b,
-                   struct halves h, struct scalar beta)
+/* x2 -= A21 x1. A band reaches only the corner of A21 that is next to the diagonal. */
+static void update_vector(const struct blocking *s, struct view a, struct view x, struct halves h)
 {
-    /* A band reaches only the rectangle's corner. Vectors alone have bands, and their beta is 1. */
     const int64_t reach = s->lower ? a.shape.below : a.shape.above;
-    const struct half from = nearest_rows(a, b, h.free, reach);
-    const struct half to = nearest_rows(a, b, h.bound, reach);
-    const struct view rectangle = view_block(a, to.top, from.top, to.rows, from.rows);
+    const struct halves corner = { nearest_rows(a, x, h.first, reach),
+                                   nearest_rows(a, x, h.second, reach) };
 
-    if (s->is_vector)
-        matvec(s->plan, alpha, rectangle, from.b, beta, to.b);
-    else
-        multiply(s->plan, alpha, rectangle, from.b, beta, to.b);
+    if (reach > 0)
+        gemv(s->plan, MINUS_ONE, a21_of(a, corner), corner.first.b, ONE, corner.second.b);
 }
 
 /* The same elements with the rows in reverse order, but for the limits of the band. */
@@ -105,14 +117,21 @@ static struct view upside_down(struct view v)
     return v;
 }
 
-/* The kernels know lower triangles only, which an upper one becomes when read from its far end. */
-static void launch_leaf(const struct sweep *s, const char *kernel, struct scalar alpha,
-                        struct view a, struct view b)
+/* How many columns of B one work-group takes. */
+static int64_t group_columns(const struct blocking *s, struct view b)
 {
-    const int *v = s->recipe.tuning.value;
-    const int64_t width = v[TRIANGLE_WGS1] * v[TRIANGLE_WPT] * v[TRIANGLE_VW];
-    const int64_t filling = ceil_div(LEAF_ROUNDS * s->plan->device->compute_units, b.items);
+    const int *v = s->program.key.tuning.value;
+    const int64_t tile = v[TRIANGLE_WGS1] * v[TRIANGLE_VW], cols = b.shape.cols;
+    const int64_t filling = ceil_div(GROUPS_PER_UNIT * s->plan->device->compute_units, b.items);
+    const int64_t needed = cols / ceil_div(plan_group_elements(s->plan), b.shape.rows);
+    const int64_t groups = min64(ceil_div(cols, tile * v[TRIANGLE_WPT]), max64(filling, needed));
 
+    return round_up(ceil_div(cols, groups), tile);
+}
+
+/* The kernels know lower triangles only, which an upper one becomes when read from its far end. */
+static void pass_system(const struct blocking *s, struct scalar alpha, struct view a, struct view b)
+{
     if (!s->lower) {
         const int64_t above = a.shape.above;
 
@@ -121,30 +140,123 @@ static void launch_leaf(const struct sweep *s, const char *kernel, struct scalar
         a.shape.above = 0;
         b = upside_down(b);
     }
-    plan_launch(s->plan, &s->recipe, kernel,
-                (struct grid){ { min64(ceil_div(b.shape.cols, width), filling), b.items },
-                               { v[TRIANGLE_WGS1], v[TRIANGLE_WGS2] } });
     pass_scalar(s->plan, alpha);
     pass_view(s->plan, a);
     pass_view(s->plan, b);
 }
 
-/* B = alpha A^-1 B */
-static void solve(const struct sweep *s, struct scalar alpha, struct view a, struct view b)
+static void launch_block(const struct blocking *s, const char *kernel, struct scalar alpha,
+                         struct view a, struct view b)
 {
-    if (a.shape.rows <= s->leaf) {
-        launch_leaf(s, s->is_vector ? "triangle_solve_vector" : "triangle_solve_matrix", alpha, a,
-                    b);
-    } else if (s->plan->status == BLASD_OK) {
+    const int *v = s->program.key.tuning.value;
+    const int64_t columns = group_columns(s, b);
+    const struct grid grid = { { ceil_div(b.shape.cols, columns), b.items },
+                               { v[TRIANGLE_WGS1], v[TRIANGLE_WGS2] } };
+
+    /* For its arithmetic, each element of B counts as if it were read several times more. */
+    const struct cost cost = { .bytes = 8 * plan_traffic(s->plan, b),
+                               .steps = (double)a.shape.rows };
+
+    plan_launch(s->plan, &s->program, kernel, grid, cost);
+    pass_system(s, alpha, a, b);
+    if (!s->is_vector)
+        pass_long(s->plan, columns);
+}
+
+/* The second launch does nothing, unless the groups of the first give up waiting for each other. */
+static void launch_substitution(const struct blocking *s, struct scalar alpha, struct view a,
+                                struct view b)
+{
+    struct plan *plan = s->plan;
+    const int *v = s->program.key.tuning.value;
+    const int64_t n = a.shape.rows, cols = b.shape.cols, mark = plan->workspace_used;
+    const struct slots solution = empty_slots(plan, &s->program, v[SUBSTITUTION_WGS], n * cols);
+    const struct cost cost = { .bytes = plan_traffic(plan, a) * (double)cols,
+                               .steps = (double)n / 2 };
+
+    for (int is_repeat = 0; is_repeat < 2; is_repeat++) {
+        const int64_t groups = is_repeat ? 1
+                                         : min64(ceil_div(n, v[SUBSTITUTION_BLOCK]),
+                                                 plan->device->compute_units / cols);
+
+        plan_launch(plan, &s->program, "substitute",
+                    (struct grid){ { groups, cols }, { v[SUBSTITUTION_WGS], 1 } },
+                    is_repeat ? (struct cost){ 0 } : cost);
+        pass_system(s, alpha, a, b);
+        pass_view(plan, solution.values);
+        pass_view(plan, solution.state);
+        pass_int(plan, (int)groups);
+        pass_int(plan, is_repeat);
+    }
+    plan->workspace_used = mark;
+}
+
+/* Changes to the substitution kernel, if that suits the device and the problem. */
+static bool choose_substitution(struct blocking *s, struct view a, struct view b)
+{
+    const struct shape *t = &a.shape;
+    const struct program_choice program =
+        plan_program(s->plan, FAMILY_SUBSTITUTION, size_class_of((double)t->rows * t->rows), 0);
+
+    if (!program.key.tuning.value[SUBSTITUTION_RESIDENT] ||
+        t->rows <= program.key.tuning.value[SUBSTITUTION_BLOCK] ||
+        b.shape.cols > min64(SUBSTITUTION_COLS, s->plan->device->compute_units) ||
+        t->below + t->above < t->rows - 1 || t->row_curve || t->col_curve)
+        return false;
+    s->program = program;
+    s->block = SUBSTITUTION_ROWS;
+    return true;
+}
+
+/* B = alpha inverse(A) B. For a vector, alpha is 1. */
+static void solve(const struct blocking *s, struct scalar alpha, struct view a, struct view b)
+{
+    if (a.shape.rows <= s->block && s->program.key.family == FAMILY_SUBSTITUTION) {
+        launch_substitution(s, alpha, a, b);
+    } else if (a.shape.rows <= s->block) {
+        launch_block(s, s->is_vector ? "triangle_solve_vector" : "triangle_solve_matrix", alpha, a,
+                     b);
+    } else if (!s->plan->status) {
         const struct halves h = split(s, a, b);
 
-        solve(s, alpha, h.free.a, h.free.b);
-        couple(s, minus_one, a, b, h, alpha);
-        solve(s, one, h.bound.a, h.bound.b);
+        /* B1 = alpha inverse(A11) B1 */
+        solve(s, alpha, h.first.a, h.first.b);
+
+        /* B2 = alpha B2 - A21 B1 */
+        if (s->is_vector)
+            update_vector(s, a, b, h);
+        else
+            gemm(s->plan, MINUS_ONE, a21_of(a, h), h.first.b, alpha, h.second.b);
+
+        /* B2 = inverse(A22) B2 */
+        solve(s, ONE, h.second.a, h.second.b);
     }
 }
 
-/* `count` such blocks, each `down` rows below and `across` columns after the last. */
+void trsv(struct plan *plan, struct view a, struct view x)
+{
+    struct blocking s = choose_blocking(plan, a, x);
+
+    s.is_vector = true;
+    if (a.shape.below + a.shape.above < s.block)
+        s.block = NARROW_BAND_ROWS;
+    else if (!choose_substitution(&s, a, x))
+        s.block = round_up(ceil_div(a.shape.rows, BAND_BLOCKS), s.block);
+    solve(&s, ONE, a, x);
+}
+
+void trsm(struct plan *plan, struct scalar alpha, struct view a, struct view b)
+{
+    struct blocking s = choose_blocking(plan, a, b);
+
+    choose_substitution(&s, a, b);
+    if (scalar_is(alpha, 0))
+        clear(plan, b);
+    else
+        solve(&s, alpha, a, b);
+}
+
+/* A batch of `count` such blocks, each `down` rows below and `across` columns after the last. */
 static struct view blocks_of(struct view block, int64_t count, int64_t down, int64_t across)
 {
     block.items = count;
@@ -153,147 +265,112 @@ static struct view blocks_of(struct view block, int64_t count, int64_t down, int
     return block;
 }
 
-/* Takes the `count` squares of `side` rows from row `top` on, down the diagonal. */
-static void multiply_leaves(const struct sweep *s, struct scalar alpha, struct view a,
-                            struct view b, int64_t top, int64_t side, int64_t count)
+/* B = alpha A B for `count` diagonal blocks of `side` rows, from row `top` on. */
+static void multiply_diagonal_blocks(const struct blocking *s, struct scalar alpha, struct view a,
+                                     struct view b, int64_t top, int64_t side, int64_t count)
 {
     const struct half first = half_of(a, b, top, side);
 
     if (side > 0 && count > 0)
-        launch_leaf(s, "triangle_multiply", alpha, blocks_of(first.a, count, side, side),
-                    blocks_of(first.b, count, side, 0));
+        launch_block(s, "triangle_multiply", alpha, blocks_of(first.a, count, side, side),
+                     blocks_of(first.b, count, side, 0));
 }
 
-/* Likewise squares cut after `cut` rows: adds what the free half of `old` gives the bound one. */
-static void couple_squares(const struct sweep *s, struct scalar alpha, struct view a,
-                           struct view old, struct view b, int64_t top, int64_t side, int64_t cut,
-                           int64_t count)
+/* B2 += alpha A21 B1 for such blocks, each split after `cut` rows. B1 is taken from `old`. */
+static void add_off_diagonal_blocks(const struct blocking *s, struct scalar alpha, struct view a,
+                                    struct view old, struct view b, int64_t top, int64_t side,
+                                    int64_t cut, int64_t count)
 {
     const int64_t cols = b.shape.cols;
     const int64_t from = s->lower ? top : top + cut, to = s->lower ? top + cut : top;
     const int64_t depth = s->lower ? cut : side - cut, rows = side - depth;
 
     if (side > cut && count > 0)
-        multiply(s->plan, alpha, blocks_of(view_block(a, to, from, rows, depth), count, side, side),
-                 blocks_of(view_block(old, from, 0, depth, cols), count, side, 0), one,
-                 blocks_of(view_block(b, to, 0, rows, cols), count, side, 0));
+        gemm(s->plan, alpha, blocks_of(view_block(a, to, from, rows, depth), count, side, side),
+             blocks_of(view_block(old, from, 0, depth, cols), count, side, 0), ONE,
+             blocks_of(view_block(b, to, 0, rows, cols), count, side, 0));
 }
 
-/* With a copy of B no piece waits for another, so all those of one size are a batch. */
-static void apply_to_slab(const struct sweep *s, struct scalar alpha, struct view a, struct view b)
+/* With a copy of B no block waits for another, so all blocks of one size go as one batch. */
+static void multiply_panel(const struct blocking *s, struct scalar alpha, struct view a,
+                           struct view b)
 {
-    const int64_t n = a.shape.rows, mark = s->plan->scratch_used;
+    const int64_t n = a.shape.rows, mark = s->plan->workspace_used;
     struct view old = b;
 
-    if (n > s->leaf)
+    if (n > s->block)
         old = b.shape.row_step == 1 ? pack(s->plan, b)
                                     : view_transposed(pack(s->plan, view_transposed(b)));
-    multiply_leaves(s, alpha, a, b, 0, s->leaf, n / s->leaf);
-    multiply_leaves(s, alpha, a, b, n - n % s->leaf, n % s->leaf, 1);
-    for (int64_t cut = s->leaf, side = 2 * cut; cut < n; cut = side, side *= 2) {
-        couple_squares(s, alpha, a, old, b, 0, side, cut, n / side);
-        couple_squares(s, alpha, a, old, b, n - n % side, n % side, cut, 1);
+    multiply_diagonal_blocks(s, alpha, a, b, 0, s->block, n / s->block);
+    multiply_diagonal_blocks(s, alpha, a, b, n - n % s->block, n % s->block, 1);
+    for (int64_t cut = s->block, side = 2 * cut; cut < n; cut = side, side *= 2) {
+        add_off_diagonal_blocks(s, alpha, a, old, b, 0, side, cut, n / side);
+        add_off_diagonal_blocks(s, alpha, a, old, b, n - n % side, n % side, cut, 1);
     }
-    s->plan->scratch_used = mark;
+    s->plan->workspace_used = mark;
 }
 
-/* B = alpha A B */
-static void apply(const struct sweep *s, struct scalar alpha, struct view a, struct view b)
+/* B = alpha A B, a panel of columns at a time. */
+static void multiply(struct plan *plan, struct scalar alpha, struct view a, struct view b)
 {
+    const struct blocking s = choose_blocking(plan, a, b);
     const int64_t rows = b.shape.rows, cols = b.shape.cols;
-    const int64_t fitting = SLAB_BYTES / precision_size(s->plan->precision) / rows;
-    const int64_t slab = rows <= s->leaf ? cols : round_up(max64(fitting, 1), SLAB_GRAIN);
+    const int64_t fitting = PANEL_BYTES / precision_size(plan->precision) / rows;
+    const int64_t panel = rows <= s.block ? cols : round_up(max64(fitting, 1), PANEL_GRAIN);
 
-    for (int64_t left = 0; left < cols && !s->plan->status; left += slab)
-        apply_to_slab(s, alpha, a, view_block(b, 0, left, rows, min64(slab, cols - left)));
+    for (int64_t left = 0; left < cols && !plan->status; left += panel)
+        multiply_panel(&s, alpha, a, view_block(b, 0, left, rows, min64(panel, cols - left)));
 }
 
 /* B = A B for a B of floats, while A holds halves. */
-static void apply_widened(struct plan *plan, struct view a, struct view b)
+static void multiply_widened(struct plan *plan, struct view a, struct view b)
 {
-    const int64_t mark = plan->scratch_used;
+    const int64_t mark = plan->workspace_used;
     struct view wide = widen(plan, a);
 
     wide.shape.below = a.shape.below;
     wide.shape.above = a.shape.above;
     plan->precision = PREC_S;
-
-    const struct sweep s = make_sweep(plan, wide, b);
-
-    apply(&s, one, wide, b);
+    multiply(plan, ONE, wide, b);
     plan->precision = PREC_H;
-    plan->scratch_used = mark;
+    plan->workspace_used = mark;
 }
 
 /* Turns `sums` from B into A B. It holds floats, while A and B hold halves. */
-static void sum_in_floats(const struct sweep *s, struct view a, struct view b, struct view sums)
+static void sum_in_floats(const struct blocking *s, struct view a, struct view b, struct view sums)
 {
-    if (a.shape.rows <= s->leaf) {
-        apply_widened(s->plan, a, sums);
-    } else if (s->plan->status == BLASD_OK) {
+    if (a.shape.rows <= s->block) {
+        multiply_widened(s->plan, a, sums);
+    } else if (!s->plan->status) {
         const struct halves h = split(s, a, b), wide = split(s, a, sums);
 
-        sum_in_floats(s, h.free.a, h.free.b, wide.free.b);
-        sum_in_floats(s, h.bound.a, h.bound.b, wide.bound.b);
-        multiply_into(s->plan, PREC_S, one,
-                      view_block(a, h.bound.top, h.free.top, h.bound.rows, h.free.rows), h.free.b,
-                      one, wide.bound.b);
+        sum_in_floats(s, h.first.a, h.first.b, wide.first.b);
+        sum_in_floats(s, h.second.a, h.second.b, wide.second.b);
+        gemm_into(s->plan, PREC_S, ONE, a21_of(a, h), h.first.b, ONE, wide.second.b);
     }
 }
 
 /* B = alpha A B in half precision, with each element rounded to a half only once. */
-static void apply_in_half_precision(struct plan *plan, struct scalar alpha, struct view a,
-                                    struct view b)
+static void multiply_halves(struct plan *plan, struct scalar alpha, struct view a, struct view b)
 {
-    const struct sweep s = { .plan = plan, .lower = a.shape.above == 0, .leaf = WIDENED_LEAF };
+    const struct blocking s = { .plan = plan, .lower = a.shape.above == 0, .block = WIDENED_BLOCK };
+    const int64_t mark = plan->workspace_used;
     const struct view sums = widen(plan, b);
 
     sum_in_floats(&s, a, b, sums);
     if (sums.shape.row_step == 1)
-        add_slices(plan, alpha, sums, zero, b);
+        add_slices(plan, alpha, sums, ZERO, b);
     else
-        add_slices(plan, alpha, view_transposed(sums), zero, view_transposed(b));
+        add_slices(plan, alpha, view_transposed(sums), ZERO, view_transposed(b));
+    plan->workspace_used = mark;
 }
 
-void plan_triangular_solve(struct plan *plan, const struct problem *p)
+void trmm(struct plan *plan, struct scalar alpha, struct view a, struct view b)
 {
-    const struct shape *a = &p->a.shape;
-    struct sweep s = make_sweep(plan, p->a, p->x);
-
-    /* Within a narrow band there is too little parallel work to pay for more launches. */
-    s.is_vector = true;
-    if (a->below + a->above < s.leaf)
-        s.leaf = a->rows;
-    else
-        s.leaf = round_up(ceil_div(a->rows, BAND_PIECES), s.leaf);
-    solve(&s, one, p->a, p->x);
-}
-
-typedef void recursion(const struct sweep *s, struct scalar alpha, struct view a, struct view b);
-
-/* A problem on the right is the transpose of one on the left. */
-static void sweep_matrix(struct plan *plan, const struct problem *p, recursion *run)
-{
-    const bool left = p->call->side == BLASD_LEFT;
-    const struct view a = left ? p->a : view_transposed(p->a);
-    const struct view b = left ? p->b : view_transposed(p->b);
-    const struct sweep s = make_sweep(plan, a, b);
-
-    if (scalar_is(p->call->alpha, 0)) /* an empty product clears B without reading it */
-        multiply(plan, zero, view_block(b, 0, 0, b.shape.rows, 0),
-                 view_block(b, 0, 0, 0, b.shape.cols), zero, b);
+    if (scalar_is(alpha, 0))
+        clear(plan, b);
     else if (plan->precision == PREC_H)
-        apply_in_half_precision(plan, p->call->alpha, a, b);
+        multiply_halves(plan, alpha, a, b);
     else
-        run(&s, p->call->alpha, a, b);
-}
-
-void plan_trmm(struct plan *plan, const struct problem *p)
-{
-    sweep_matrix(plan, p, apply);
-}
-
-void plan_trsm(struct plan *plan, const struct problem *p)
-{
-    sweep_matrix(plan, p, solve);
+        multiply(plan, alpha, a, b);
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 enum { GRANULE = 4096, MAX_IDLE_BUFFERS = 64 };
 
@@ -232,7 +232,7 @@ static void free_outgrown(struct pool *pool, int64_t bytes)
 
 /* Frees the idle buffers that a user's limit has no room for, beside `more` bytes. */
 static void enforce_limit(struct pool *pool, const struct pool_user *user, int64_t more,
-                          bool spare_scratch)
+                          bool spare_workspace)
 {
     int64_t room = user->max_bytes - user->taken_bytes - more;
 
@@ -243,8 +243,8 @@ static void enforce_limit(struct pool *pool, const struct pool_user *user, int64
 
         if (buffer->user != user) {
             at = &buffer->next;
-        } else if (buffer->is_scratch && spare_scratch) {
-            spare_scratch = false;
+        } else if (buffer->is_workspace && spare_workspace) {
+            spare_workspace = false;
             at = &buffer->next;
         } else if (buffer->bytes <= room) {
             room -= buffer->bytes;
@@ -255,14 +255,14 @@ static void enforce_limit(struct pool *pool, const struct pool_user *user, int64
     }
 }
 
-static blasd_status make_room_and_allocate(struct pool *pool, int64_t bytes, bool is_scratch,
+static blasd_status make_room_and_allocate(struct pool *pool, int64_t bytes, bool is_workspace,
                                            struct buffer **out, struct error *err)
 {
     struct error refusal; /* a job fails by its error, so only the last try may set that */
     blasd_status status;
 
     free_outgrown(pool, bytes);
-    enforce_limit(pool, pool->user, is_scratch ? 0 : bytes, !is_scratch);
+    enforce_limit(pool, pool->user, bytes, !is_workspace);
     status = allocate(pool, bytes, out, &refusal);
     if (status && pool->idle) {
         pool_trim(pool, 0);
@@ -276,30 +276,33 @@ static blasd_status make_room_and_allocate(struct pool *pool, int64_t bytes, boo
 blasd_status pool_take(struct pool *pool, int64_t bytes, uint64_t owner, enum contents contents,
                        struct buffer **out, struct error *err)
 {
-    const bool is_scratch = contents == CONTENTS_ANY;
+    const bool is_workspace = contents == CONTENTS_ANY;
     struct buffer *buffer;
-    bool is_foreign;
+    bool is_foreign, needs_clearing;
 
     bytes = round_up(bytes, GRANULE);
     if (check_size(pool->device, bytes, err))
         return err->status;
     buffer = reuse(pool, bytes, owner);
     is_foreign = buffer && buffer->owner != owner;
+    needs_clearing = is_foreign && (!is_workspace || buffer->user != pool->user);
     if (!buffer) {
-        const blasd_status status = make_room_and_allocate(pool, bytes, is_scratch, &buffer, err);
+        const blasd_status status = make_room_and_allocate(pool, bytes, is_workspace, &buffer, err);
 
         if (status)
             return status;
     }
     buffer->user = pool->user;
-    buffer->is_scratch = is_scratch;
-    buffer->user->taken_bytes += is_scratch ? 0 : buffer->bytes;
-    enforce_limit(pool, buffer->user, 0, !is_scratch);
-    if (is_foreign && !is_scratch && clear(pool->device, buffer, err)) {
-        pool_give(pool, buffer);
+    buffer->is_workspace = is_workspace;
+    buffer->user->taken_bytes += buffer->bytes;
+    enforce_limit(pool, buffer->user, 0, !is_workspace);
+    if (needs_clearing && clear(pool->device, buffer, err)) {
+        buffer->user->taken_bytes -= buffer->bytes;
+        pool->bytes -= buffer->bytes;
+        buffer_destroy(buffer);
         return err->status;
     }
-    buffer->owner = is_foreign && is_scratch ? 0 : owner;
+    buffer->owner = is_foreign && !needs_clearing ? 0 : owner;
     *out = buffer;
     return BLASD_OK;
 }
@@ -308,7 +311,7 @@ void pool_give(struct pool *pool, struct buffer *buffer)
 {
     if (!buffer)
         return;
-    buffer->user->taken_bytes -= buffer->is_scratch ? 0 : buffer->bytes;
+    buffer->user->taken_bytes -= buffer->bytes;
     buffer->user->idle_bytes += buffer->bytes;
     buffer->idle_since = now();
     buffer->next = pool->idle;

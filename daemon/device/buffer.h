@@ -25,9 +25,9 @@ struct buffer {
     struct queue_use uses[QUEUE_COUNT];
 
     /* For the pool */
-    uint64_t owner;         /* who alone has put anything in it, or 0 */
+    uint64_t owner;         /* the one session whose data it holds, or 0 if there may be several */
     struct pool_user *user; /* who took it last */
-    bool is_scratch;
+    bool is_workspace;
     double idle_since;
     struct buffer *next;
 };
@@ -51,11 +51,11 @@ bool event_has_ended(cl_event event);
 
 /*
  * What one user has of a pool. Idle buffers are freed to keep the two sums within `max_bytes`, but
- * for the scratch space of the user's latest call.
+ * for the workspace of the user's latest call.
  */
 struct pool_user {
     int64_t max_bytes;
-    int64_t taken_bytes;        /* without scratch space */
+    int64_t taken_bytes;
     _Atomic int64_t idle_bytes; /* any thread may read it */
 };
 
@@ -68,7 +68,7 @@ struct pool {
 };
 
 enum contents {
-    CONTENTS_ANY,     /* for scratch space, which no client can read */
+    CONTENTS_ANY,     /* for a workspace: zeros, or what any connection of the same user left */
     CONTENTS_PRIVATE, /* zeros, or what the same owner left */
 };
 

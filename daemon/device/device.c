@@ -7,7 +7,7 @@
 
 #include "daemon/device/drivers.h"
 #include "daemon/device/notes.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 void error_set_cl(struct error *err, cl_int rc, const char *what)
 {
@@ -132,14 +132,14 @@ static struct device_info describe(cl_device_id id)
     info.max_group_dim[1] = (int64_t)dims[1];
     describe_kind(id, &info);
     describe_units(id, &info);
-    /* The driver reports 48 KiB, which binds only local memory that is passed as an argument. */
+    /* The driver reports 48 KiB, but that limits only local memory passed as an argument. */
     if (info.nvidia_sm == 90)
         info.local_bytes = 224 * KIB;
     return info;
 }
 
 /* Why it cannot run our kernels, or NULL. */
-static const char *unfitness(const struct device *device)
+static const char *why_unusable(const struct device *device)
 {
     char profile[INFO_TEXT_SIZE], extensions[16 * KIB] = "";
 
@@ -168,7 +168,10 @@ static void insert(struct device devices[], int count, struct device device)
     devices[at] = device;
 }
 
-/* NVIDIA's loader cuts this list off at its first colon, in place, and trials inherit it. */
+/*
+ * NVIDIA's loader truncates DRIVER_LIST_VARIABLE at its first colon, in place. Trial processes
+ * inherit the variable, so it is restored afterwards.
+ */
 static cl_uint find_platforms(cl_platform_id platforms[MAX_DEVICES])
 {
     const char *drivers = getenv(DRIVER_LIST_VARIABLE);
@@ -202,7 +205,7 @@ static int add_platform(cl_platform_id platform, struct device devices[MAX_DEVIC
                             : "check that the daemon may open its files in /dev");
     for (cl_uint d = 0; d < n && d < MAX_DEVICES && count < MAX_DEVICES; d++) {
         const struct device device = { .info = describe(ids[d]), .id = ids[d] };
-        const char *reason = unfitness(&device);
+        const char *reason = why_unusable(&device);
 
         if (reason) {
             driver_note("%s (%s, %s) is left out: %s; install a newer or another driver for it",

@@ -5,11 +5,11 @@
 #include <CL/cl.h>
 
 #include "daemon/device/info.h"
-#include "protocol/error.h"
+#include "protocol/util/error.h"
 
 enum { MAX_DEVICES = 64 };
 
-/* Uploads, downloads and kernels all overlap. */
+/* Separate queues let uploads, downloads and kernels overlap. */
 enum queue { QUEUE_COMPUTE, QUEUE_UP, QUEUE_DOWN, QUEUE_COUNT };
 
 struct device {

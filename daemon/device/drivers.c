@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "daemon/device/notes.h"
-#include "daemon/files.h"
-#include "protocol/util.h"
+#include "daemon/util/files.h"
+#include "protocol/util/util.h"
 
 #define VENDORS_VARIABLE "OCL_ICD_VENDORS"
 
@@ -105,7 +105,9 @@ blasd_status drivers_select(const struct driver *const chosen[], int count, cons
 
     for (int i = 0; i < count; i++)
         id = 31 * id + hash_bytes(chosen[i]->library, strlen(chosen[i]->library));
-    /* A folder for each choice, as drivers_restore may go back to one. Some loaders need the slash.
+    /*
+     * Each selection gets its own folder, since drivers_restore may return to an earlier one.
+     * Some loaders need the final slash.
      */
     snprintf(vendors, sizeof vendors, "%s/vendors/%016llx/", folder, (unsigned long long)id);
     if (make_folders(vendors, err))
@@ -166,7 +168,7 @@ void drivers_configure(const char *folder, const char *state_dir)
     char path[PATH_MAX];
 
     setenv("POCL_CACHE_DIR", folder, 1);
-    /* Ours is the cache: PoCL's is unbounded, and trusts damaged files. */
+    /* Use only our own program cache: PoCL's is unbounded, and trusts damaged files. */
     setenv("POCL_KERNEL_CACHE", "0", 1);
     /* Otherwise a kernel is compiled again at its first launch, stalling every other one. */
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include "protocol/error.h"
+#include "protocol/util/error.h"
 
 enum { MAX_DRIVERS = 32 };
 
@@ -22,20 +22,20 @@ struct drivers {
     char vendors[PATH_MAX], libraries[MAX_DRIVERS * PATH_MAX]; /* the variables, or "" */
 };
 
-/* Loads none of them. */
+/* Lists the drivers without loading any. */
 void drivers_list(struct drivers *out);
 
 /* Makes the processes that we start load only these, through .icd files below `folder`. */
 blasd_status drivers_select(const struct driver *const chosen[], int count, const char *folder,
                             struct error *err);
 
-/* Undoes that, for the loader's variables as they were when the drivers were listed. */
+/* Undoes drivers_select: restores the loader's variables to what drivers_list found. */
 void drivers_restore(const struct drivers *drivers);
 
-/* After the loader has run, notes each driver that it passed over in silence. */
+/* Once the loader has run, records a driver note for each driver that it silently skipped. */
 void drivers_note_unloaded(void);
 
-/* For the processes that we start. `folder` is this daemon's alone. */
+/* Sets the drivers' variables for child processes. No other daemon may use `folder`. */
 void drivers_configure(const char *folder, const char *state_dir);
 
 /* Before the drivers load: stops PoCL from pinning threads to CPUs that may not be ours. */

@@ -34,7 +34,7 @@ struct device_info {
     bool exact_division;     /* in single precision, on request */
     bool zero_copy;          /* kernels work on the clients' shared memory in place */
     int64_t compute_units, megahertz;
-    int64_t warp_size, lanes, group_registers; /* 0 if unknown; lanes are those of a unit */
+    int64_t warp_size, lanes, group_registers; /* 0 if unknown; lanes per compute unit */
     int64_t max_group_size, max_group_dim[2];
     int64_t local_bytes; /* what a kernel may declare, which on NVIDIA is more than is reported */
     int64_t memory_bytes, max_alloc_bytes;

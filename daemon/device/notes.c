@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/log.h"
+#include "daemon/util/log.h"
 
 #define NOTES_VARIABLE "BLASD_DRIVER_NOTES"
 

@@ -1,4 +1,7 @@
-/* What the log and `blasctl doctor` say of drivers and devices that are not served in full. */
+/*
+ * Driver notes say why a driver or a device is left out, or is of limited use. They appear in the
+ * log and in `blasctl doctor`.
+ */
 #ifndef DAEMON_DEVICE_NOTES_H
 #define DAEMON_DEVICE_NOTES_H
 

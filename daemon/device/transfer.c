@@ -1,8 +1,8 @@
 #include "daemon/device/transfer.h"
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
-/* Copies for buffers this small go in line with the kernels: waiting across queues costs more. */
+/* Copies for buffers this small use the compute queue: synchronising two queues costs more. */
 #define SMALL_BUFFER_BYTES MIB
 
 /* Copy engines hold a pitch in 31 bits. */
@@ -63,7 +63,8 @@ static cl_int enqueue_rectangle(cl_command_queue queue, const struct transfer *t
 
 /*
  * NVIDIA's driver refuses some rectangles that end near the end of their buffer, as if it counted
- * the last run's padding. That run then goes alone, and if the rest is refused too, so does each.
+ * the last run's padding. The last run is then copied separately. If the rest is refused too, every
+ * run is.
  */
 static cl_int enqueue_strip(cl_command_queue queue, const struct transfer *t, cl_event *done)
 {
@@ -120,7 +121,7 @@ static enum queue choose_queue(const struct device *device, const struct transfe
     return t->to.shared ? QUEUE_DOWN : QUEUE_UP;
 }
 
-/* A driver takes a device buffer as a whole, but sees shared memory only as addresses. */
+/* The range that one side uses: a whole device buffer, or only a part of shared memory. */
 static struct span span_of(const struct transfer *t, const struct transfer_side *side)
 {
     const int64_t bytes = (t->height - 1) * side->pitch + t->width;
@@ -139,7 +140,7 @@ static blasd_status copy_between(const struct device *device, const struct trans
     if (rc == CL_SUCCESS)
         rc = enqueue(device->queues[queue], *t, done);
     if (rc != CL_SUCCESS) {
-        /* The client is about to be told, and some runs may be under way. */
+        /* Some runs may be under way, and must end before the client hears of the failure. */
         clFinish(device->queues[queue]);
         return error_from_cl(err, rc, "copying");
     }

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/files.h"
+#include "daemon/util/files.h"
 
 /* Later releases may add keys freely. They raise this only if they change what a key means. */
 enum { FORMAT_VERSION = 1 };
@@ -213,7 +213,7 @@ blasd_status accepted_read(const char *path, struct accepted *out, struct error 
     return status;
 }
 
-/* Contents are numbered as they appear. Copies of a file share its string, so the address tells. */
+/* Numbers contents as they appear. Copies of a file share one string, so pointers are compared. */
 struct numbering {
     json_t *numbers;
     int64_t count, bytes;

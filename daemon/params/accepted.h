@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-#include "protocol/error.h"
+#include "protocol/util/error.h"
 
 /* How many changes can be rolled back. */
 enum { MAX_HISTORY = 16 };

@@ -6,12 +6,12 @@
 
 static bool is_core(enum family_id family)
 {
-    return family >= FAMILY_GEMM_TILED && family <= FAMILY_GEMM_MMA;
+    return family_core(family) != NO_CORE;
 }
 
 static struct tuning choice_of(enum family_id core)
 {
-    return (struct tuning){ { [GEMM_CORE] = (int)core - FAMILY_GEMM_TILED } };
+    return (struct tuning){ { [GEMM_CORE] = family_core(core) } };
 }
 
 bool cell_exists(struct cell cell, const struct device_info *device)
@@ -35,7 +35,7 @@ bool cell_differs(struct cell cell, const struct params *a, const struct params 
 struct cell cell_kernel(struct cell cell, const struct params *params)
 {
     if (cell.family == FAMILY_GEMM)
-        cell.family = FAMILY_GEMM_TILED + AT(params->tuning, cell).value[GEMM_CORE];
+        cell.family = core_families[AT(params->tuning, cell).value[GEMM_CORE]];
     return cell;
 }
 

@@ -1,4 +1,4 @@
-/* Cells: struct params has one tuning for each family, precision and size class. */
+/* A cell is a family, a precision and a size class. struct params has one tuning for each cell. */
 #ifndef DAEMON_PARAMS_CELL_H
 #define DAEMON_PARAMS_CELL_H
 
@@ -18,8 +18,8 @@ static inline struct cell cell_at(int index)
                           index / SIZE_CLASS_COUNT % PREC_COUNT, index % SIZE_CLASS_COUNT };
 }
 
-/* The cell's entry in a table laid out as struct params is. */
-#define AT(table, cell) (table)[(cell).family][(cell).precision][(cell).size]
+/* The cell's entry in an array that is indexed like params.tuning. */
+#define AT(array, cell) (array)[(cell).family][(cell).precision][(cell).size]
 
 /* Whether the device can run the family in that precision. */
 bool cell_exists(struct cell cell, const struct device_info *device);
@@ -39,12 +39,15 @@ bool cell_in_use(struct cell cell, const struct params *params);
 void params_install(struct params *params, struct cell cell, const struct tuning *tuning);
 
 /*
- * Values under which a problem of any size tries the cell: each size class has those of the cell's,
- * and if the cell is a core, that core is chosen.
+ * Returns parameters under which a call of any size uses the cell's values: every size class gets
+ * the values of the cell's size class, and if the cell is a core, that core is chosen.
  */
 struct params params_for_trying(const struct params *params, struct cell cell);
 
-/* Makes in *params the changes from `from` to `to`. A core that changes gets another chance. */
+/*
+ * Applies to *params the differences between `from` and `to`. A core that had failed, and been
+ * replaced in *params, is chosen again if its values change.
+ */
 void params_follow(struct params *params, const struct params *from, const struct params *to);
 
 #endif

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 /* One of CLBlast's kernels, and the family here that its values configure. */
 struct counterpart {
@@ -134,7 +134,10 @@ static blasd_status take(json_t *values, const char *name, int64_t *out, struct 
     return BLASD_OK;
 }
 
-/* A name too many is one that we lack; together with a name too few, it is a misspelling. */
+/*
+ * Copies CLBlast's values to our parameters. An extra name is a parameter that we lack, and is only
+ * noted. But if a name is missing too, the extra one is taken for a misspelling.
+ */
 static blasd_status translate(struct param_file *file, struct set *set,
                               const struct counterpart *counterpart, json_t *values,
                               struct error *err)

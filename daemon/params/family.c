@@ -5,6 +5,8 @@
 extern const struct family gemm_family, gemm_tiled_family, gemm_cpu_family, gemm_mma_family;
 extern const struct family gemm_wgmma_family, copy_family, transpose_family, image_family;
 extern const struct family map_family, reduce_family, gemv_family, ger_family, triangle_family;
+extern const struct family substitution_family, lu_family, cholesky_family, qr_family,
+    auxiliary_family;
 
 const struct family *const families[FAMILY_COUNT] = {
     [FAMILY_GEMM] = &gemm_family,
@@ -20,6 +22,11 @@ const struct family *const families[FAMILY_COUNT] = {
     [FAMILY_TRIANGLE] = &triangle_family,
     [FAMILY_IMAGE] = &image_family,
     [FAMILY_GEMM_WGMMA] = &gemm_wgmma_family,
+    [FAMILY_SUBSTITUTION] = &substitution_family,
+    [FAMILY_LU] = &lu_family,
+    [FAMILY_CHOLESKY] = &cholesky_family,
+    [FAMILY_QR] = &qr_family,
+    [FAMILY_AUXILIARY] = &auxiliary_family,
 };
 
 int family_preprocess_index(const struct family *family)
@@ -60,4 +67,18 @@ blasd_status require_local_memory(int64_t bytes, const struct device_info *devic
         return BLASD_OK;
     return FAIL(err, BLASD_INVALID_ARGUMENT, "it needs %lld bytes of local memory, and %s has %lld",
                 (long long)bytes, device->name, (long long)device->local_bytes);
+}
+
+const enum family_id core_families[CORE_COUNT] = {
+    [CORE_TILED] = FAMILY_GEMM_TILED,
+    [CORE_CPU] = FAMILY_GEMM_CPU,
+    [CORE_MMA] = FAMILY_GEMM_MMA,
+};
+
+enum core family_core(enum family_id family)
+{
+    for (enum core core = 0; core < CORE_COUNT; core++)
+        if (core_families[core] == family)
+            return core;
+    return NO_CORE;
 }

@@ -1,10 +1,14 @@
-/* A family is one kernel source with its tunable parameters, their rules and its variants. */
+/*
+ * A family is one kernel source with its tunable parameters, the rules between them, and its
+ * variants. A variant is a compile-time switch that the call decides, not the tuner. A GEMM core is
+ * a family that implements the matrix product.
+ */
 #ifndef DAEMON_PARAMS_FAMILY_H
 #define DAEMON_PARAMS_FAMILY_H
 
 #include "daemon/device/info.h"
-#include "protocol/error.h"
-#include "protocol/precision.h"
+#include "protocol/routines/precision.h"
+#include "protocol/util/error.h"
 
 enum family_id {
     FAMILY_GEMM, /* has no source: its one parameter, CORE, chooses among the next three */
@@ -20,19 +24,28 @@ enum family_id {
     FAMILY_TRIANGLE,
     FAMILY_IMAGE,
     FAMILY_GEMM_WGMMA, /* for halves; without it they are widened for single precision's core */
+    FAMILY_SUBSTITUTION,
+    FAMILY_LU,
+    FAMILY_CHOLESKY,
+    FAMILY_QR,
+    FAMILY_AUXILIARY,
     FAMILY_COUNT
 };
 
-/* The values of CORE, in the order of their families. */
-enum core { CORE_TILED, CORE_CPU, CORE_MMA };
+/* The values of CORE. */
+enum core { NO_CORE = -1, CORE_TILED, CORE_CPU, CORE_MMA, CORE_COUNT };
 
-/* Whether it is a core that checks itself when built, and gives way to another if it fails. */
+extern const enum family_id core_families[CORE_COUNT];
+
+/* The value of CORE that chooses the family, or NO_CORE. */
+enum core family_core(enum family_id family);
+
+/* A specialised core is checked when it is built, and replaced by another core if it fails. */
 static inline bool family_is_specialised(enum family_id family)
 {
     return family == FAMILY_GEMM_CPU || family == FAMILY_GEMM_MMA || family == FAMILY_GEMM_WGMMA;
 }
 
-/* A family has fewer parameters than this, as the tuner borrows the last value. */
 enum { MAX_PARAMETERS = 20, MAX_VARIANTS = 6 };
 
 /* One value for each of a family's parameters, in their order; the rest are 0. */
@@ -54,10 +67,10 @@ struct parameter {
     }
 
 /* How a GEMM core lays out its work, in elements, for the tuner's model. */
-struct anatomy {
+struct work_layout {
     int rows, cols, depth;  /* of a group's tile, and of the stage between two barriers */
     int ahead;              /* how many stages are loaded before they are needed */
-    int own_rows, own_cols; /* the sums of an item or, on tensor cores, of a warp */
+    int own_rows, own_cols; /* the accumulators of an item or, on tensor cores, a warp */
     int width;              /* of a vector */
     int in_transit;         /* what an item holds on its way to local memory */
     int unstaged;           /* how many operands bypass local memory */
@@ -66,14 +79,15 @@ struct anatomy {
 
 struct family {
     const char *name;
-    const char *source; /* such as "kernels/map.cl" */
+    const char *source; /* such as "kernels/blas/map.cl" */
     unsigned precisions;
-    struct parameter parameters[MAX_PARAMETERS + 1]; /* closed by a NULL name */
-    const char *variants[MAX_VARIANTS + 1];          /* macros set to 0 or 1 by a recipe's bits */
+    struct parameter parameters[MAX_PARAMETERS + 1]; /* terminated by a NULL name */
+    const char *variants[MAX_VARIANTS + 1]; /* macros set to 0 or 1 by a program key's bits */
     /* Optional: the rules between values, each already in range, and the device's limits. */
     blasd_status (*check)(const struct tuning *tuning, enum precision precision,
                           const struct device_info *device, struct error *err);
-    struct anatomy (*anatomy)(const struct tuning *tuning, enum precision precision); /* optional */
+    struct work_layout (*work_layout)(const struct tuning *tuning,
+                                      enum precision precision); /* optional */
 };
 
 extern const struct family *const families[FAMILY_COUNT];

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/files.h"
 #include "daemon/params/clblast.h"
 #include "daemon/params/ini.h"
 #include "daemon/params/native.h"
-#include "protocol/json.h"
+#include "daemon/util/files.h"
+#include "protocol/wire/json.h"
 
 struct param_file file_empty(const char *name)
 {

@@ -6,7 +6,7 @@
 
 enum { MAX_FILE_SETS = 1024 };
 
-/* A report says this much about a file, and then that there is more. */
+/* A reload's report has at most this many notes on a file, and then says that there are more. */
 enum { MAX_FILE_NOTES = 32 };
 
 struct param_file {
@@ -15,14 +15,14 @@ struct param_file {
     struct set *sets;
     size_t set_count;
     /* Copies of the file share these, which do not change once it has been read. */
-    json_t *traits;   /* the texts that its sets point to */
+    json_t *traits;   /* owns the strings of its sets' device patterns */
     json_t *content;  /* a string: the sets in our own format, as they are stored */
     json_t *left_out; /* a sentence for each thing in it that has no counterpart here */
 
     int layer;       /* a higher one overrides a lower; the built-in files are 0 */
     bool any_device; /* its sets apply even to devices that they do not fit */
     bool transient;  /* the environment named it, so a restart forgets it */
-    bool skipped;    /* it failed its checks when this process started, and counts for nothing */
+    bool skipped;    /* it failed its checks when this process started, and is ignored */
 };
 
 /* Recognises the format by the content. On success the caller releases *file. */

@@ -1,9 +1,9 @@
 /* The parameters of the GEMM cores and of the kernels that pack for them, with their rules. */
 #include "daemon/params/gemm_families.h"
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
-/* Each item's sums are unrolled, so more than this would take the compiler minutes. */
+/* Each item's accumulators are unrolled, so more than this would take the compiler minutes. */
 enum { MAX_SUMS = 512 };
 
 /* PoCL keeps the private data of all the items of a group on one thread's stack. */
@@ -65,7 +65,7 @@ struct tiled_side tiled_side_b(const struct tuning *tuning)
     return tiled_side(v, v[TILED_NWG], v[TILED_NDIMC], v[TILED_NDIMB], v[TILED_VWN], v[TILED_SB]);
 }
 
-/* How the rules of one side are spelt. */
+/* The names of one operand's parameters, for error messages. */
 struct side_names {
     const char *rows, *loaders, *working_run, *loading_run, *lines;
 };
@@ -117,13 +117,13 @@ static blasd_status check_tiled(const struct tuning *tuning, enum precision prec
     return BLASD_OK;
 }
 
-static struct anatomy tiled_anatomy(const struct tuning *tuning, enum precision precision)
+static struct work_layout tiled_work_layout(const struct tuning *tuning, enum precision precision)
 {
     const struct tiled_side a = tiled_side_a(tuning), b = tiled_side_b(tuning);
     const int depth = tuning->value[TILED_KWG];
 
     (void)precision;
-    return (struct anatomy){
+    return (struct work_layout){
         .rows = a.rows,
         .cols = b.rows,
         .depth = depth,
@@ -138,7 +138,7 @@ static struct anatomy tiled_anatomy(const struct tuning *tuning, enum precision 
 
 const struct family gemm_tiled_family = {
     .name = "gemm_tiled",
-    .source = "kernels/gemm_tiled.cl",
+    .source = "kernels/gemm/gemm_tiled.cl",
     .precisions = PRECS_STANDARD,
     .parameters = {
         [TILED_MWG] = { "MWG", 1, 512 },
@@ -161,7 +161,7 @@ const struct family gemm_tiled_family = {
     },
     .variants = { "A_BY_DEPTH", "B_BY_DEPTH" },
     .check = check_tiled,
-    .anatomy = tiled_anatomy,
+    .work_layout = tiled_work_layout,
 };
 
 static blasd_status check_cpu(const struct tuning *tuning, enum precision precision,
@@ -178,11 +178,11 @@ static blasd_status check_cpu(const struct tuning *tuning, enum precision precis
     return require_local_memory(size * v[CPU_MC] * v[CPU_KC], device, err);
 }
 
-static struct anatomy cpu_anatomy(const struct tuning *tuning, enum precision precision)
+static struct work_layout cpu_work_layout(const struct tuning *tuning, enum precision precision)
 {
     const int *v = tuning->value;
 
-    return (struct anatomy){
+    return (struct work_layout){
         .rows = v[CPU_MC],
         .cols = v[CPU_NR],
         .depth = v[CPU_KC],
@@ -194,7 +194,7 @@ static struct anatomy cpu_anatomy(const struct tuning *tuning, enum precision pr
 
 const struct family gemm_cpu_family = {
     .name = "gemm_cpu",
-    .source = "kernels/gemm_cpu.cl",
+    .source = "kernels/gemm/gemm_cpu.cl",
     .precisions = PRECS_STANDARD,
     .parameters = {
         [CPU_VW] = { "VW", 2, 16, .power_of_two = true },
@@ -204,10 +204,10 @@ const struct family gemm_cpu_family = {
         [CPU_KC] = { "KC", 1, 4096 },
     },
     .check = check_cpu,
-    .anatomy = cpu_anatomy,
+    .work_layout = cpu_work_layout,
 };
 
-/* In the orientation that takes the most padding. */
+/* The local memory for one stage of an operand, in the orientation that needs the most padding. */
 static int64_t mma_stage_bytes(int64_t rows, int64_t depth, int64_t size)
 {
     return rows * depth * size + max64(4 * rows * size, 32 * depth);
@@ -230,7 +230,7 @@ static blasd_status check_mma(const struct tuning *tuning, enum precision precis
                         items, err) ||
         require_at_most("the group size", items, min64(rows, cols) * depth * size / 16, err))
         return err->status;
-    /* Every device has values for this family. Only CORE puts them to use. */
+    /* Other devices have values for this family too, which matter only if CORE chooses it. */
     if (device->nvidia_sm < 90)
         return BLASD_OK;
     if (require_group(items, 1, device, err))
@@ -238,12 +238,12 @@ static blasd_status check_mma(const struct tuning *tuning, enum precision precis
     return require_local_memory(v[MMA_STAGES] * stage, device, err);
 }
 
-static struct anatomy mma_anatomy(const struct tuning *tuning, enum precision precision)
+static struct work_layout mma_work_layout(const struct tuning *tuning, enum precision precision)
 {
     const int *v = tuning->value;
 
     (void)precision;
-    return (struct anatomy){
+    return (struct work_layout){
         .rows = v[MMA_TILE_M],
         .cols = v[MMA_TILE_N],
         .depth = v[MMA_DEPTH],
@@ -257,7 +257,7 @@ static struct anatomy mma_anatomy(const struct tuning *tuning, enum precision pr
 
 const struct family gemm_mma_family = {
     .name = "gemm_mma",
-    .source = "kernels/gemm_mma.cl",
+    .source = "kernels/gemm/gemm_mma.cl",
     .precisions = PRECS_STANDARD,
     .parameters = {
         [MMA_TILE_M] = { "TILE_M", 16, 256, .power_of_two = true },
@@ -269,7 +269,7 @@ const struct family gemm_mma_family = {
     },
     .variants = { "A_BY_DEPTH", "B_BY_DEPTH", "MISALIGNED" },
     .check = check_mma,
-    .anatomy = mma_anatomy,
+    .work_layout = mma_work_layout,
 };
 
 static blasd_status check_wgmma(const struct tuning *tuning, enum precision precision,
@@ -281,14 +281,14 @@ static blasd_status check_wgmma(const struct tuning *tuning, enum precision prec
 
     (void)precision;
     if (require_at_most("TILE_M*TILE_N", v[WGMMA_TILE_M] * v[WGMMA_TILE_N], 256 * 128, err))
-        return err->status; /* the sums would not fit in a unit's registers */
+        return err->status; /* the accumulators would not fit in an SM's registers */
     return has_wgmma(device) ? require_local_memory(max64(ring, sums) + KIB, device, err)
                              : BLASD_OK;
 }
 
 const struct family gemm_wgmma_family = {
     .name = "gemm_wgmma",
-    .source = "kernels/gemm_wgmma.cl",
+    .source = "kernels/gemm/gemm_wgmma.cl",
     .precisions = 1 << PREC_H,
     .parameters = {
         [WGMMA_TILE_M] = { "TILE_M", 64, 256, .power_of_two = true },
@@ -309,7 +309,7 @@ static blasd_status check_copy(const struct tuning *tuning, enum precision preci
 
 const struct family copy_family = {
     .name = "copy",
-    .source = "kernels/copy.cl",
+    .source = "kernels/gemm/copy.cl",
     .precisions = PRECS_ALL,
     .parameters = {
         [COPY_DIMX] = { "DIMX", 1, 1024 },
@@ -335,7 +335,7 @@ static blasd_status check_transpose(const struct tuning *tuning, enum precision 
 
 const struct family transpose_family = {
     .name = "transpose",
-    .source = "kernels/transpose.cl",
+    .source = "kernels/gemm/transpose.cl",
     .precisions = PRECS_ALL,
     .parameters = {
         [TRANSPOSE_TILE] = { "TILE", 1, 64 },

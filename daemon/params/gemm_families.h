@@ -1,4 +1,5 @@
-/* Where each parameter of the GEMM families is in a struct tuning. docs/gemm.md explains them. */
+/* Where each parameter of the GEMM families is in a struct tuning. docs/parameters.md explains
+ * them. */
 #ifndef DAEMON_PARAMS_GEMM_FAMILIES_H
 #define DAEMON_PARAMS_GEMM_FAMILIES_H
 
@@ -37,8 +38,8 @@ enum { VARIANT_A_BY_DEPTH = 1, VARIANT_B_BY_DEPTH = 2, VARIANT_MISALIGNED = 4 };
 /* The values of gemm_tiled that concern one of the two operands. */
 struct tiled_side {
     int rows, workers, loaders, width;
-    bool staged;
-    bool by_depth; /* whether the kernel may be given it stored by depth */
+    bool staged;   /* through local memory */
+    bool by_depth; /* whether the kernel accepts it with consecutive elements along k */
 };
 
 struct tiled_side tiled_side_a(const struct tuning *tuning);

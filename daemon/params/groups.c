@@ -4,8 +4,9 @@
 
 #include "daemon/params/cell.h"
 #include "daemon/params/gemm_families.h"
+#include "daemon/params/lapack_families.h"
 #include "daemon/params/vector_families.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 /* The parameters that size a family's work-groups. The specialised GEMM cores have no choice. */
 static const struct sizing {
@@ -21,6 +22,10 @@ static const struct sizing {
     [FAMILY_GER] = { TWO_DIMENSIONS, GER_WGS1, GER_WGS2 },
     [FAMILY_TRIANGLE] = { TWO_DIMENSIONS, TRIANGLE_WGS1, TRIANGLE_WGS2 },
     [FAMILY_IMAGE] = { ONE_FOR_EACH_KERNEL, IMAGE_WGS, IMAGE_WGS },
+    [FAMILY_LU] = { ONE_FOR_EACH_KERNEL, LAPACK_WGS, LAPACK_WGS },
+    [FAMILY_CHOLESKY] = { ONE_FOR_EACH_KERNEL, LAPACK_WGS, LAPACK_WGS },
+    [FAMILY_QR] = { ONE_FOR_EACH_KERNEL, LAPACK_WGS, LAPACK_WGS },
+    [FAMILY_AUXILIARY] = { ONE_FOR_EACH_KERNEL, LAPACK_WGS, LAPACK_WGS },
 };
 
 static bool fits(const struct sizing *sizing, const struct tuning *tuning,
@@ -35,7 +40,7 @@ static bool fits(const struct sizing *sizing, const struct tuning *tuning,
                                                   device, &ignored) == BLASD_OK;
 }
 
-/* Each item keeps its share of the tile, which so shrinks with the group. */
+/* Halves the tile along with the group, so that each item's share of it stays the same. */
 static void shrink_tile(int v[], bool down)
 {
     const int items = v[TILED_MDIMC] * v[TILED_NDIMC];

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "daemon/embedded.h"
 #include "daemon/params/groups.h"
+#include "daemon/util/embedded.h"
 
 bool set_covers(const struct set *set, struct cell cell)
 {

@@ -5,7 +5,7 @@
 #include "daemon/params/cell.h"
 #include "daemon/params/file.h"
 
-/* Borrows the file and the set, which are NULL for a built-in value. */
+/* Where a value comes from. Borrows the file and the set, which are NULL for a built-in value. */
 struct origin {
     const struct param_file *file;
     const struct set *set;
@@ -32,8 +32,9 @@ blasd_status lookup_start(struct lookup *lookup, const struct device_info *devic
                           struct error *err);
 
 /*
- * Lets the file's sets override, value by value, what they outrank: by layer, then by how closely
- * they name the device, then the precision, then the size, then by lower cost, then by coming last.
+ * Applies the file's sets, value by value. A value replaces the present one if its set ranks
+ * higher: by layer, then by how closely it names the device, the precision and the size, then by
+ * lower cost. Among equals the last wins.
  */
 void lookup_add(struct lookup *lookup, const struct param_file *file);
 

@@ -13,7 +13,7 @@ static size_t position_in(const json_t *files, const json_t *entry)
 }
 
 /* NULL if there is none. */
-static json_t *namesake_in(const json_t *files, const json_t *entry)
+static json_t *find_by_name(const json_t *files, const json_t *entry)
 {
     return json_array_get(files, position_in(files, entry));
 }
@@ -44,8 +44,8 @@ static void remove_withdrawn(json_t *files, const struct accepted *before,
         const bool deleted = json_object_get(before->folder, name_of(entry)) &&
                              !json_object_get(after->folder, name_of(entry));
 
-        if (!namesake_in(after->files, entry) &&
-            (deleted || same_version(namesake_in(files, entry), entry)))
+        if (!find_by_name(after->files, entry) &&
+            (deleted || same_version(find_by_name(files, entry), entry)))
             json_array_remove(files, position_in(files, entry));
     }
 }
@@ -54,7 +54,7 @@ static void remove_withdrawn(json_t *files, const struct accepted *before,
 static json_t *displaced_by(const json_t *entry, const json_t *history)
 {
     for (size_t i = json_array_size(history); i-- > 0;) {
-        json_t *earlier = namesake_in(json_array_get(history, i), entry);
+        json_t *earlier = find_by_name(json_array_get(history, i), entry);
 
         if (!same_version(earlier, entry))
             return earlier;
@@ -62,7 +62,7 @@ static json_t *displaced_by(const json_t *entry, const json_t *history)
     return NULL;
 }
 
-/* A version that is rolled back may have displaced one that only another daemon has. */
+/* On a rollback, restores any version of a file that another daemon stored and ours replaced. */
 static void restore_displaced(json_t *files, const struct accepted *stored, const json_t *before)
 {
     const json_t *entry;
@@ -71,16 +71,16 @@ static void restore_displaced(json_t *files, const struct accepted *stored, cons
     json_array_foreach(before, i, entry) {
         json_t *displaced = displaced_by(entry, stored->history);
 
-        if (displaced && same_version(namesake_in(stored->files, entry), entry) &&
-            !same_version(namesake_in(files, entry), entry) &&
-            !same_version(namesake_in(files, entry), displaced)) {
+        if (displaced && same_version(find_by_name(stored->files, entry), entry) &&
+            !same_version(find_by_name(files, entry), entry) &&
+            !same_version(find_by_name(files, entry), displaced)) {
             json_array_remove(files, position_in(files, entry));
             json_array_append(files, displaced);
         }
     }
 }
 
-/* Keeps the order among the layers that are added. */
+/* Moves the added files to layers above all of `files`, and keeps their order. */
 static void raise_above(json_t *added, const json_t *files)
 {
     json_int_t top = 0, lowest = INT32_MAX;
@@ -102,10 +102,10 @@ static void add_changed(json_t *files, const json_t *before, const json_t *after
     size_t i;
 
     json_array_foreach(after, i, entry) {
-        const json_t *earlier = namesake_in(before, entry);
+        const json_t *earlier = find_by_name(before, entry);
 
         if ((json_equal(earlier, entry) && !stack_find(change.reloaded, name_of(entry))) ||
-            (change.is_rollback && !same_version(namesake_in(files, entry), earlier)))
+            (change.is_rollback && !same_version(find_by_name(files, entry), earlier)))
             continue;
         json_array_remove(files, position_in(files, entry));
         json_array_append_new(added, json_copy(entry));

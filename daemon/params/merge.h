@@ -7,7 +7,7 @@
 #include "daemon/params/accepted.h"
 #include "daemon/params/stack.h"
 
-/* What was asked of a daemon. */
+/* The request that led to a change. */
 struct change {
     bool is_rollback;
     const struct stack *reloaded; /* the files that a reload read, whether or not they were new */

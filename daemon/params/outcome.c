@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "protocol/json.h"
+#include "protocol/wire/json.h"
 
-/* The best that a set achieves on any device, from the least to the most. */
-enum fate { FOREIGN, NO_KERNEL, OUTRANKED, IDLE, IN_USE };
+/* The greatest effect that a set has on any device, in rising order. IDLE: its core is unused. */
+enum effect { OTHER_DEVICE, NO_KERNEL, OUTRANKED, IDLE, IN_USE };
 
 struct verdict {
-    enum fate fate;
+    enum effect effect;
     const struct origin *rival; /* if outranked */
 };
 
@@ -17,24 +17,24 @@ static void judge_cell(const struct set *set, const struct lookup *lookup, struc
 {
     for (int i = 0; i < MAX_PARAMETERS; i++) {
         const struct origin *origin = &AT(lookup->origin, cell)[i];
-        const enum fate fate = origin->set != set                   ? OUTRANKED
-                               : cell_in_use(cell, &lookup->params) ? IN_USE
-                                                                    : IDLE;
+        const enum effect effect = origin->set != set                   ? OUTRANKED
+                                   : cell_in_use(cell, &lookup->params) ? IN_USE
+                                                                        : IDLE;
 
-        if (set->given >> i & 1 && fate > best->fate)
-            *best = (struct verdict){ fate, origin };
+        if (set->given >> i & 1 && effect > best->effect)
+            *best = (struct verdict){ effect, origin };
     }
 }
 
 static struct verdict judge(const struct set *set, const struct param_file *file,
                             const struct lookup *const lookups[])
 {
-    struct verdict best = { FOREIGN, NULL };
+    struct verdict best = { OTHER_DEVICE, NULL };
 
     for (; *lookups; lookups++) {
         if (set_rank(set, file, (*lookups)->device) < 0)
             continue;
-        best.fate = best.fate > NO_KERNEL ? best.fate : NO_KERNEL;
+        best.effect = best.effect > NO_KERNEL ? best.effect : NO_KERNEL;
         for (int c = 0; c < CELL_COUNT; c++) {
             if (set_covers(set, cell_at(c)) && cell_exists(cell_at(c), (*lookups)->device))
                 judge_cell(set, *lookups, cell_at(c), &best);
@@ -68,8 +68,8 @@ static json_t *note_on(const struct set *set, struct verdict verdict,
     const char *kernel = families[set->family]->name;
     char text[2048];
 
-    switch (verdict.fate) {
-    case FOREIGN:
+    switch (verdict.effect) {
+    case OTHER_DEVICE:
         describe_mismatch(set, lookups, text, sizeof text);
         break;
     case NO_KERNEL:
@@ -110,7 +110,7 @@ json_t *file_outcome(const struct param_file *offered, const struct stack *stack
                      const struct lookup *const lookups[])
 {
     const struct param_file *held = stack_find(stack, offered->name);
-    /* Origins point into the stack's copy. A file of no use has none, or only an earlier one. */
+    /* Origins point into the stack's copy, which a file that fits no device does not have. */
     const bool is_held = held && strcmp(held->digest, offered->digest) == 0 &&
                          held->any_device == offered->any_device;
     const struct param_file *file = is_held ? held : offered;
@@ -123,7 +123,7 @@ json_t *file_outcome(const struct param_file *offered, const struct stack *stack
     for (i = 0; i < file->set_count; i++) {
         const struct verdict verdict = judge(&file->sets[i], file, lookups);
 
-        applies |= verdict.fate >= IDLE;
+        applies |= verdict.effect >= IDLE;
         if (json_array_size(notes) <= MAX_FILE_NOTES)
             add_once(notes, note_on(&file->sets[i], verdict, lookups));
     }

@@ -1,4 +1,4 @@
-/* What becomes of an offered file, so that nothing in it is dropped in silence. */
+/* Reports which of a parameter file's values apply, so that none is silently ignored. */
 #ifndef DAEMON_PARAMS_OUTCOME_H
 #define DAEMON_PARAMS_OUTCOME_H
 
@@ -6,7 +6,7 @@
 
 /*
  * An object with the file's "name", whether any of its values "applies", and "notes" on the rest.
- * `lookups`, closed by NULL, are those of `stack` on each device.
+ * `lookups`, terminated by NULL, are those of `stack` on each device.
  */
 json_t *file_outcome(const struct param_file *offered, const struct stack *stack,
                      const struct lookup *const lookups[]);

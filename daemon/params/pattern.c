@@ -28,7 +28,7 @@ const char *adreno_model(const char *version)
 void traits_of_device(const struct device_info *device, struct device_traits *out)
 {
     snprintf(out->trait[TRAIT_TYPE], TRAIT_SIZE, "%s", device->type);
-    /* AMD's driver spells the company out, which nobody who writes a file does. */
+    /* AMD's driver gives the company's full name, but parameter files say "AMD". */
     snprintf(out->trait[TRAIT_VENDOR], TRAIT_SIZE, "%s%s", device->vendor,
              device->vendor_id == AMD_VENDOR_ID ? " AMD" : "");
     snprintf(out->trait[TRAIT_ARCHITECTURE], TRAIT_SIZE, "%s",

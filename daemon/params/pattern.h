@@ -4,7 +4,7 @@
 
 #include "daemon/device/info.h"
 
-/* From the least specific to the most. */
+/* The properties by which a pattern can name a device, from the least specific to the most. */
 enum trait { TRAIT_TYPE, TRAIT_VENDOR, TRAIT_ARCHITECTURE, TRAIT_NAME, TRAIT_ID, TRAIT_COUNT };
 
 enum { TRAIT_SIZE = 2 * INFO_TEXT_SIZE };
@@ -18,15 +18,15 @@ struct device_traits {
     char trait[TRAIT_COUNT][TRAIT_SIZE];
 };
 
-/* As files spell them; closed by NULL. */
+/* As files spell them; terminated by NULL. */
 extern const char *const trait_names[TRAIT_COUNT + 1];
 
 void traits_of_device(const struct device_info *device, struct device_traits *out);
 
 /*
  * 0 if the pattern does not fit the device; else the more specific, the higher. Case and
- * punctuation do not count. An identifier holds the driver's version, so where a name comes with
- * it, it only raises the rank: a driver update must not orphan the values.
+ * punctuation do not count. An identifier includes the driver's version. So if the pattern also has
+ * a name, the identifier only raises the rank, and the values still apply after a driver update.
  */
 int pattern_fit(const struct pattern *pattern, const struct device_traits *device);
 

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/files.h"
-#include "daemon/log.h"
-#include "protocol/reload.h"
+#include "daemon/util/files.h"
+#include "daemon/util/log.h"
+#include "protocol/wire/reload.h"
 
 static void log_refusal(const struct error *reason)
 {
@@ -47,7 +47,7 @@ static blasd_status add_files(struct proposal *proposal, const json_t *paths, st
     json_array_foreach(paths, i, path) {
         if (add_file(proposal, json_string_value(path), err) == BLASD_OK)
             continue;
-        if (!proposal_is_of_start(proposal))
+        if (!proposal_is_at_startup(proposal))
             return err->status;
         log_refusal(err);
         json_object_set_new(proposal->refused, json_string_value(path), json_true());
@@ -92,7 +92,7 @@ blasd_status proposal_open(struct proposal *proposal, const struct store *store,
         const struct param_file *held = stack_find(&store->stack, file->name);
 
         store_share_content(store, file);
-        /* A signal cannot say --any-device, so in the folder it holds until the file is edited. */
+        /* SIGHUP cannot pass --any-device, so a file in params/ keeps it until it is edited. */
         file->any_device =
             proposal->any_device || (reads_folder(proposal) && held && held->any_device &&
                                      strcmp(held->digest, file->digest) == 0);
@@ -100,7 +100,8 @@ blasd_status proposal_open(struct proposal *proposal, const struct store *store,
     return status;
 }
 
-static bool has_use(const struct param_file *file, const struct device_info *const devices[])
+static bool fits_any_device(const struct param_file *file,
+                            const struct device_info *const devices[])
 {
     for (; *devices; devices++) {
         for (size_t i = 0; i < file->set_count; i++) {
@@ -121,7 +122,7 @@ static blasd_status put_files(struct proposal *proposal, const struct device_inf
         const struct param_file *file = &proposal->files.files[i];
 
         /* params/ is read once for all the daemons that share it, whose devices may differ. */
-        if (has_use(file, devices) || (reads_folder(proposal) && file->set_count > 0))
+        if (fits_any_device(file, devices) || (reads_folder(proposal) && file->set_count > 0))
             status = stack_put(&useful, file, err);
     }
     if (!status)
@@ -163,7 +164,7 @@ static blasd_status put_folder(struct proposal *proposal, const struct device_in
 
     record_folder(proposal);
     /* Otherwise a restart would undo a rollback, a reset, or a file named since. */
-    if (proposal_is_of_start(proposal) &&
+    if (proposal_is_at_startup(proposal) &&
         json_equal(proposal->base.folder, proposal->next.folder)) {
         stack_release(&proposal->files);
         return BLASD_OK;
@@ -187,8 +188,8 @@ static void drop_transient_files(struct proposal *proposal)
     }
 }
 
-blasd_status proposal_draft(struct proposal *proposal, const struct device_info *const devices[],
-                            struct error *err)
+blasd_status proposal_resolve(struct proposal *proposal, const struct device_info *const devices[],
+                              struct error *err)
 {
     blasd_status status = BLASD_OK;
 
@@ -214,7 +215,7 @@ blasd_status proposal_draft(struct proposal *proposal, const struct device_info 
         stack_release(&proposal->next.stack);
         break;
     }
-    store_remember(&proposal->next, &proposal->base.stack);
+    store_record_change(&proposal->next, &proposal->base.stack);
     return status;
 }
 

@@ -14,7 +14,7 @@ enum proposal_kind {
     PROPOSE_ROLLBACK,
     PROPOSE_RESET,
 
-    /* The steps of starting. In these a bad file is logged and left out, and the rest go on. */
+    /* The steps of the daemon's start. In these a bad file is logged and left out. */
     PROPOSE_STORED,
     PROPOSE_FOLDER_IF_CHANGED,
     PROPOSE_OVERRIDE,
@@ -26,12 +26,12 @@ struct proposal {
     bool any_device;
     struct stack files;
 
-    struct store base, next;
+    struct store base, next; /* before and after the change */
     char folder[PATH_MAX];
-    json_t *refused; /* the names of files left out, as keys; what they held before stays */
+    json_t *refused; /* the names of files left out, as keys; their earlier versions stay */
 };
 
-static inline bool proposal_is_of_start(const struct proposal *proposal)
+static inline bool proposal_is_at_startup(const struct proposal *proposal)
 {
     return proposal->kind >= PROPOSE_STORED;
 }
@@ -40,11 +40,11 @@ static inline bool proposal_is_of_start(const struct proposal *proposal)
 blasd_status proposal_open(struct proposal *proposal, const struct store *store,
                            const char *state_dir, struct error *err);
 
-/* Makes `next`, for a daemon that serves these devices; closed by NULL. */
-blasd_status proposal_draft(struct proposal *proposal, const struct device_info *const devices[],
-                            struct error *err);
+/* Computes `next`, for a daemon that serves these devices. The list ends with NULL. */
+blasd_status proposal_resolve(struct proposal *proposal, const struct device_info *const devices[],
+                              struct error *err);
 
-/* Logs the reason, and leaves the file out of later drafts. */
+/* Logs the reason, and leaves the file out when the proposal is resolved again. */
 void proposal_refuse(struct proposal *proposal, const char *name, const struct error *reason);
 
 /* Whether `next` has anything that must survive a restart. */

@@ -1,4 +1,7 @@
-/* What every file format is read into: some of a family's values, and where they apply. */
+/*
+ * A set is some of a family's values, with the devices, precisions and sizes to which they apply.
+ * Every file format is read into sets.
+ */
 #ifndef DAEMON_PARAMS_SET_H
 #define DAEMON_PARAMS_SET_H
 
@@ -15,15 +18,15 @@ struct set {
     unsigned precisions, sizes; /* a bit for each */
     unsigned given;             /* a bit for each parameter that has a value in `tuning` */
     struct tuning tuning;
-    double cost;            /* a tuner's time per unit of work, which ranks rivals; or 0 */
+    double cost;            /* a tuner's time per unit of work, to rank competing sets; or 0 */
     char place[PLACE_SIZE]; /* in its file, such as "sets[2]" or "line 7" */
 };
 
-/* Closed by NULL. */
+/* Terminated by NULL. */
 extern const char *const precision_names[PREC_COUNT + 1];
 extern const char *const size_names[SIZE_CLASS_COUNT + 1];
 
-/* The position of `word` among words closed by NULL. The error lists them, as choices of `what`. */
+/* Finds `word` in a list that ends with NULL. The error lists the words as choices of `what`. */
 blasd_status find_word(const char *what, const char *word, const char *const words[], int *index,
                        struct error *err);
 

@@ -1,9 +1,9 @@
-/* The users' files that lie over the built-in values. */
+/* The stack is the users' parameter files, in layers that override the built-in values. */
 #ifndef DAEMON_PARAMS_STACK_H
 #define DAEMON_PARAMS_STACK_H
 
 #include "daemon/params/lookup.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 enum { MAX_STACK_FILES = 512 };
 #define MAX_STACK_BYTES (64 * MIB)

@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "daemon/files.h"
-#include "daemon/log.h"
+#include "daemon/util/files.h"
+#include "daemon/util/log.h"
 
 #define STORE_PATH "%s/accepted.json"
 #define LOCK_NAME "accepted.lock"
@@ -40,7 +40,7 @@ static blasd_status read_store(struct store *store, const char *path, struct err
     return status;
 }
 
-/* Adds the names to *err, which tells of the damage. Returns whether the file is out of the way. */
+/* Renames a damaged file, and adds the new name to *err. Returns whether the file is gone. */
 static bool set_aside(const char *path, struct error *err)
 {
     char kept[PATH_MAX + 32];
@@ -100,7 +100,7 @@ static bool are_alike(const struct accepted *a, const struct accepted *b)
            json_equal(a->folder, b->folder);
 }
 
-bool store_has_moved_on(const struct accepted *saved, const char *state_dir)
+bool store_changed_on_disk(const struct accepted *saved, const char *state_dir)
 {
     struct accepted stored = { 0 };
     char path[PATH_MAX];
@@ -202,7 +202,7 @@ blasd_status store_copy(struct store *copy, const struct store *store, struct er
     return BLASD_OK;
 }
 
-void store_remember(struct store *store, const struct stack *earlier)
+void store_record_change(struct store *store, const struct stack *earlier)
 {
     json_t *before = stack_to_json(earlier), *after = stack_to_json(&store->stack);
 

@@ -1,4 +1,4 @@
-/* What has been accepted, and what came before it: accepted.json in the state folder. */
+/* The store is the stack in force and its history. It is saved as accepted.json. */
 #ifndef DAEMON_PARAMS_STORE_H
 #define DAEMON_PARAMS_STORE_H
 
@@ -12,8 +12,8 @@ struct store {
 };
 
 /*
- * Always leaves a store for the caller to release, with as much as could be read, and likewise
- * *saved. If that was not everything it fails, having kept a damaged file under another name.
+ * Reads as much as it can into *store and *saved, which the caller releases even after a failure.
+ * Fails if anything was unreadable. A damaged file is kept under another name.
  */
 blasd_status store_load(struct store *store, struct accepted *saved, const char *state_dir,
                         struct error *err);
@@ -26,7 +26,7 @@ blasd_status store_save(const struct store *store, struct accepted *saved, struc
                         const char *state_dir, struct error *err);
 
 /* Whether another daemon has saved a change since *saved was loaded or saved. */
-bool store_has_moved_on(const struct accepted *saved, const char *state_dir);
+bool store_changed_on_disk(const struct accepted *saved, const char *state_dir);
 
 /* Makes the file use a string of the store's with the same content, if there is one. */
 void store_share_content(const struct store *store, struct param_file *file);
@@ -38,7 +38,7 @@ int64_t store_bytes(const struct store *store);
 blasd_status store_copy(struct store *copy, const struct store *store, struct error *err);
 
 /* If the stack now differs from `earlier`, counts a change and lets it be rolled back. */
-void store_remember(struct store *store, const struct stack *earlier);
+void store_record_change(struct store *store, const struct stack *earlier);
 
 blasd_status store_roll_back(struct store *store, struct error *err);
 

@@ -1,10 +1,10 @@
-/* The parameters and rules of every family but GEMM's. docs/kernels.md says what they mean. */
+/* The parameters and rules of every family but GEMM's. docs/parameters.md says what they mean. */
 #include "daemon/params/vector_families.h"
 
 #include <stddef.h>
 
-#include "kernels/operations.h"
-#include "protocol/util.h"
+#include "kernels/blas/operations.h"
+#include "protocol/util/util.h"
 
 enum {
     MAX_GROUP = 4096,
@@ -14,7 +14,7 @@ enum {
     MAX_GRAIN = 1 << 20,
 };
 
-/* Every family moves strips of VW elements, in groups of x by y items. */
+/* Each family loads strips of VW consecutive elements, in work-groups of x by y items. */
 static blasd_status require_layout(int width, int x, int y, enum precision precision,
                                    const struct device_info *device, struct error *err)
 {
@@ -84,6 +84,21 @@ static blasd_status check_triangle(const struct tuning *tuning, enum precision p
     return require_local_memory(elements * precision_size(precision), device, err);
 }
 
+static blasd_status check_substitution(const struct tuning *tuning, enum precision precision,
+                                       const struct device_info *device, struct error *err)
+{
+    const int items = tuning->value[SUBSTITUTION_WGS], block = tuning->value[SUBSTITUTION_BLOCK];
+
+    if (!tuning->value[SUBSTITUTION_RESIDENT])
+        return BLASD_OK;
+    if (require_divides("BLOCK", block, "WGS", items, err) ||
+        require_divides("WGS", items, "BLOCK * BLOCK", block * block, err) ||
+        require_group(items, 1, device, err))
+        return err->status;
+    return require_local_memory((block * (block + 9) / 2 + items) * precision_size(precision),
+                                device, err);
+}
+
 static blasd_status check_image(const struct tuning *tuning, enum precision precision,
                                 const struct device_info *device, struct error *err)
 {
@@ -93,7 +108,7 @@ static blasd_status check_image(const struct tuning *tuning, enum precision prec
 
 const struct family map_family = {
     .name = "map",
-    .source = "kernels/map.cl",
+    .source = "kernels/blas/map.cl",
     .precisions = PRECS_ALL,
     .parameters = {
         [MAP_WGS] = { "WGS", 1, MAX_GROUP, false, NULL },
@@ -107,7 +122,7 @@ const struct family map_family = {
 
 const struct family reduce_family = {
     .name = "reduce",
-    .source = "kernels/reduce.cl",
+    .source = "kernels/blas/reduce.cl",
     .precisions = PRECS_ALL,
     .parameters = {
         [REDUCE_WGS1] = { "WGS1", 1, MAX_GROUP, true, NULL },
@@ -122,7 +137,7 @@ const struct family reduce_family = {
 
 const struct family gemv_family = {
     .name = "gemv",
-    .source = "kernels/gemv.cl",
+    .source = "kernels/blas/gemv.cl",
     .precisions = PRECS_ALL,
     .parameters = {
         [GEMV_WGS1] = { "WGS1", 1, MAX_GROUP, false, NULL },
@@ -140,7 +155,7 @@ const struct family gemv_family = {
 
 const struct family ger_family = {
     .name = "ger",
-    .source = "kernels/ger.cl",
+    .source = "kernels/blas/ger.cl",
     .precisions = PRECS_ALL,
     .parameters = {
         [GER_WGS1] = { "WGS1", 1, MAX_GROUP, false, NULL },
@@ -154,7 +169,7 @@ const struct family ger_family = {
 
 const struct family triangle_family = {
     .name = "triangle",
-    .source = "kernels/triangle.cl",
+    .source = "kernels/blas/triangle.cl",
     .precisions = PRECS_STANDARD,
     .parameters = {
         [TRIANGLE_BLOCK] = { "BLOCK", 16, 256, true, NULL },
@@ -168,9 +183,22 @@ const struct family triangle_family = {
     .check = check_triangle,
 };
 
+const struct family substitution_family = {
+    .name = "substitution",
+    .source = "kernels/blas/substitution.cl",
+    .precisions = PRECS_STANDARD,
+    .parameters = {
+        [SUBSTITUTION_WGS] = { "WGS", 8, 1024, true, NULL },
+        [SUBSTITUTION_BLOCK] = { "BLOCK", 8, 128, true, NULL },
+        [SUBSTITUTION_RESIDENT] = { "RESIDENT", 0, 1, false, NULL },
+        PREPROCESS_PARAMETER,
+    },
+    .check = check_substitution,
+};
+
 const struct family image_family = {
     .name = "image",
-    .source = "kernels/image.cl",
+    .source = "kernels/blas/image.cl",
     .precisions = PRECS_ALL,
     .parameters = {
         [IMAGE_WGS] = { "WGS", 1, MAX_GROUP, false, NULL },

@@ -4,19 +4,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "daemon/log.h"
 #include "daemon/server/overhead.h"
-#include "daemon/server/requests.h"
-#include "daemon/server/tuning.h"
-#include "protocol/json.h"
+#include "daemon/util/log.h"
+#include "protocol/wire/json.h"
 
-/* With this much unread, the client's further requests wait in its socket. */
+/* While a client leaves this many bytes of replies unread, its requests are not read either. */
 enum { MAX_UNSENT_BYTES = 1 << 20 };
 
-/* Beyond a user's clients: those that are to hear why they are refused, and blasctl. */
+/* Sockets allowed beyond a user's limit on clients, for blasctl and for sending refusals. */
 enum { SPARE_SOCKETS = 64 };
 
-/* Answering a client's questions keeps the loop from the others for about this long at a time. */
+/* After this long on one client's control requests, the loop turns to the other clients. */
 static const double TURN_SECONDS = 200e-6;
 
 static void pump(struct connection *c);
@@ -37,8 +35,8 @@ static void free_if_unused(struct connection *c)
 static void add_job(struct connection *c, struct job *job)
 {
     c->jobs++;
-    overhead_set(c, OVERHEAD_JOBS, c->overhead[OVERHEAD_JOBS] + job->bytes);
-    c->table_bytes += job->plan.table ? job->plan.table->bytes : 0;
+    overhead_set(c, OVERHEAD_JOBS, c->overhead[OVERHEAD_JOBS] + (int64_t)sizeof *job);
+    c->batch_table_bytes += job->table ? job->table->bytes : 0;
     c->replies_owed += job->reply;
     STAILQ_INSERT_TAIL(&c->batch, job, link);
 }
@@ -53,18 +51,18 @@ static void socket_closed(uv_handle_t *handle)
     pending_release(&c->fds);
     inbox_release(&c->in);
     outbox_release(&c->out);
-    if (!c->station) {
+    if (!c->service) {
         job_free(c->last_job);
         c->ended = true;
         free_if_unused(c);
         return;
     }
-    c->station->clients--;
+    c->service->clients--;
     c->account->clients--;
     c->last_job->leftovers = c->memory;
     c->last_job->leftover_count = c->memory_capacity;
     add_job(c, c->last_job);
-    station_submit(c->station, &c->session, &c->batch);
+    service_submit(c->service, &c->session, &c->batch);
 }
 
 void connection_close(struct connection *c)
@@ -76,7 +74,7 @@ void connection_close(struct connection *c)
     overhead_stop_waiting(c);
     overhead_set(c, OVERHEAD_FRAMES, 0);
     overhead_set(c, OVERHEAD_REPLIES, 0);
-    tuning_forget(c);
+    c->server->hooks.connection_closing(c);
     uv_close((uv_handle_t *)&c->poll, socket_closed);
 }
 
@@ -88,7 +86,7 @@ static void reply(struct connection *c, json_t *fields, const struct error *err)
     frame_end(&c->out);
 }
 
-/* The reason is the last frame, if the socket has room for it. */
+/* Sends the reason as the last frame, if the socket has room for it. */
 void connection_dismiss(struct connection *c, const struct error *reason)
 {
     if (c->closing)
@@ -117,10 +115,10 @@ static void job_returned(struct job *job)
     struct connection *c = CONTAINER(job->session, struct connection, session);
 
     c->jobs--;
-    overhead_set(c, OVERHEAD_JOBS, c->overhead[OVERHEAD_JOBS] - job->bytes);
-    if (job->plan.table) {
-        c->table_bytes -= job->plan.table->bytes;
-        quota_refund(&c->account->shared, job->plan.table->bytes);
+    overhead_set(c, OVERHEAD_JOBS, c->overhead[OVERHEAD_JOBS] - (int64_t)sizeof *job);
+    if (job->table) {
+        c->batch_table_bytes -= job->table->bytes;
+        quota_refund(&c->account->shared, job->table->bytes);
     }
     c->replies_owed -= job->reply;
     c->calls += job->counts;
@@ -134,17 +132,17 @@ static void job_returned(struct job *job)
         reply(c, NULL, &job->error);
     if (c->parked && c->jobs == 0)
         connection_retry(c);
-    else if (job->reply || job->plan.table || c->jobs == c->server->options->max_queued / 2)
+    else if (job->reply || job->table || c->jobs == c->server->limits.max_queued / 2)
         pump(c);
 }
 
-/* A plan's size is known only once it is made, so the last one to be let in may pass the limit. */
+/* Each connection may always have one job, whatever the user's other connections hold. */
 static bool has_room_for_job(const struct connection *c)
 {
     return c->account->overhead[OVERHEAD_JOBS] < MAX_OVERHEAD_BYTES || c->jobs == 0;
 }
 
-/* Each of these two returns false if the request has to stay unread for now. */
+/* run_control and queue_job return false if the request must stay in the inbox for now. */
 
 static bool run_control(struct connection *c, control_handler *control, const msgpack_object *map)
 {
@@ -166,7 +164,7 @@ static bool run_control(struct connection *c, control_handler *control, const ms
 
 static bool queue_job(struct connection *c, job_handler *fill, const msgpack_object *map)
 {
-    const int64_t limit = c->server->options->max_queued;
+    const int64_t limit = c->server->limits.max_queued;
     bool wanted = true;
     struct error reason;
     struct job *job;
@@ -178,8 +176,8 @@ static bool queue_job(struct connection *c, job_handler *fill, const msgpack_obj
                   (long long)limit);
         connection_dismiss(c, &reason);
     }
-    /* A client that wants no replies is only made to wait. */
-    if (c->closing || c->jobs >= limit || c->table_bytes >= MAX_FRAME_BYTES)
+    /* Too many requests without replies are no error: the client just has to wait. */
+    if (c->closing || c->jobs >= limit || c->batch_table_bytes >= MAX_FRAME_BYTES)
         return false;
     if (!has_room_for_job(c)) {
         overhead_await_room(c);
@@ -197,17 +195,6 @@ static bool queue_job(struct connection *c, job_handler *fill, const msgpack_obj
         job_free(job);
         return false;
     }
-    job->bytes = (int64_t)(sizeof *job + job->plan.launch_capacity * sizeof *job->plan.launches +
-                           job->plan.argument_capacity);
-    /* Only a call has a plan, and it can be made again later. */
-    if (job->kind == JOB_CALL && c->account->overhead[OVERHEAD_JOBS] >= MAX_OVERHEAD_BYTES &&
-        !overhead_fits(c, OVERHEAD_JOBS, job->bytes)) {
-        c->table = job->plan.table;
-        job->plan.table = NULL;
-        job_free(job);
-        overhead_await_room(c);
-        return false;
-    }
     connection_drop_table(c);
     add_job(c, job);
     return true;
@@ -216,7 +203,7 @@ static bool queue_job(struct connection *c, job_handler *fill, const msgpack_obj
 static bool dispatch(struct connection *c, const msgpack_object *map)
 {
     const msgpack_object *op = get_field(map, "op");
-    const struct request_type *type = request_type(op);
+    const struct request_type *type = c->server->hooks.request_type(op);
 
     if (!op || op->type != MSGPACK_OBJECT_STR)
         reject(c, BLASD_PROTOCOL_ERROR, "a request has no op");
@@ -225,14 +212,14 @@ static bool dispatch(struct connection *c, const msgpack_object *map)
                "hello must be the first request, and the only one of its kind");
     else if (type->control)
         return run_control(c, type->control, map);
-    else if (!c->station)
+    else if (!c->service)
         reject(c, BLASD_PROTOCOL_ERROR, "a control connection has no device");
     else
         return queue_job(c, type->job, map);
     return false;
 }
 
-/* Handles the whole frames that have arrived. Returns whether it has room for more. */
+/* Handles the complete frames in the inbox. Returns whether to read more from the socket. */
 static bool handle_frames(struct connection *c)
 {
     const msgpack_object *map;
@@ -307,6 +294,7 @@ static void socket_ready(uv_poll_t *handle, int status, int events)
     pump(c);
 }
 
+/* Sends replies and handles requests as far as it can, then chooses the events to poll for. */
 static void pump(struct connection *c)
 {
     bool wants_input, was_full;
@@ -317,8 +305,8 @@ static void pump(struct connection *c)
     send_replies(c);
     do {
         wants_input = handle_frames(c);
-        if (c->station)
-            station_submit(c->station, &c->session, &c->batch);
+        if (c->service)
+            service_submit(c->service, &c->session, &c->batch);
         was_full = c->out.bytes.size >= MAX_UNSENT_BYTES;
         send_replies(c);
     } while (was_full && c->out.bytes.size < MAX_UNSENT_BYTES);
@@ -328,7 +316,7 @@ static void pump(struct connection *c)
     pending_vacate_reserve(&c->fds);
     overhead_count_replies(c);
 
-    /* A writable socket is reported at once, so one that has yielded goes on in the next round. */
+    /* Polling for UV_WRITABLE fires at once, which resumes a connection that has yielded. */
     events = UV_DISCONNECT | (wants_input ? UV_READABLE : 0) |
              (c->out.bytes.size || c->yielded ? UV_WRITABLE : 0);
     if (!c->closing && events != c->events) {
@@ -337,7 +325,10 @@ static void pump(struct connection *c)
     }
 }
 
-/* A few sockets may use the reserve, so that blasctl still works. A silent one gives way. */
+/*
+ * A few sockets may use reserved descriptors (see descriptors.h), so that blasctl still works. If
+ * all are taken, closes one that has sent no hello. Returns whether the newcomer may stay.
+ */
 static bool make_room_in_reserve(const struct connection *newcomer)
 {
     enum { RESERVED_SOCKETS = 4 };
@@ -379,9 +370,9 @@ void connection_open(struct server *server, int fd)
     session_init(&c->session, job_returned);
     STAILQ_INIT(&c->batch);
     LIST_INSERT_HEAD(&server->connections, c, link);
-    c->in.max_frame = (size_t)server->options->max_frame_bytes;
+    c->in.max_frame = (size_t)server->limits.max_frame_bytes;
     c->in_reserve = descriptor_is_reserved(fd);
-    if (++c->account->sockets > server->options->max_user_connections + SPARE_SOCKETS)
+    if (++c->account->sockets > server->limits.max_user_connections + SPARE_SOCKETS)
         reject(c, BLASD_LIMIT,
                "this user has too many connections; raise the daemon's --max-user-connections");
     else if (c->in_reserve && !make_room_in_reserve(c) && descriptors_exhausted(&reason))
@@ -417,7 +408,7 @@ void connection_drop_table(struct connection *c)
 {
     if (c->table)
         quota_refund(&c->account->shared, c->table->bytes);
-    table_release(c->table);
+    batch_table_release(c->table);
     c->table = NULL;
 }
 
@@ -436,51 +427,4 @@ void connection_answer(struct connection *c, json_t *fields, const struct error 
     }
     reply(c, fields, err);
     pump(c);
-}
-
-struct memory *connection_memory(const struct connection *c, int64_t handle)
-{
-    return handle > 0 && handle < c->memory_capacity ? c->memory[handle] : NULL;
-}
-
-/* A handle whose allocation has failed counts against no quota, but takes these bytes too. */
-static int64_t handle_bytes(int64_t capacity, int64_t handles)
-{
-    return capacity * (int64_t)sizeof(struct memory *) + handles * (int64_t)sizeof(struct memory);
-}
-
-blasd_status connection_new_handle(struct connection *c, const msgpack_object *request,
-                                   int64_t *handle, struct error *err)
-{
-    int64_t capacity = c->memory_capacity;
-
-    if (get_int(request, "memory", 1, MAX_HANDLE, handle, err))
-        return err->status;
-    if (connection_memory(c, *handle))
-        return FAIL(err, BLASD_INVALID_ARGUMENT, "memory %lld is in use", (long long)*handle);
-    if (*handle >= c->memory_capacity)
-        capacity = min64(2 * *handle, MAX_HANDLE + 1);
-    if (overhead_charge(c, OVERHEAD_HANDLES, handle_bytes(capacity, c->handles + 1), err))
-        return err->status;
-    if (capacity > c->memory_capacity) {
-        struct memory **table = reallocarray(c->memory, (size_t)capacity, sizeof(struct memory *));
-
-        if (!table)
-            return error_from_errno(err, "adding a handle");
-        while (c->memory_capacity < capacity)
-            table[c->memory_capacity++] = NULL;
-        c->memory = table;
-    }
-    return BLASD_OK;
-}
-
-void connection_bind(struct connection *c, int64_t handle, struct memory *memory)
-{
-    const struct memory *changed = memory ? memory : c->memory[handle];
-
-    *(changed->shared ? &c->shared_bytes : &c->device_bytes) +=
-        memory ? changed->bytes : -changed->bytes;
-    c->memory[handle] = memory;
-    c->handles += memory ? 1 : -1;
-    overhead_set(c, OVERHEAD_HANDLES, handle_bytes(c->memory_capacity, c->handles));
 }

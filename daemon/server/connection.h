@@ -5,48 +5,55 @@
 #include <jansson.h>
 #include <sys/socket.h>
 
-#include "daemon/model/gpu.h"
+#include "daemon/params/stack.h"
 #include "daemon/server/descriptors.h"
 #include "daemon/server/server.h"
+#include "daemon/tune/model/gpu.h"
 
 struct connection {
     LIST_ENTRY(connection) link;
     struct server *server;
-    struct station *station; /* NULL until a hello has been accepted, and for control clients */
+    struct device_service *service; /* NULL before the hello, and for a control connection */
     struct ucred peer;
     struct account *account;
     int64_t calls;
-    int jobs; /* queued or running */
-    bool greeted;
-    bool in_reserve; /* its socket is, so it may only make control requests */
-
-    struct memory **memory; /* by handle */
-    int64_t memory_capacity, handles, shared_bytes, device_bytes;
-    struct table *table;     /* of the request in hand, and charged to the shared quota */
-    _Atomic int64_t *beacon; /* a mapping of the client's, or NULL */
-    struct stack offered;    /* parameter files for its next reload */
-    struct gpu description;  /* what its files have said of a GPU */
+    int jobs;        /* queued or running */
+    bool greeted;    /* its hello has been accepted */
+    bool in_reserve; /* its socket has a reserved descriptor, so it gets no device */
     struct pending_fds fds;
 
-    /* overhead.c's */
+    /* The handle table. See handles.h. */
+    struct memory **memory;
+    int64_t memory_capacity, handles, shared_bytes, device_bytes;
+
+    /* What its requests leave for later ones. */
+    struct batch_table *table; /* of the call being read; charged to the shared quota */
+    _Atomic int64_t *beacon;   /* shared memory that gets the tokens of finished jobs, or NULL */
+    struct stack offered;      /* parameter files for its next reload */
+    struct gpu description;    /* the GPU figures that its `describe` requests have given */
+
+    /* Private to overhead.c. */
     int64_t overhead[OVERHEAD_COUNT];
     TAILQ_ENTRY(connection) waiting;
     bool awaits_room;
     int stalled_ticks; /* since it last sent anything */
     double last_sent;  /* when its socket last took a reply */
 
-    /* The rest is connection.c's own. */
+    /* Only connection.c writes the rest. */
     struct session session;
     int fd, events;
     uv_poll_t poll;
     struct inbox in;
     struct outbox out;
-    struct job_list batch; /* made, and not yet submitted */
+    struct job_list batch; /* jobs not yet submitted to the device service */
     int replies_owed;
-    int64_t table_bytes; /* that its jobs hold for batches */
-    bool parked, held, yielded, closing, ended;
-    double last_active, turn_seconds;
-    struct job *last_job; /* JOB_END, set aside so that closing cannot fail */
+    int64_t batch_table_bytes;  /* in the batch tables of its queued jobs */
+    bool parked, held, yielded; /* see connection_park, connection_hold and connection_yield */
+    bool closing;
+    bool ended; /* its socket is closed and its last job has returned */
+    double last_active;
+    double turn_seconds;  /* spent on its control requests in this turn of the loop */
+    struct job *last_job; /* its JOB_END, allocated in advance so that closing cannot fail */
 };
 
 /* Takes over the descriptor. */
@@ -66,29 +73,22 @@ double connection_quiet_for(const struct connection *c);
 
 /* The rest is for request handlers. */
 
-/* Leaves the request unread until a program is ready or has failed, or its jobs are back. */
+/*
+ * Leaves the request in the inbox. It is handled again when a program becomes ready or fails, or
+ * when all of the connection's jobs have returned.
+ */
 void connection_park(struct connection *c);
 
-/* Leaves the request unread until the other clients have had a turn. */
+/* Leaves the request in the inbox, to be handled again after the other clients have had a turn. */
 void connection_yield(struct connection *c);
 
 /* Frees c->table, if there is one, and refunds it. */
 void connection_drop_table(struct connection *c);
 
-/* Leaves the request unanswered, and the connection allocated, until connection_answer. */
+/* Defers the reply until connection_answer. Meanwhile the connection is not read, nor freed. */
 void connection_hold(struct connection *c);
 
-/* Ends a hold. `err` is NULL for success; `fields`, borrowed, may be NULL. */
+/* Sends the deferred reply. `err` is NULL for success; `fields`, borrowed, may be NULL. */
 void connection_answer(struct connection *c, json_t *fields, const struct error *err);
-
-/* NULL if the handle is not in use. */
-struct memory *connection_memory(const struct connection *c, int64_t handle);
-
-/* Reads the unused handle that a request names, and makes room for connection_bind. */
-blasd_status connection_new_handle(struct connection *c, const msgpack_object *request,
-                                   int64_t *handle, struct error *err);
-
-/* NULL memory leaves the handle unused. */
-void connection_bind(struct connection *c, int64_t handle, struct memory *memory);
 
 #endif

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 /* Under a small limit, the reserve is a quarter of it. */
 enum { RESERVE = 64 };
@@ -60,7 +60,7 @@ ssize_t pending_receive(struct pending_fds *pending, int socket, struct iovec sp
             pending->count += (int)(bytes / sizeof(int));
         }
     }
-    /* It says the same of one that fits here, if the process has no number left for it. */
+    /* MSG_CTRUNC also means that the process had no free number for a descriptor. */
     if (message.msg_flags & MSG_CTRUNC) {
         *surplus = pending->count == MAX_PENDING_FDS;
         if (!*surplus)

@@ -1,7 +1,6 @@
 /*
  * The serving process's file descriptors. The highest numbers that its limit allows are a reserve,
- * which clients cannot hold: compiling, saving, the drivers and shared memory need them for
- * moments.
+ * which clients cannot hold. The daemon needs them briefly, to compile, save files and map memory.
  */
 #ifndef DAEMON_SERVER_DESCRIPTORS_H
 #define DAEMON_SERVER_DESCRIPTORS_H
@@ -9,7 +8,7 @@
 #include <stdbool.h>
 #include <sys/socket.h>
 
-#include "protocol/error.h"
+#include "protocol/util/error.h"
 
 /* Raises the limit as far as it goes. */
 void descriptors_allow_many(void);
@@ -17,12 +16,12 @@ void descriptors_allow_many(void);
 /* The kernel gives the lowest free number, so if this is true, only the reserve was left. */
 bool descriptor_is_reserved(int fd);
 
-/* Records that the daemon has run out. */
+/* Sets the error which says that the daemon is out of descriptors, and returns its status. */
 blasd_status descriptors_exhausted(struct error *err);
 
 enum { MAX_PENDING_FDS = 8 };
 
-/* Those that came with a client's frames and await their requests, the oldest first. */
+/* Descriptors that a client has sent and that no request has yet claimed, the oldest first. */
 struct pending_fds {
     int fds[MAX_PENDING_FDS]; /* -1 for one that the daemon had no room for */
     int count;

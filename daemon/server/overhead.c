@@ -1,9 +1,9 @@
 #include "daemon/server/overhead.h"
 
-/* Of each kind, a connection may always hold this much. It is also the most before a hello. */
+/* Of each kind, a connection may always hold this much. A hello must fit in it too. */
 #define ALLOWANCE_BYTES (16 * KIB)
 
-/* While others wait for room, a frame may go this many ticks without growing. */
+/* While others wait for room, a half-sent frame may stay that way for STALL_SECONDS. */
 enum { TICK_MS = 10, STALL_SECONDS = 5, STALL_TICKS = STALL_SECONDS * 1000 / TICK_MS };
 
 static const char *const descriptions[OVERHEAD_COUNT] = {
@@ -46,7 +46,8 @@ static bool lacks_frame_room(const struct connection *c)
     return !overhead_fits(c, OVERHEAD_FRAMES, (int64_t)inbox_frame_size(&c->in));
 }
 
-/* Counts ticks and reads no clock, so that a pause of the daemon is not held against a client. */
+/* Counts timer ticks, not clock time, so that time for which the daemon is suspended is left out.
+ */
 static void close_if_stalled(struct connection *c)
 {
     struct error reason;
@@ -67,7 +68,7 @@ static void tick(uv_timer_t *timer)
 
     for (struct account *a = LIST_FIRST(&server->accounts); a; a = LIST_NEXT(a, link))
         a->lacks_frame_room = false;
-    /* In the order of arrival. Those that still have no room queue up again, behind `last`. */
+    /* Retry in the order of arrival. Those that still have no room queue again, behind `last`. */
     for (bool more = last != NULL; more && (c = TAILQ_FIRST(&server->waiting));) {
         more = c != last && last->awaits_room;
         TAILQ_REMOVE(&server->waiting, c, waiting);
@@ -118,7 +119,7 @@ bool overhead_admit_frame(struct connection *c)
     return true;
 }
 
-/* NULL if none of the user's connections has more than its allowance. */
+/* Of those over their allowance, the connection that has gone longest without reading, or NULL. */
 static struct connection *slowest_reader(const struct server *server, const struct account *account)
 {
     struct connection *slowest = NULL;

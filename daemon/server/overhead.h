@@ -1,7 +1,7 @@
 /*
- * The daemon's own memory that connections take, charged to their user. A little of each kind is
- * always allowed, so that small calls go on whatever the user's other connections hold.
- * For the loop thread.
+ * Overhead is the daemon's own memory that a connection ties up (see enum overhead). It is charged
+ * to the connection's user. A little of each kind is always allowed, so that small calls go on
+ * whatever the user's other connections hold. For the loop thread.
  */
 #ifndef DAEMON_SERVER_OVERHEAD_H
 #define DAEMON_SERVER_OVERHEAD_H
@@ -14,13 +14,13 @@ void overhead_set(struct connection *c, enum overhead kind, int64_t bytes);
 /* Whether it may hold that much. */
 bool overhead_fits(const struct connection *c, enum overhead kind, int64_t bytes);
 
-/* Sets it if it fits. Otherwise fails, and names the limit. */
+/* Calls overhead_set if that much fits. Otherwise the error names the limit. */
 blasd_status overhead_charge(struct connection *c, enum overhead kind, int64_t bytes,
                              struct error *err);
 
 /*
- * Charges for the frame that is arriving, whole, so that those which are let in can all be
- * finished. Returns false, having parked the connection, if it must wait for room.
+ * Charges the full size of the frame that is arriving, so that every frame that is begun can be
+ * finished. If it does not fit yet, parks the connection and returns false.
  */
 bool overhead_admit_frame(struct connection *c);
 
@@ -28,7 +28,7 @@ bool overhead_admit_frame(struct connection *c);
 void overhead_await_room(struct connection *c);
 void overhead_stop_waiting(struct connection *c);
 
-/* Charges for its unsent replies. Past the limit, closes those who have left theirs the longest. */
+/* Charges for its unsent replies. Over the limit, closes the user's slowest readers. */
 void overhead_count_replies(struct connection *c);
 
 #endif

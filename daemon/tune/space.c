@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "protocol/routines/reference/random.h"
+
 /* A range with up to this many values is tried whole. */
 enum { SHORT_RANGE = 16 };
 
@@ -14,27 +16,17 @@ static const double MOST_FINE_COMBINATIONS = 1 << 26;
 /* Filling one window looks at no more combinations than this. */
 enum { MAX_LOOKS = 1 << 20 };
 
-/* The model drops what it puts below these shares of the best in its own region, and in any. */
+/* A point is dropped if its estimate is below these shares of the best in its region, or in any. */
 static const double OWN_FLOOR = 0.5, COMMON_FLOOR = 0.2;
 
-/* SplitMix64, so that a seed gives the same search everywhere. */
-static uint64_t next_random(struct space *space)
+double space_random(struct space *space)
 {
-    uint64_t z = space->random += 0x9e3779b97f4a7c15;
-
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return z ^ z >> 31;
+    return (double)(next_random(&space->random) >> 11) * 0x1p-53;
 }
 
-double space_chance(struct space *space)
+int space_random_below(struct space *space, int count)
 {
-    return (double)(next_random(space) >> 11) * 0x1p-53;
-}
-
-int space_pick(struct space *space, int count)
-{
-    return (int)(next_random(space) % (uint64_t)count);
+    return (int)(next_random(&space->random) % (uint64_t)count);
 }
 
 static void axis_add(struct axis *axis, int value)
@@ -57,6 +49,9 @@ static struct axis axis_of(const struct parameter *p, int start, bool fine)
 
     axis_add(&axis, start);
     axis_add(&axis, p->min);
+    /* This one says that the device runs all groups at once, which no timing can establish. */
+    if (strcmp(p->name, "RESIDENT") == 0)
+        return axis;
     for (int value = p->min; whole && value <= p->max; value++)
         axis_add(&axis, value);
     for (int64_t power = 1; power <= p->max; power *= 2) {
@@ -69,7 +64,7 @@ static struct axis axis_of(const struct parameter *p, int start, bool fine)
 }
 
 /* Returns the number of combinations. */
-static double lay_axes(struct region *region, bool fine)
+static double build_axes(struct region *region, bool fine)
 {
     const struct parameter *parameters = families[region->family]->parameters;
     double size = 1;
@@ -90,7 +85,7 @@ blasd_status space_add(struct space *space, enum family_id family, const struct 
     struct region region = { .family = family, .start = *start };
 
     if (space->region_count == MAX_REGIONS ||
-        (lay_axes(&region, true) > MOST_FINE_COMBINATIONS && lay_axes(&region, false) > 0x1p62))
+        (build_axes(&region, true) > MOST_FINE_COMBINATIONS && build_axes(&region, false) > 0x1p62))
         return FAIL(err, BLASD_LIMIT, "%s has too many values to search", families[family]->name);
     region.window = calloc(WINDOW, sizeof *region.window);
     if (!region.window)
@@ -120,17 +115,17 @@ static bool is_dropped(const struct space *space, const struct point *point)
 
     for (int r = 0; r < space->region_count; r++)
         floor = fmax(floor, COMMON_FLOOR * space->regions[r].best_estimate);
-    return space->heeds_estimates && point->estimate < floor;
+    return space->uses_model && point->estimate < floor;
 }
 
 static bool is_valid(struct space *space, struct point *point)
 {
     point->estimate =
-        space->judge(space->context, space->regions[point->region].family, &point->tuning);
+        space->estimate_speed(space->context, space->regions[point->region].family, &point->tuning);
     return point->estimate >= 0;
 }
 
-bool space_admits(struct space *space, struct point *point)
+bool space_accepts(struct space *space, struct point *point)
 {
     return !tfind(point, &space->claimed, compare_points) && is_valid(space, point) &&
            !is_dropped(space, point);
@@ -170,8 +165,8 @@ static void fill_window(struct space *space, int index)
     }
 }
 
-/* Takes out what the model drops, and puts the next point last. */
-static void sift_window(struct space *space, struct region *region)
+/* Removes the points that the model drops, and orders the rest so that the next to try is last. */
+static void filter_window(struct space *space, struct region *region)
 {
     const int count = region->waiting;
 
@@ -182,15 +177,15 @@ static void sift_window(struct space *space, struct region *region)
     }
     space->valid += count;
     space->dropped += count - region->waiting;
-    /* A constant stride leaves patterns in the order. */
+    /* Shuffle, since a constant stride leaves patterns in the order. */
     for (int i = 0; i < region->waiting; i++) {
-        const int other = space_pick(space, i + 1);
+        const int other = space_random_below(space, i + 1);
         const struct point point = region->window[i];
 
         region->window[i] = region->window[other];
         region->window[other] = point;
     }
-    if (space->ranked && space->heeds_estimates)
+    if (space->ranked && space->uses_model)
         qsort(region->window, (size_t)region->waiting, sizeof *region->window, compare_estimates);
 }
 
@@ -205,34 +200,34 @@ void space_open(struct space *space, double fraction, bool ranked)
     for (int r = 0; r < space->region_count; r++) {
         struct region *region = &space->regions[r];
 
-        region->position = next_random(space) % region->size;
+        region->position = next_random(&space->random) % region->size;
         do
-            region->stride = next_random(space) % region->size;
+            region->stride = next_random(&space->random) % region->size;
         while (!are_coprime(region->stride, region->size));
         region->left =
             fraction < 1 ? (uint64_t)ceil(fraction * (double)region->size) : region->size;
         fill_window(space, r);
     }
     for (int r = 0; r < space->region_count; r++)
-        sift_window(space, &space->regions[r]);
+        filter_window(space, &space->regions[r]);
 }
 
-bool space_tour(struct space *space, int index, struct point *out)
+bool space_scan(struct space *space, int index, struct point *out)
 {
     struct region *region = &space->regions[index];
 
     for (;;) {
         if (region->waiting == 0) {
             fill_window(space, index);
-            sift_window(space, region);
+            filter_window(space, region);
         }
-        /* If a whole window has nothing, the rest of a huge region is not worth the looking. */
+        /* If a whole window has no usable point, the rest of the region is not worth scanning. */
         if (region->waiting == 0) {
             region->left = 0;
             return false;
         }
         *out = region->window[--region->waiting];
-        if (space_admits(space, out)) {
+        if (space_accepts(space, out)) {
             space_claim(space, out);
             return true;
         }

@@ -1,4 +1,7 @@
-/* The values that a search may try: what families declare, less what their rules or the model bar.
+/*
+ * The search space: the values that families declare, except those that break their rules or that
+ * the model expects to be slow. A point is one combination of values. A point is claimed when it is
+ * chosen for a trial, and is then never offered again.
  */
 #ifndef DAEMON_TUNE_SPACE_H
 #define DAEMON_TUNE_SPACE_H
@@ -11,7 +14,7 @@ struct point {
     int region;
     struct tuning tuning;
     double estimate;
-    int particle; /* for a swarm: 1 + the index of the one that flew here; else 0 */
+    int particle; /* for a swarm: 1 + the index of the one that moved here; else 0 */
 };
 
 /* One parameter's values, in rising order. */
@@ -28,45 +31,47 @@ struct region {
     uint64_t size; /* of all combinations, valid or not */
     double best_estimate;
 
-    /* The tour visits every combination once, in a scattered order, a window at a time. */
+    /* The scan visits every combination once, in a scattered order, WINDOW valid ones at a time. */
     uint64_t position, stride, left;
     struct point *window;
-    int waiting;
+    int waiting; /* points left in the window */
 };
 
 struct space {
     /* For the caller to set; the rest starts as zeros. */
-    double (*judge)(void *context, enum family_id, const struct tuning *); /* below 0 if invalid */
+    /* `estimate_speed` estimates the speed of the values, or returns less than 0 if they are
+     * invalid. */
+    double (*estimate_speed)(void *context, enum family_id, const struct tuning *);
     void *context;
-    bool heeds_estimates;
+    bool uses_model; /* drop the points whose estimates are low */
     uint64_t random; /* the seed */
 
     int region_count;
     struct region regions[MAX_REGIONS];
     bool ranked;
-    int64_t valid, dropped; /* among the combinations that the tours have come to */
-    void *claimed;
+    int64_t valid, dropped; /* among the combinations scanned so far */
+    void *claimed;          /* a tsearch tree of points */
 };
 
 /* Adds the family's declared values, and with them those of `start`. */
 blasd_status space_add(struct space *space, enum family_id family, const struct tuning *start,
                        struct error *err);
 
-/* Begins the tours, over this share of each region. If `ranked`, the best estimates come first. */
+/* Begins the scans, over this share of each region. If `ranked`, the best estimates come first. */
 void space_open(struct space *space, double fraction, bool ranked);
 
-/* Claims the tour's next point. False once it is over. */
-bool space_tour(struct space *space, int region, struct point *out);
+/* Claims the next point of the region's scan. False once the scan is over. */
+bool space_scan(struct space *space, int region, struct point *out);
 
 /* Whether the point is valid, worth trying and not yet claimed. Sets its estimate. */
-bool space_admits(struct space *space, struct point *point);
+bool space_accepts(struct space *space, struct point *point);
 
-/* Keeps it from being admitted again. */
+/* Keeps space_accepts from accepting the point again. */
 void space_claim(struct space *space, const struct point *point);
 
-/* From 0 up to, but not including, 1; and likewise a whole number below `count`. */
-double space_chance(struct space *space);
-int space_pick(struct space *space, int count);
+/* A uniform random number in [0, 1), and a random whole number in [0, count). */
+double space_random(struct space *space);
+int space_random_below(struct space *space, int count);
 
 void space_release(struct space *space);
 

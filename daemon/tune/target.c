@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/blas/census.h"
-#include "protocol/util.h"
+#include "daemon/dispatch/program_list.h"
+#include "protocol/util/util.h"
 
-enum { MAX_LAUNCHED = 32, MAX_OBSERVED_PROBLEMS = 3 };
+enum { MAX_LAUNCHED = 96, MAX_OBSERVED_PROBLEMS = 3 };
 
 /* The weight, beside the others together, of a problem that is there for one kernel's sake. */
 static const double COMPANION_SHARE = 0.25;
@@ -39,25 +39,21 @@ static bool has_kernel(const struct launches *list, const struct launched *wante
     return false;
 }
 
-/* A recipe does not say which size class it is from, so each gets its number in a spare value. */
 static void add_launches(struct launches *list, const struct probe *probe,
                          const struct device_info *device, const struct params *params)
 {
-    struct params tagged = *params;
     struct error ignored;
     struct plan plan;
 
-    for (int c = 0; c < CELL_COUNT; c++)
-        AT(tagged.tuning, cell_at(c)).value[MAX_PARAMETERS - 1] = cell_at(c).size;
-    if (probe_plan(probe, device, &tagged, &plan, &ignored))
+    if (probe_plan(probe, device, params, &plan, &ignored))
         return;
     for (size_t i = 0; i < plan.launch_count && list->count < MAX_LAUNCHED; i++) {
-        const struct recipe *r = &plan.recipes[plan.launches[i].recipe];
-        const struct cell cell = { r->family, r->precision, r->tuning.value[MAX_PARAMETERS - 1] };
+        const struct program_key *key = &plan.keys[plan.launches[i].key];
+        const struct cell cell = { key->family, key->precision, plan.launches[i].size };
         int known = 0;
 
-        list->at[list->count] = (struct launched){ cell, r->variant, plan.launches[i].kernel };
-        while (!same_cell(list->at[known].cell, cell) || list->at[known].variant != r->variant ||
+        list->at[list->count] = (struct launched){ cell, key->variant, plan.launches[i].kernel };
+        while (!same_cell(list->at[known].cell, cell) || list->at[known].variant != key->variant ||
                strcmp(list->at[known].kernel, plan.launches[i].kernel) != 0)
             known++;
         list->count += known == list->count;
@@ -77,10 +73,13 @@ static bool uses_cell(const struct launches *list, struct cell cell)
 bool target_takes_effect(const struct target *target, const struct device_info *device,
                          const struct params *params)
 {
-    struct launches list = { 0 };
+    struct launches launches = { 0 };
 
-    add_launches(&list, target->problems, device, params);
-    return uses_cell(&list, target->cell);
+    /* It multiplies matrices of many sizes, and is too long to plan for each point of a search. */
+    if (is_lapack(target->problems->call.op))
+        return true;
+    add_launches(&launches, target->problems, device, params);
+    return uses_cell(&launches, target->cell);
 }
 
 unsigned target_checks(const struct target *target, const struct device_info *device,
@@ -110,44 +109,42 @@ unsigned target_checks(const struct target *target, const struct device_info *de
     return chosen ? chosen : ALL_PROBES;
 }
 
-/* What the problem launches whatever the tiles in force: on one compute unit, none wastes any. */
-static void add_natural_launches(struct launches *list, const struct agenda *agenda,
+/* Plans as if for one compute unit, so that GEMM's size class depends on the problem alone. */
+static void add_natural_launches(struct launches *out, const struct target_list *list,
                                  const struct probe *probe)
 {
     const struct params uniform =
-        params_for_trying(agenda->params, (struct cell){ FAMILY_GEMM, PREC_S, SIZE_SMALL });
-    struct device_info narrow = *agenda->device;
+        params_for_trying(list->params, (struct cell){ FAMILY_GEMM, PREC_S, SIZE_SMALL });
+    struct device_info narrow = *list->device;
 
     narrow.compute_units = 1;
-    add_launches(list, probe, &narrow, &uniform);
+    add_launches(out, probe, &narrow, &uniform);
 }
 
 /* A batch's lists are not kept, so it becomes the same work on items that lie side by side. */
 static struct call side_by_side(struct call call)
 {
-    memset(call.summaries, 0, sizeof call.summaries);
+    if (!(routines[call.op].flags & BATCHED))
+        return call;
     if (call.op == OP_AXPY_BATCHED) {
         call.op = OP_AXPY;
         call.n = saturated_product(max64(call.n, 0), call.batch_count);
-        call.batch_count = 0;
-    } else if (call.op == OP_GEMM_BATCHED || call.op == OP_GEMM_STRIDED_BATCHED) {
+    } else if (call.op == OP_GEMM_BATCHED) {
         call.op = OP_GEMM_STRIDED_BATCHED;
-        for (enum operand i = OPERAND_A; i <= OPERAND_C; i++)
-            call.integer[P_STRIDE_A + i] =
-                saturated_product(call.integer[P_LDA + i], call_stored_matrix(&call, i).cols);
     }
-    return call;
+    call.stride_a = call.stride_b = call.stride_c = 0;
+    return sample_from_model(&call);
 }
 
 /* Scalars of size 1 keep the operands from growing or fading, however often it is run. */
 static struct probe problem_of(struct call call, bool pack_only)
 {
     call = side_by_side(call);
-    for (enum param p = P_ALPHA; p < P_ROTATION; p++) {
-        const double value = p == P_COS ? 0.6 : p == P_SIN ? 0.8 : -1;
+    for (const enum param *p = routines[call.op].params; *p; p++) {
+        const double value = *p == P_COS ? 0.6 : *p == P_SIN ? 0.8 : -1;
 
-        if (routine_position(&routines[call.op], p))
-            call.scalar[p - P_ALPHA] = (struct scalar){ value, 0 };
+        if (param_is(*p, KIND_SCALAR))
+            call_set_scalar(&call, *p, (struct scalar){ value, 0 });
     }
     call.diag = call.diag ? BLASD_UNIT : 0;
     return (struct probe){ .call = call, .pack_only = pack_only };
@@ -157,54 +154,50 @@ static struct probe problem_of(struct call call, bool pack_only)
 static struct probe resized(const struct probe *model, const struct tune_settings *asked,
                             enum size_class size)
 {
-    enum {
-        BAND = 32,
-        SHRINK = 16
-    }; /* an image, or an item of a batch, has a side this much less */
-    struct call call = model->call;
-    const struct routine *routine = &routines[call.op];
+    /* The side of an image, or of an item of a batch, is SHRINK times shorter than a matrix's. */
+    enum { BAND = 32, SHRINK = 16 };
+    const struct routine *routine = &routines[model->call.op];
+    const bool images = routine_position(routine, P_HEIGHT);
     /* What is bound by memory must be too large for the cache, at the largest size. */
-    const bool streams = routine->level < 3 || model->pack_only;
-    const bool in_parts = call.mode || routine->flags & BATCHED;
-    const int64_t edge =
-        (streams && size == SIZE_LARGE ? 4096 : 512 << size) / (in_parts ? SHRINK : 1);
+    const bool memory_bound = !routine_is_compute_bound(routine) || model->pack_only;
+    const int64_t edge = (memory_bound && size == SIZE_LARGE ? 4096 : 512 << size) /
+                         (images || routine->flags & BATCHED ? SHRINK : 1);
     const double given = asked->n ? asked->n : asked->m ? asked->m : asked->k;
-    const int64_t n = given ? (int64_t)given : routine->level == 1 ? edge * edge : edge;
-    const int64_t usual_k = routine->level == 3 ? n : BAND;
-    const int64_t values[P_ALPHA] = {
-        [P_M] = asked->m ? (int64_t)asked->m : n,
-        [P_N] = n,
-        [P_K] = asked->k && !model->pack_only ? (int64_t)asked->k : usual_k,
-        [P_KL] = BAND,
-        [P_KU] = BAND,
-        [P_CHANNELS] = 32,
-        [P_HEIGHT] = asked->m ? (int64_t)asked->m : n,
-        [P_WIDTH] = n,
-        [P_KERNEL_H] = 3,
-        [P_KERNEL_W] = 3,
-        [P_PAD_H] = 1,
-        [P_PAD_W] = 1,
-        [P_STRIDE_H] = 1,
-        [P_STRIDE_W] = 1,
-        [P_DILATION_H] = 1,
-        [P_DILATION_W] = 1,
-        [P_KERNEL_COUNT] = SHRINK,
-        [P_BATCH_COUNT] = call.mode ? SHRINK : SHRINK * SHRINK,
-        [P_INCX] = 1,
-        [P_INCY] = 1,
-        [P_INCZ] = 1,
+    const int64_t n = given ? (int64_t)given : routine_is_one_loop(routine) ? edge * edge : edge;
+    const int64_t usual_k = routine_has_storage(routine, STORAGE_BAND) ? BAND : n;
+    struct call call = {
+        .op = model->call.op,
+        .precision = model->call.precision,
+        .m = asked->m ? (int64_t)asked->m : n,
+        .n = n,
+        .k = asked->k && !model->pack_only ? (int64_t)asked->k : usual_k,
+        .nrhs = asked->k ? (int64_t)asked->k : 1,
+        .kl = BAND,
+        .ku = BAND,
+        .channels = 32,
+        .height = asked->m ? (int64_t)asked->m : n,
+        .width = n,
+        .kernel_h = 3,
+        .kernel_w = 3,
+        .pad_h = 1,
+        .pad_w = 1,
+        .kernel_count = SHRINK,
+        .batch_count = images ? SHRINK : SHRINK * SHRINK,
     };
 
-    for (enum param p = P_M; p < P_ALPHA; p++)
-        call.integer[p] = routine_position(routine, p) ? values[p] : 0;
-    for (enum operand i = OPERAND_A; i <= OPERAND_C; i++) {
-        if (routine_position(routine, P_LDA + i))
-            call.integer[P_LDA + i] = call_least_leading_dimension(&call, i);
+    if (model->family == FAMILY_AUXILIARY && !given) {
+        call.m = edge * edge / NARROW_COLUMNS;
+        call.n = NARROW_COLUMNS;
     }
-    return problem_of(call, model->pack_only);
+    if (call.op == OP_ORMQR && !asked->k)
+        call.k = call.m;
+    for (const enum param *p = routine->params; *p; p++)
+        if (param_is(*p, KIND_CHOICE))
+            call_set_integer(&call, *p, call_integer(&model->call, *p));
+    return problem_of(sample_from_model(&call), model->pack_only);
 }
 
-static blasd_status check_fits(const struct agenda *agenda, const struct probe *problem,
+static blasd_status check_fits(const struct target_list *list, const struct probe *problem,
                                struct error *err)
 {
     char name[PROBE_TEXT_SIZE];
@@ -212,15 +205,18 @@ static blasd_status check_fits(const struct agenda *agenda, const struct probe *
     if (call_check(&problem->call, err))
         return err->status;
     probe_describe(problem, name);
-    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
-        if (probe_bytes(problem, i) > agenda->device->max_alloc_bytes)
-            return FAIL(err, BLASD_LIMIT, "%s is too large for %s", name, agenda->device->name);
+    for (int i = 0; i < MAX_OPERANDS; i++) {
+        if (is_lapack(problem->call.op) && call_operand(&problem->call, i)->param &&
+            !probe_bytes(problem, i))
+            return FAIL(err, BLASD_INVALID_ARGUMENT, "%s has an empty operand", name);
+        if (probe_bytes(problem, i) > list->device->max_alloc_bytes)
+            return FAIL(err, BLASD_LIMIT, "%s is too large for %s", name, list->device->name);
     }
     return BLASD_OK;
 }
 
 /* The family's own bit or, for GEMM, those of the cores that the device has. */
-static unsigned families_of(const struct agenda *agenda, struct cell cell)
+static unsigned families_of(const struct target_list *list, struct cell cell)
 {
     unsigned bits = 0;
 
@@ -228,49 +224,60 @@ static unsigned families_of(const struct agenda *agenda, struct cell cell)
         const struct cell member = { f, cell.precision, cell.size };
 
         if (families[f]->source && cell_chooser(member).family == cell.family &&
-            cell_exists(member, agenda->device))
+            cell_exists(member, list->device))
             bits |= 1U << f;
     }
     return bits;
 }
 
+/* In a factorisation, its own kernels have the most to gain. */
+static double weight_of(enum family_id family, const struct probe *problem)
+{
+    const bool factorises = family == FAMILY_LU || family == FAMILY_CHOLESKY || family == FAMILY_QR;
+
+    return factorises || (family == FAMILY_GEMM && !is_lapack(problem->call.op)) ? MAIN_WEIGHT : 1;
+}
+
 /* Gives the problem to each cell that it uses, among those of the wanted families. */
-static void add_problem(struct agenda *agenda, const struct probe *problem, unsigned wanted,
+static void add_problem(struct target_list *list, const struct probe *problem, unsigned wanted,
                         double seconds)
 {
-    const int room = agenda->settings->observed ? MAX_OBSERVED_PROBLEMS : 1;
-    struct launches list = { 0 };
+    const int room = list->settings->observed ? MAX_OBSERVED_PROBLEMS : 1;
+    struct launches launches = { 0 };
 
-    add_natural_launches(&list, agenda, problem);
+    /* Nearly every LAPACK call launches one of these kernels, but spends no time in it. */
+    if (problem->call.op != OP_GELS)
+        wanted &= ~(1U << FAMILY_AUXILIARY);
+    add_natural_launches(&launches, list, problem);
     for (int c = 0; c < CELL_COUNT; c++) {
         const struct cell cell = cell_at(c);
-        const unsigned searched = uses_cell(&list, cell) ? families_of(agenda, cell) & wanted : 0;
-        struct target *t = agenda->targets;
+        const unsigned searched = uses_cell(&launches, cell) ? families_of(list, cell) & wanted : 0;
+        struct target *t = list->targets;
 
         if (!searched)
             continue;
-        while (t < agenda->targets + agenda->count && !same_cell(t->cell, cell))
+        while (t < list->targets + list->count && !same_cell(t->cell, cell))
             t++;
-        agenda->count += t == agenda->targets + agenda->count;
+        list->count += t == list->targets + list->count;
         t->cell = cell;
         t->families |= searched;
         if (t->problem_count == room)
             continue;
-        t->weight += seconds * (cell.family == FAMILY_GEMM ? GEMM_WEIGHT : 1);
+        t->weight += seconds * weight_of(cell.family, problem);
         t->shares[t->problem_count] = seconds;
         t->problems[t->problem_count++] = *problem;
     }
 }
 
-static blasd_status add_sizes(struct agenda *agenda, const struct probe *model, unsigned wanted,
+static blasd_status add_sizes(struct target_list *list, const struct probe *model, unsigned wanted,
                               struct error *err)
 {
     for (int size = SIZE_CLASS_COUNT - 1; size >= 0; size--) {
-        const struct probe problem = resized(model, agenda->settings, size);
+        const struct probe problem = resized(model, list->settings, size);
 
-        if (check_fits(agenda, &problem, err))
+        if (check_fits(list, &problem, err))
             return err->status;
-        add_problem(agenda, &problem, wanted, 1);
+        add_problem(list, &problem, wanted, 1);
     }
     return BLASD_OK;
 }
@@ -306,23 +313,23 @@ static unsigned families_named(const char *word)
     return bits;
 }
 
-static blasd_status add_named(struct agenda *agenda, const char *word, enum precision precision,
+static blasd_status add_named(struct target_list *list, const char *word, enum precision precision,
                               struct error *err)
 {
     for (enum op op = 0; op < OP_COUNT && word; op++) {
         const struct probe model = { .call = sample_call(op, precision, 1) };
 
-        if (names_routine(word, op, precision) && add_sizes(agenda, &model, ~0U, err))
+        if (names_routine(word, op, precision) && add_sizes(list, &model, ~0U, err))
             return err->status;
     }
     for (enum family_id f = 0; f < FAMILY_COUNT; f++) {
         struct probe model;
 
         if (!(families_named(word) >> f & 1) || !families[f]->source ||
-            !cell_exists((struct cell){ f, precision, SIZE_SMALL }, agenda->device))
+            !cell_exists((struct cell){ f, precision, SIZE_SMALL }, list->device))
             continue;
-        model = probe_for_timing(f, precision, SIZE_SMALL, agenda->device);
-        if (add_sizes(agenda, &model, 1U << f, err))
+        model = probe_for_timing(f, precision, SIZE_SMALL, list->device);
+        if (add_sizes(list, &model, 1U << f, err))
             return err->status;
     }
     return BLASD_OK;
@@ -335,7 +342,7 @@ static int compare_uses(const void *first, const void *second)
     return (a->seconds < b->seconds) - (a->seconds > b->seconds);
 }
 
-static unsigned families_wanted(const struct agenda *agenda, const json_t *names,
+static unsigned families_wanted(const struct target_list *list, const json_t *names,
                                 const struct call *call)
 {
     unsigned wanted = json_array_size(names) ? 0 : ~0U;
@@ -347,10 +354,10 @@ static unsigned families_wanted(const struct agenda *agenda, const json_t *names
 
         wanted |= names_routine(word, call->op, call->precision) ? ~0U : families_named(word);
     }
-    return precision_in(call->precision, agenda->precisions) ? wanted : 0;
+    return precision_in(call->precision, list->precisions) ? wanted : 0;
 }
 
-static void add_observed(struct agenda *agenda, const json_t *names,
+static void add_observed(struct target_list *list, const json_t *names,
                          const struct use observed[MAX_USES])
 {
     struct use uses[MAX_USES];
@@ -359,45 +366,45 @@ static void add_observed(struct agenda *agenda, const json_t *names,
     qsort(memcpy(uses, observed, sizeof uses), MAX_USES, sizeof *uses, compare_uses);
     for (const struct use *use = uses; use < uses + MAX_USES && use->seconds > 0; use++) {
         const struct probe problem = problem_of(use->call, false);
-        const unsigned wanted = families_wanted(agenda, names, &use->call);
+        const unsigned wanted = families_wanted(list, names, &use->call);
         struct error ignored;
 
         total += wanted ? use->seconds : 0;
-        if (use->seconds >= LEAST_SHARE * total && !check_fits(agenda, &problem, &ignored))
-            add_problem(agenda, &problem, wanted, use->seconds);
+        if (use->seconds >= LEAST_SHARE * total && !check_fits(list, &problem, &ignored))
+            add_problem(list, &problem, wanted, use->seconds);
     }
 }
 
 /*
- * The values of a kernel that no problem launches would drift anywhere. So each of the family's
+ * The search could pick any values for a kernel that no problem launches. So each of the family's
  * other kernels gets a problem too, made from a checking probe that launches it.
  */
-static void add_companions(const struct agenda *agenda, struct target *t)
+static void add_companions(const struct target_list *list, struct target *t)
 {
     static const struct tune_settings no_sizes;
-    const struct cell cell = cell_kernel(t->cell, agenda->params);
+    const struct cell cell = cell_kernel(t->cell, list->params);
     struct probe probes[MAX_PROBES];
     const int count = probes_for_checking(cell.family, cell.precision, probes);
     struct launches covered = { 0 };
     double own = 0, total;
 
     for (int i = 0; i < t->problem_count; i++) {
-        add_natural_launches(&covered, agenda, &t->problems[i]);
+        add_natural_launches(&covered, list, &t->problems[i]);
         own += t->shares[i];
     }
     total = own;
     for (int i = 0; i < count && t->problem_count < MAX_PROBLEMS; i++) {
         const struct probe problem = resized(&probes[i], &no_sizes, cell.size);
-        struct launches list = { 0 };
+        struct launches launches = { 0 };
         struct error ignored;
         bool needed = false;
 
-        add_natural_launches(&list, agenda, &problem);
-        for (const struct launched *l = list.at; l < list.at + list.count; l++)
+        add_natural_launches(&launches, list, &problem);
+        for (const struct launched *l = launches.at; l < launches.at + launches.count; l++)
             needed |= same_cell(l->cell, cell) && !has_kernel(&covered, l, true);
-        if (!needed || check_fits(agenda, &problem, &ignored))
+        if (!needed || check_fits(list, &problem, &ignored))
             continue;
-        add_natural_launches(&covered, agenda, &problem);
+        add_natural_launches(&covered, list, &problem);
         total += t->shares[t->problem_count] = COMPANION_SHARE * own;
         t->problems[t->problem_count++] = problem;
     }
@@ -418,7 +425,7 @@ static int compare_targets(const void *first, const void *second)
     return (int)b->cell.size - (int)a->cell.size;
 }
 
-blasd_status agenda_draw_up(struct agenda *agenda, const json_t *names,
+blasd_status targets_choose(struct target_list *list, const json_t *names,
                             const struct use uses[MAX_USES], struct error *err)
 {
     const size_t name_count = json_array_size(names);
@@ -429,20 +436,20 @@ blasd_status agenda_draw_up(struct agenda *agenda, const json_t *names,
         if (name_count && !(word && (names_any_routine(word) || families_named(word))))
             return FAIL(err, BLASD_INVALID_ARGUMENT, "there is no routine or kernel \"%.64s\"",
                         word ? word : "");
-        for (enum precision p = 0; p < PREC_COUNT && !agenda->settings->observed; p++) {
-            if (precision_in(p, agenda->precisions) && add_named(agenda, word, p, err))
+        for (enum precision p = 0; p < PREC_COUNT && !list->settings->observed; p++) {
+            if (precision_in(p, list->precisions) && add_named(list, word, p, err))
                 return err->status;
         }
     }
-    if (agenda->settings->observed)
-        add_observed(agenda, names, uses);
-    if (agenda->count == 0)
+    if (list->settings->observed)
+        add_observed(list, names, uses);
+    if (list->count == 0)
         return FAIL(err, BLASD_INVALID_ARGUMENT, "there is nothing to tune: %s %s",
-                    agenda->device->name,
-                    agenda->settings->observed ? "has served no such call since the daemon started"
-                                               : "has no such kernel in that precision");
-    for (int i = 0; i < agenda->count; i++)
-        add_companions(agenda, &agenda->targets[i]);
-    qsort(agenda->targets, (size_t)agenda->count, sizeof *agenda->targets, compare_targets);
+                    list->device->name,
+                    list->settings->observed ? "has served no such call since the daemon started"
+                                             : "has no such kernel in that precision");
+    for (int i = 0; i < list->count; i++)
+        add_companions(list, &list->targets[i]);
+    qsort(list->targets, (size_t)list->count, sizeof *list->targets, compare_targets);
     return BLASD_OK;
 }

@@ -1,27 +1,27 @@
-/* What a tune works on: cells, each with the problems by which its values are judged. */
+/* What a tune works on: cells, each with its problems, the calls on which its values are timed. */
 #ifndef DAEMON_TUNE_TARGET_H
 #define DAEMON_TUNE_TARGET_H
 
+#include "daemon/exec/usage.h"
 #include "daemon/params/cell.h"
-#include "daemon/tune/probe.h"
-#include "daemon/tune/usage.h"
-#include "protocol/tune.h"
+#include "daemon/trial/probe.h"
+#include "protocol/wire/tune.h"
 
 enum { MAX_PROBLEMS = 6 };
 
-/* GEMM has the most values to search, and the most to gain. Other families weigh 1. */
-enum { GEMM_WEIGHT = 4 };
+/* GEMM and the factorisations have the most values to search, and to gain. Others weigh 1. */
+enum { MAIN_WEIGHT = 4 };
 
 struct target {
     struct cell cell;  /* for GEMM, the one that chooses the core */
     unsigned families; /* a bit for each that is searched */
-    double weight;     /* its claim on the budget */
+    double weight;     /* its share of the time budget */
     int problem_count;
     struct probe problems[MAX_PROBLEMS]; /* speeds are reported for the first */
     double shares[MAX_PROBLEMS];         /* of each in the cost; they add up to 1 */
 };
 
-struct agenda {
+struct target_list {
     /* For the caller to set; the rest starts as zeros. */
     const struct device_info *device;
     const struct params *params; /* read only until the tune begins */
@@ -33,7 +33,7 @@ struct agenda {
 };
 
 /* For the routines and families in the list, or if that is empty, for all. */
-blasd_status agenda_draw_up(struct agenda *agenda, const json_t *names,
+blasd_status targets_choose(struct target_list *list, const json_t *names,
                             const struct use uses[MAX_USES], struct error *err);
 
 /* The cell that holds this family's values for the target. */

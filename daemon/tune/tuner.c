@@ -3,12 +3,12 @@
 #include <math.h>
 #include <sched.h>
 
-#include "daemon/clock.h"
-#include "daemon/files.h"
-#include "daemon/tune/contest.h"
-#include "protocol/util.h"
+#include "daemon/tune/tune_target.h"
+#include "daemon/util/clock.h"
+#include "daemon/util/files.h"
+#include "protocol/util/util.h"
 
-/* Without a budget, and at the least, a target gets this long. GEMM's get several times more. */
+/* A target's least time, and its time without a budget. GEMM's targets get several times more. */
 static const double TARGET_SECONDS = 5;
 
 enum { RESULTS_PER_EXCHANGE = 1000 };
@@ -16,25 +16,25 @@ enum { RESULTS_PER_EXCHANGE = 1000 };
 /* A trial process takes half a GiB of an NVIDIA GPU, and clients must keep most of the memory. */
 #define MEMORY_PER_JOB (2 * GIB)
 
-static double total_weight(const struct agenda *agenda, int first)
+static double total_weight(const struct target_list *list, int first)
 {
     double weight = 0;
 
-    for (int i = first; i < agenda->count; i++)
-        weight += agenda->targets[i].weight;
+    for (int i = first; i < list->count; i++)
+        weight += list->targets[i].weight;
     return weight;
 }
 
 void tuner_open(struct tuner *tuner)
 {
-    const struct agenda *agenda = &tuner->agenda;
+    const struct target_list *list = &tuner->list;
     const double shares =
-        tuner->settings.observed ? GEMM_WEIGHT * agenda->count : total_weight(agenda, 0);
+        tuner->settings.observed ? MAIN_WEIGHT * list->count : total_weight(list, 0);
 
     if (tuner->settings.budget == 0)
         tuner->settings.budget = TARGET_SECONDS * shares;
     pthread_mutex_init(&tuner->lock, NULL);
-    tuner->in_force = *agenda->params;
+    tuner->in_force = *list->params;
     tuner->results = json_array();
     tuner->outcomes = json_array();
     tuner->standing = json_object();
@@ -42,9 +42,9 @@ void tuner_open(struct tuner *tuner)
     tuner->end = tuner->started + tuner->settings.budget;
 }
 
-static int crew_size(const struct tuner *tuner)
+static int trial_pool_size(const struct tuner *tuner)
 {
-    const struct device_info *device = tuner->agenda.device;
+    const struct device_info *device = tuner->list.device;
     cpu_set_t cpus;
     const int64_t usable = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 
@@ -57,25 +57,25 @@ static int crew_size(const struct tuner *tuner)
 
 blasd_status tuner_run(struct tuner *tuner, struct error *err)
 {
-    const struct agenda *agenda = &tuner->agenda;
-    const struct trial trial = { .device = agenda->device,
+    const struct target_list *list = &tuner->list;
+    const struct trial trial = { .device = list->device,
                                  .cache = tuner->cache,
                                  .scratch = &tuner->scratch };
-    blasd_status status = crew_open(&tuner->crew, crew_size(tuner), trial, tuner->traffic, err);
+    blasd_status status =
+        trial_pool_open(&tuner->pool, trial_pool_size(tuner), trial, tuner->traffic, err);
 
-    for (int i = 0; i < agenda->count && !status; i++) {
-        const struct target *target = &agenda->targets[i];
-        const double left = tuner->course == COURSE_ON ? tuner->end - running_seconds() : 0;
-        const double share = left * target->weight / total_weight(agenda, i);
+    for (int i = 0; i < list->count && !status; i++) {
+        const struct target *target = &list->targets[i];
+        const double left = tuner->state == TUNER_RUNNING ? tuner->end - running_seconds() : 0;
+        const double share = left * target->weight / total_weight(list, i);
         json_t *outcome = NULL;
 
-        status =
-            hold_contest(tuner, target, fmin(left, fmax(share, TARGET_SECONDS)), &outcome, err);
+        status = tune_target(tuner, target, fmin(left, fmax(share, TARGET_SECONDS)), &outcome, err);
         pthread_mutex_lock(&tuner->lock);
         json_array_append_new(tuner->outcomes, outcome);
         pthread_mutex_unlock(&tuner->lock);
     }
-    crew_close(&tuner->crew);
+    trial_pool_close(&tuner->pool);
     remove_tree(tuner->scratch.folder);
     return status;
 }

@@ -5,7 +5,7 @@
 
 export BLASD_HOST_BLAS=$REFERENCE_BLAS
 
-# holds JQ-CONDITION ARGUMENT...
+# holds JQ-CONDITION ARGUMENT...: runs the benchmark, and checks its JSON report.
 holds() {
     blasctl bench "${@:2}" --peers host --runs 1 --json | tee "$work/report"
     jq -e "$1" "$work/report" || fail "not $1: ${*:2}"

@@ -14,7 +14,7 @@ void cblas_dgemm(int layout, int transa, int transb, int m, int n, int k, double
 
             for (int l = 0; l < k; l++)
                 sum += a[i + l * lda] * b[l + j * ldb];
-            c[i + j * ldc] = alpha * sum + beta * c[i + j * ldc];
+            c[i + j * ldc] = alpha * sum + (beta ? beta * c[i + j * ldc] : 0);
         }
     if (fault)
         c[m / 3 + (n - 1) * ldc] += strtod(fault, NULL);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 /* clang-format off */
 const char *const argument_names[ARGUMENT_COUNT] = {

@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-#include "protocol/precision.h"
+#include "protocol/routines/precision.h"
 
 /* clang-format off */
 enum argument {
@@ -45,8 +45,8 @@ struct routine {
     char name[NAME_SIZE];
     enum precision precision;
     /*
-     * In CBLAS order, closed by END. Every array but a packed one is followed by its stride, which
-     * is not listed. The last array is the output.
+     * In CBLAS order, ending with END. Every array but a packed one is followed by its stride,
+     * which is not listed. The last array is the output.
      */
     const enum argument *arguments;
     unsigned traits;

@@ -1,5 +1,6 @@
 #!/bin/bash
-# The same small random calls, to every routine, through every way in.
+# The same small random calls to every routine, through every "entry": each way of calling blasd,
+# such as the C API or a drop-in library's Fortran symbols.
 
 # shellcheck source=tests/conformance/common.sh
 . "${srcdir:?}/tests/conformance/common.sh"

@@ -1,6 +1,7 @@
 /*
- * Offsets of 2^31 elements and more, reached cheaply: a tiny problem is spread out, with strides
- * that still fit in 32 bits, over a block of which little is ever touched.
+ * Tests offsets of 2^31 elements and more, cheaply. A tiny problem is spread over a huge block of
+ * memory, with strides that still fit in 32 bits, so that little of the block is ever touched. A
+ * "run" is a contiguous column or row of a matrix, or one element of a vector.
  */
 #include <sys/mman.h>
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# What other BLAS libraries got wrong.
+# Calls that other BLAS libraries are known to have got wrong.
 
 # shellcheck source=tests/conformance/common.sh
 . "${srcdir:?}/tests/conformance/common.sh"

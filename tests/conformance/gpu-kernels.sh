@@ -4,7 +4,7 @@
 # shellcheck source=tests/conformance/common.sh
 . "${srcdir:?}/tests/conformance/common.sh"
 
-LD_PRELOAD=$BLASD_BUILD/tests/conformance/.libs/as_gpu.so start_daemon --staged
+LD_PRELOAD=$BLASD_BUILD/tests/conformance/.libs/as_gpu.so start_daemon --staged --no-precompile
 status_is 'devices[0].type' gpu || fail "the device does not pass for a GPU"
 
 conform rows api-device --cases 120 --size 300 '?gemv'

@@ -1,5 +1,6 @@
 #!/bin/bash
-# The medium and large size classes, and operands that stream through the client's ring.
+# The medium and large size classes, and operands that pass through the client's staging ring in
+# chunks.
 
 # shellcheck source=tests/conformance/common.sh
 . "${srcdir:?}/tests/conformance/common.sh"
@@ -21,7 +22,8 @@ conform "${wide[@]}" --first 7 strmm
 conform "${wide[@]}" --first 13 strsm
 stop_daemon
 
-# A product that does not fit is done in pieces, each of which counts. The program makes 10 calls.
+# A product that does not fit on the device is computed in blocks, each of which counts as a call.
+# The program itself makes only 10 calls.
 start_daemon --staged --max-device-memory 2
 served_at_least 11 "$conformance" properties api-ordinary --cases 8 --least 400 --size 600 \
     --work 30000000 dgemm

@@ -1,8 +1,11 @@
-/* Compares one way into blasd with the reference BLAS. */
-#include <fnmatch.h>
+/*
+ * The conformance program. It compares one "entry" (a way of calling blasd) with the reference
+ * BLAS.
+ */
 #include <getopt.h>
 #include <inttypes.h>
 
+#include "tests/conformance/command_line.h"
 #include "tests/conformance/suites.h"
 #include "tests/conformance/testing.h"
 
@@ -32,24 +35,13 @@ static const char usage[] =
     "REFERENCE_BLAS names the reference library. The last line of output is the least and the\n"
     "most by which the daemon's count of calls must have risen.\n";
 
-static const struct suite {
-    const char *name;
-    int (*run)(void);
-} suites[] = {
+static const struct suite suites[] = {
     { "properties", test_properties }, { "far", test_far_strides },
     { "faults", test_known_faults },   { "rotg", test_rotation_generators },
     { "huge", test_huge_arrays },      { "rows", test_equal_rows },
 };
 
 struct settings settings = { .limits = { .size = 100, .work = 100000000 }, .seed = 1, .cases = 16 };
-
-static bool is_selected(const char *name)
-{
-    for (char **pattern = settings.patterns; *pattern; pattern++)
-        if (fnmatch(*pattern, name, 0) == 0)
-            return true;
-    return !*settings.patterns;
-}
 
 int test_routines(void (*test)(void **state), bool (*applies)(const struct routine *routine))
 {
@@ -58,21 +50,11 @@ int test_routines(void (*test)(void **state), bool (*applies)(const struct routi
     const struct routine *routines = catalog(&known);
 
     for (const struct routine *r = routines; r < routines + known; r++)
-        if (is_selected(r->name) && (!applies || applies(r)))
+        if (is_selected(settings.patterns, r->name) && (!applies || applies(r)))
             tests[count++] = (struct CMUnitTest){ r->name, test, NULL, NULL, (void *)r };
     if (count == 0)
         errx(2, "no routine of this suite matches");
     return _cmocka_run_group_tests(settings.entry.name, tests, count, NULL, NULL);
-}
-
-static int64_t parse_number(const char *text)
-{
-    char *end;
-    const int64_t number = strtoll(text, &end, 10);
-
-    if (end == text || *end || number < 0)
-        errx(2, "not a whole number: %s", text);
-    return number;
 }
 
 /* Returns the libraries' folder. */
@@ -130,14 +112,6 @@ static const char *parse_options(int argc, char **argv)
     return folder;
 }
 
-static const struct suite *find_suite(const char *name)
-{
-    for (size_t i = 0; i < COUNT(suites); i++)
-        if (strcmp(suites[i].name, name) == 0)
-            return &suites[i];
-    errx(2, "no suite is called %s", name);
-}
-
 int main(int argc, char **argv)
 {
     const char *folder = parse_options(argc, argv);
@@ -145,7 +119,7 @@ int main(int argc, char **argv)
 
     if (argc - optind < 2)
         errx(2, "give a suite and an entry; see --help");
-    const struct suite *suite = find_suite(argv[optind]);
+    const struct suite *suite = find_suite(suites, COUNT(suites), argv[optind]);
 
     /* Keeps our lines in order with cmocka's, and keeps them if the product crashes. */
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -156,12 +130,8 @@ int main(int argc, char **argv)
     const int failed = suite->run();
 
     entry_close(entry);
-    if (failed) {
-        printf("seed %" PRId64 "; to repeat one case, add --first CASE --cases 1 to:\n",
-               settings.seed);
-        for (int i = 0; i < argc; i++)
-            printf("'%s'%c", argv[i], i + 1 < argc ? ' ' : '\n');
-    }
+    if (failed)
+        print_how_to_repeat(settings.seed, argc, argv);
     printf("%" PRId64 " %" PRId64 "\n", entry->calls - entry->idle_calls, entry->calls);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

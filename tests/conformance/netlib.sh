@@ -13,14 +13,14 @@ export BLASD_MODE=require TMPDIR=$work
 
 # The programs mostly wait for replies, so the precisions run side by side.
 all_programs() {
-    local suite=$srcdir/tests/conformance/netlib-suite type lane lanes=() status=0
+    local suite=$srcdir/tests/conformance/netlib-suite type pid pids=() status=0
 
     for type in s d c z; do
         "$suite" "$libraries" xblat{1,2,3}$type x${type}cblat{1,2,3} &
-        lanes+=($!)
+        pids+=($!)
     done
-    for lane in "${lanes[@]}"; do
-        wait "$lane" || status=1
+    for pid in "${pids[@]}"; do
+        wait "$pid" || status=1
     done
     return $status
 }

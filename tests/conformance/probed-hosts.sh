@@ -1,5 +1,7 @@
 # shellcheck shell=bash disable=SC2154
-# Sourced after common.sh: builds the hosts of the preload library's entries. None can compute.
+# Sourced after common.sh. Builds a mock host BLAS for each naming scheme and calling convention
+# that the preload library's entries use. The mocks can only answer blasd's probes (see
+# probed_host.c), so every other result must come from the daemon.
 
 export PROBED_HOSTS=$work
 

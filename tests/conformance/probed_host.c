@@ -1,6 +1,6 @@
 /*
- * A host BLAS with no more than blasd needs to learn how it is called: dot products of at most one
- * element. probed-hosts.sh points every other name at `unreachable`.
+ * A host BLAS that implements only what blasd calls to learn a host's conventions: dot products of
+ * at most one element. probed-hosts.sh points every other name at `unreachable`.
  */
 #include <complex.h>
 #include <stdint.h>

@@ -2,8 +2,8 @@
 #ifndef TESTS_CONFORMANCE_PROBLEM_H
 #define TESTS_CONFORMANCE_PROBLEM_H
 
-#include "protocol/constants.h"
-#include "protocol/util.h"
+#include "protocol/util/constants.h"
+#include "protocol/util/util.h"
 #include "tests/conformance/catalog.h"
 
 enum storage { STORED_FULL, STORED_BAND, STORED_PACKED };

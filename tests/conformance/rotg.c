@@ -25,7 +25,9 @@ static void call(const struct binding *binding, const char *name, struct argumen
                                                              a->room[3]);
 }
 
-/* Each output comes from under 16 roundings and no cancellation, so is good to its own size. */
+/*
+ * Each output takes fewer than 16 roundings and no cancellation, so its relative error is bounded.
+ */
 static void compare(const char *name, enum precision type, const struct arguments *given)
 {
     const bool wide = precision_is_double(type);
@@ -80,7 +82,10 @@ static void rotg_neither_overflows_nor_underflows(void **state)
     }
 }
 
-/* Weights beyond 2^24 either way are rescaled. The reference spoils H if it does so twice. */
+/*
+ * Weights above 2^24 or below 2^-24 are rescaled. The reference gets H wrong if it rescales twice,
+ * so that case has a test of its own, below.
+ */
 static void rotmg_takes_every_branch(void **state)
 {
     struct random random = { settings.seed };

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Equal rows give equal results, wherever they fall among the strips, groups and slices.
+# Equal rows of A give equal results, whichever vector lane, work-group or slice of k computes them.
 
 # shellcheck source=tests/conformance/common.sh
 . "${srcdir:?}/tests/conformance/common.sh"
@@ -9,7 +9,8 @@ conform rows api-shared --cases 200 --size 70
 conform rows api-device --cases 40 --size 1100 '?gemv'
 conform rows cblas --cases 16 --size 600 --work 10000000
 
-# Groups of several items, with sizes that divide nothing, and slices even of a small matrix.
+# Work-groups of several work-items, with sizes that do not divide the problem's, and with even a
+# small matrix cut into slices.
 cat >"$work/groups.json" <<END
 {"blasd": 1, "sets": [{"kernel": "gemv", "size": "small",
   "values": {"WGS1": 3, "WPT1": 3, "COLS1": 2, "WGS3": 4, "ROWS3": 3, "VW": 4,

@@ -10,10 +10,13 @@ extern struct settings {
     struct limits limits;
     int64_t seed, first, cases;
     bool verbose;
-    char **patterns; /* closed by NULL */
+    char **patterns; /* ends with NULL */
 } settings;
 
-/* Runs `test` on each routine that the patterns and `applies` (if any) select, as its state. */
+/*
+ * Runs `test` once for each routine that the patterns select and that `applies`, if it is not NULL,
+ * accepts. The routine is the test's cmocka state.
+ */
 int test_routines(void (*test)(void **state), bool (*applies)(const struct routine *routine));
 
 /* Each returns how many of its tests failed. */

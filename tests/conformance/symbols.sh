@@ -1,5 +1,5 @@
 #!/bin/bash
-# What the two drop-in libraries export.
+# What the drop-in libraries export.
 
 # shellcheck source=tests/conformance/common.sh
 . "${srcdir:?}/tests/conformance/common.sh"
@@ -17,6 +17,14 @@ grep -qx blasd_summary "$work/preload" || fail "the preload library exports no b
 # LAPACK binds eagerly, so one missing symbol stops a program from starting.
 missing=$(comm -23 "$work/reference" "$work/drop-in")
 [[ -z $missing ]] || fail "libblas.so.3 lacks: $missing"
+
+exports "${REFERENCE_BLAS%/*/*}/lapack/liblapack.so.3" >"$work/reference-lapack"
+grep -qx dgesv_ "$work/reference-lapack" || fail "the reference LAPACK exports no dgesv_"
+missing=$(exports "$libraries/liblapack.so.3" | comm -23 "$work/reference-lapack" -)
+[[ -z $missing ]] || fail "liblapack.so.3 lacks: $missing"
+
+# Callers of such a name would be bound to libblas.so.3, which does not know their LAPACK.
+! grep -x dgesv_ "$work/drop-in" || fail "libblas.so.3 exports LAPACK's names"
 
 # A BLAS symbol would change what the loader binds. An xerbla would displace NumPy's and R's.
 if grep -v 'blasd_\|^__' "$work/preload"; then

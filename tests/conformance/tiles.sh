@@ -1,5 +1,6 @@
 #!/bin/bash
-# Many random calls of a few tiles each way, for the options' combinations and the edges.
+# Many random calls that are a few tiles high and wide, to cover the combinations of options and the
+# partial tiles at the edges.
 
 # shellcheck source=tests/conformance/common.sh
 . "${srcdir:?}/tests/conformance/common.sh"

@@ -1,4 +1,6 @@
-/* Judges what a call left in a copy of the problem's arena. */
+/*
+ * Checks what a call left in a copy of the problem's arena, the block that holds all its operands.
+ */
 #ifndef TESTS_CONFORMANCE_VERIFY_H
 #define TESTS_CONFORMANCE_VERIFY_H
 

@@ -70,7 +70,7 @@ library real8.so real8
 program main real8 -DMAIN "$work/real8.so"
 unchanged 6 6 ./main
 
-echo "== a host that we cannot make out gets every call, and doctor says so"
+echo "== a host with unknown conventions gets every call, and doctor says so"
 program main plugin -DMAIN -DINT=int64_t "$work/partial.so"
 unchanged 'partial ok' 'partial ok' ./main
 BLASD_MODE=require expect 0 '^blasd: calls to .*partial.so go there untouched' blasctl run ./main

@@ -26,7 +26,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 #include "tests/dropin/task.h"
 
 enum { WORKERS = 8 };
@@ -39,10 +39,10 @@ static struct {
 } command;
 
 /* Shared with forked children. */
-static struct tally {
+static struct counts {
     atomic_int calls, host_calls;
     const void *_Atomic host;
-} * tally;
+} * counts;
 
 static _Thread_local const struct task *running;
 static _Thread_local const void *answered_by;
@@ -50,7 +50,7 @@ static _Thread_local const void *answered_by;
 /* Calls that blasd makes on arrays of its own, to time the host, do not count. */
 void count_host_call(const void *library, const double *array)
 {
-    if (running && array >= running->out && array < running->right)
+    if (running && array >= running->out && array < running->expected)
         answered_by = library;
 }
 
@@ -61,15 +61,15 @@ static void run(struct task *task)
     task_run(task, &blas);
     running = NULL;
     if (answered_by) {
-        tally->host = answered_by;
-        tally->host_calls++;
+        counts->host = answered_by;
+        counts->host_calls++;
     }
 }
 
 static void repeat(struct task *task)
 {
     for (int i = 0; i < command.number; i++) {
-        task_prepare(task, tally->calls++);
+        task_prepare(task, counts->calls++);
         run(task);
     }
 }
@@ -102,12 +102,24 @@ static void in_threads(void)
         pthread_join(threads[i], NULL);
 }
 
+/* ThreadSanitizer reports a leak in a child that was forked after a thread had ended unjoined. */
+static pthread_mutex_t forking = PTHREAD_MUTEX_INITIALIZER;
+
+static void *work_and_stay(void *unused)
+{
+    work(unused);
+    pthread_mutex_lock(&forking);
+    pthread_mutex_unlock(&forking);
+    return unused;
+}
+
 static void in_children(void)
 {
-    const pthread_t thread = start_thread(work, NULL);
+    pthread_mutex_lock(&forking);
+    const pthread_t thread = start_thread(work_and_stay, NULL);
     int status;
 
-    while (tally->calls < min64(2, command.number))
+    while (counts->calls < min64(2, command.number))
         sched_yield();
     for (int i = 0; i < WORKERS; i++) {
         if (fork() == 0) {
@@ -115,6 +127,7 @@ static void in_children(void)
             _exit(EXIT_SUCCESS);
         }
     }
+    pthread_mutex_unlock(&forking);
     for (int i = 0; i < WORKERS; i++)
         if (wait(&status) < 0 || status != 0)
             errx(EXIT_FAILURE, "a child failed");
@@ -143,7 +156,7 @@ static void *kill_on_first_result(void *argument)
 {
     const struct task *task = argument;
 
-    while (*(volatile double *)task->out != *task->right)
+    while (*(volatile double *)task->out != *task->expected)
         usleep(50);
     kill(command.number, SIGKILL);
     return NULL;
@@ -153,7 +166,7 @@ static void killing(void)
 {
     struct task task = task_create(command.routine, command.order);
 
-    task_prepare(&task, tally->calls++);
+    task_prepare(&task, counts->calls++);
     unsetenv("SLOW_HOST"); /* blasd has timed the host by now; spare the test its sleep */
     const pthread_t killer = start_thread(kill_on_first_result, &task);
 
@@ -162,7 +175,7 @@ static void killing(void)
     task_destroy(&task);
 }
 
-static void obey(void)
+static void run_command(void)
 {
     if (strcmp(command.verb, "call") == 0)
         work(NULL);
@@ -182,11 +195,11 @@ static const char *who_computed(void)
 {
     Dl_info info;
 
-    if (tally->host_calls == 0)
+    if (counts->host_calls == 0)
         return "daemon";
-    if (tally->host_calls < tally->calls)
+    if (counts->host_calls < counts->calls)
         return "both";
-    dladdr(tally->host, &info);
+    dladdr(counts->host, &info);
     return basename(info.dli_fname);
 }
 
@@ -209,14 +222,14 @@ int main(int argc, char **argv)
     *(void **)&blas.ddot = bind_symbol(library, "ddot_");
     *(void **)&blas.dgemm = bind_symbol(library, "dgemm_");
     *(void **)&blas.dtrsm = bind_symbol(library, "dtrsm_");
-    tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (tally == MAP_FAILED)
-        err(EXIT_FAILURE, "mapping the tally");
+    counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (counts == MAP_FAILED)
+        err(EXIT_FAILURE, "mapping the counts");
 
     while (scanf("%15s %15s %d %d", command.verb, command.routine, &command.order,
                  &command.number) == 4) {
-        tally->calls = tally->host_calls = 0;
-        obey();
+        counts->calls = counts->host_calls = 0;
+        run_command();
         puts(who_computed());
         fflush(stdout);
     }

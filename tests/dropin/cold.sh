@@ -4,7 +4,7 @@
 # shellcheck source=tests/dropin/common.sh
 . "${srcdir:?}/tests/dropin/common.sh"
 
-start_daemon --state-dir "$work/cold"
+start_daemon --no-precompile --state-dir "$work/cold"
 launch BLASD_MODE=require
 send forks dgemm 64 20
 reloads=0

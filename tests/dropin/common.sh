@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# What the drop-in tests add to the harness: a conversation with the program in caller.c.
+# What the drop-in tests add to the harness: functions that send commands to the program in
+# caller.c, and check its replies.
 
 # shellcheck source=tests/harness.sh
 . "${srcdir:?}/tests/harness.sh"
@@ -42,7 +43,7 @@ receive() {
     read -r -t 120 -u "$replies" reply || fail "the program died or hangs: $(cat "$work/stderr")"
 }
 
-# computed_by PLACE COMMAND...
+# computed_by PLACE COMMAND...: sends the command, and tests whether the reply names PLACE.
 computed_by() {
     send "${@:2}"
     receive
@@ -70,6 +71,13 @@ quit() {
 quit_silently() {
     quit
     [[ ! -s $work/stderr ]] || fail "the program wrote to stderr"
+}
+
+# replaced PID: whether another serving process answers.
+replaced() {
+    local pid
+
+    pid=$(status_of pid 2>/dev/null) && ((pid != $1))
 }
 
 # said [PATTERN...]: the program's stderr is exactly one line for each pattern.

@@ -1,7 +1,9 @@
 /*
- * Does to the drop-in what real programs do, while calls are going to the daemon in auto mode:
- * hazards BLAS ROUTINE ORDER TRIAL. The host must be the slow mock. It exits with 0 if all went as
- * without us.
+ * usage: hazards BLAS ROUTINE ORDER SCENARIO
+ *
+ * Does things that real programs do and that could break the drop-in libraries, while calls are
+ * going to the daemon in auto mode. The host BLAS must be the slow mock. Exits with 0 if everything
+ * behaved as it would without blasd.
  */
 #include <dlfcn.h>
 #include <err.h>
@@ -24,7 +26,7 @@
 #include <xmmintrin.h>
 #endif
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 #include "tests/dropin/task.h"
 
 #define REQUIRE(condition)                                                                         \
@@ -99,12 +101,12 @@ static void overflow_in(int column)
 
     prepare();
     task.out[at] = 1e308;
-    task.right[at] = INFINITY;
+    task.expected[at] = INFINITY;
     feclearexcept(FE_ALL_EXCEPT);
     REQUIRE(!run_prepared() && fetestexcept(FE_OVERFLOW | FE_INVALID) == FE_OVERFLOW);
 }
 
-/* The last column comes down after the others have replaced their input. */
+/* The last column is downloaded after the others have already overwritten their input. */
 static void overflow(void)
 {
     for (int half = 2; half >= 0; half--) {
@@ -113,7 +115,7 @@ static void overflow(void)
     }
 }
 
-/* The script counts the calls that the daemon did in vain. */
+/* hazards.sh counts the calls whose result from the daemon had to be discarded. */
 static void overflow_often(void)
 {
     fputs("always\n", stderr);
@@ -129,7 +131,10 @@ static void overflow_often(void)
 
 enum { DESCRIPTORS = 8 };
 
-/* Each of the lowest descriptors becomes a socket with one byte to read. Its peer is a high one. */
+/*
+ * Replaces each of the lowest descriptors with a socket that has one byte to read. The sockets'
+ * other ends get high numbers.
+ */
 static void replace_descriptors(int peers[DESCRIPTORS])
 {
     closefrom(3);
@@ -161,7 +166,8 @@ static void descriptors(void)
         _exit(EXIT_SUCCESS);
     }
     REQUIRE(wait(&status) > 0 && status == 0);
-    REQUIRE(stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 1); /* ours has ended */
+    /* blasd's thread is gone */
+    REQUIRE(stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 1);
     await_daemon();
     check_descriptors(peers);
 }
@@ -204,6 +210,7 @@ static void *stand_by(void *unused)
     return unused;
 }
 
+/* Checks that nothing writes to the abandoned stack frames, or to the result, after a jump. */
 __attribute__((noinline, no_sanitize("address"))) static void watch_stack_and_result(void)
 {
     volatile char stack[1 << 16];
@@ -251,7 +258,7 @@ static void jumps(void)
         jump_after(seconds * step / STEPS);
         await_daemon();
     }
-    /* Out of the host. */
+    /* Now jump out of the host BLAS, which gets every call under directed rounding. */
     fesetround(FE_UPWARD);
     jump_after(seconds);
     fesetround(FE_TONEAREST);
@@ -261,7 +268,7 @@ static void jumps(void)
 
 static ucontext_t context;
 
-/* By changing the saved registers, as Julia does. */
+/* Leaves the interrupted call by changing the saved registers, as Julia does. */
 static void return_elsewhere(int signal, siginfo_t *info, void *interrupted)
 {
     (void)signal, (void)info;
@@ -273,7 +280,9 @@ static void return_elsewhere(int signal, siginfo_t *info, void *interrupted)
 #endif
 }
 
-/* We cannot see this jump, so the call goes on. It must harm no later one. */
+/*
+ * blasd cannot detect this jump, so the abandoned call keeps running. It must not harm later calls.
+ */
 static void jump_unseen(void)
 {
     const struct sigaction action = { .sa_sigaction = return_elsewhere, .sa_flags = SA_SIGINFO };
@@ -295,7 +304,7 @@ static void jump_unseen(void)
     await_daemon();
 }
 
-static void steering(void)
+static void mode_changes(void)
 {
     int (*set_mode)(const char *) = dlsym(RTLD_DEFAULT, "blasd_set_mode");
     const char *(*summary)(void) = dlsym(RTLD_DEFAULT, "blasd_summary");
@@ -304,6 +313,9 @@ static void steering(void)
     REQUIRE(set_mode("sometimes") == -1 && !daemon_computes());
     REQUIRE(set_mode("auto") == 0);
     await_daemon();
+    fesetround(FE_UPWARD); /* for a call on the host that the summary counts */
+    REQUIRE(!daemon_computes());
+    fesetround(FE_TONEAREST);
     task_destroy(&task);
     task = task_create("ddot", 8);
     REQUIRE(!daemon_computes());
@@ -317,14 +329,14 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } trials[] = {
+    } scenarios[] = {
         { "rounding", rounding },
         { "overflow", overflow },
         { "overflow-often", overflow_often },
         { "descriptors", descriptors },
         { "stderr", data_in_stderr },
         { "jumps", jumps },
-        { "steering", steering },
+        { "mode-changes", mode_changes },
         { "jump-unseen", jump_unseen },
         { "broken-stderr", broken_stderr },
     };
@@ -334,10 +346,10 @@ int main(int argc, char **argv)
     blas = (struct blas){ dlsym(mock, "ddot_"), dlsym(mock, "dgemm_"), dlsym(mock, "dtrsm_") };
     task = task_create(argv[2], (int)strtol(argv[3], NULL, 10));
     await_daemon();
-    for (size_t i = 0; i < COUNT(trials); i++)
-        if (strcmp(trials[i].name, argv[4]) == 0) {
-            trials[i].run();
+    for (size_t i = 0; i < COUNT(scenarios); i++)
+        if (strcmp(scenarios[i].name, argv[4]) == 0) {
+            scenarios[i].run();
             return EXIT_SUCCESS;
         }
-    errx(2, "no trial is called %s", argv[4]);
+    errx(2, "no scenario is called %s", argv[4]);
 }

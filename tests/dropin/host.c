@@ -1,7 +1,8 @@
 /*
- * A host BLAS whose speed a test chooses. It skips zeros, so on the caller's sparse matrices it
- * beats any device; with SLOW_HOST set it also sleeps, and loses to any. A value above 1 divides
- * the sleep.
+ * A mock host BLAS whose speed a test chooses. It skips zeros, so on the tests' sparse matrices it
+ * is faster than any device. With SLOW_HOST set it also sleeps, and is slower than any device. The
+ * sleep is divided by SLOW_HOST's value. With QUICK_WHEN_TINY too, it does not sleep in tiny calls,
+ * so that timing one of those is no guide.
  */
 #include "tests/dropin/host.h"
 
@@ -9,19 +10,36 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const double SLOW_FLOPS_PER_MICROSECOND = 200;
+static const double SLOW_FLOPS_PER_MICROSECOND = 200, TINY_FLOPS = 1e6;
+
+/*
+ * Routing expects a large call to be this many times as fast as a tiny one, as in a real BLAS on
+ * two threads. A mock that was not would be underestimated, and would win against a busy test
+ * machine.
+ */
+static const double TINY_SLOWDOWN = 4;
 
 ddot_function ddot_;
 dgemm_function dgemm_;
 dtrsm_function dtrsm_;
+int openblas_get_num_threads_(void);
 
 static void account(const double *array, double flops)
 {
     const char *slow = getenv("SLOW_HOST");
 
     count_host_call(&SLOW_FLOPS_PER_MICROSECOND, array);
-    if (slow)
+    if (flops <= TINY_FLOPS)
+        flops *= getenv("QUICK_WHEN_TINY") ? 0 : TINY_SLOWDOWN;
+    if (slow && flops > 0)
         usleep((useconds_t)(flops / SLOW_FLOPS_PER_MICROSECOND / strtod(slow, NULL)));
+}
+
+int openblas_get_num_threads_(void)
+{
+    const char *threads = getenv("MOCK_THREADS");
+
+    return threads ? (int)strtol(threads, NULL, 10) : 2;
 }
 
 double ddot_(const int *n, const double *x, const int *incx, const double *y, const int *incy)

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Memory and descriptors stay level, on both sides, over 100,000 calls and 1,000 connections.
+# Neither side leaks memory or descriptors over 100,000 calls and 1,000 connections.
 
 # shellcheck source=tests/dropin/common.sh
 . "${srcdir:?}/tests/dropin/common.sh"
@@ -12,8 +12,8 @@ rounds() {
     wait_until status_is clients 1
 }
 
-# KiB of private memory, mappings and descriptors.
-holdings() {
+# Prints a process's private memory in KiB, and its numbers of mappings and descriptors.
+resources_of() {
     local descriptors=(/proc/"$1"/fd/*)
 
     echo "$(awk '/^RssAnon/ { print $2 }' "/proc/$1/status") $(wc -l <"/proc/$1/maps")" \
@@ -21,11 +21,11 @@ holdings() {
 }
 
 # A leak of 16 bytes a call, or of one mapping or descriptor in 50 connections, would show.
-stayed_level() {
+must_not_have_grown() {
     local before after
 
     read -ra before <<<"$2"
-    read -ra after < <(holdings "$1")
+    read -ra after < <(resources_of "$1")
     echo "process $1 held ${before[*]}, and now ${after[*]}"
     ((after[0] - before[0] < 1536 && after[1] - before[1] < 20 && after[2] - before[2] < 2)) ||
         fail "process $1 leaks"
@@ -38,9 +38,9 @@ blasctl cache warm
 server=$(status_of pid)
 launch BLASD_MODE=require
 rounds 10
-server_held=$(holdings "$server") caller_held=$(holdings "$caller_pid")
+server_held=$(resources_of "$server") caller_held=$(resources_of "$caller_pid")
 rounds 125
-stayed_level "$server" "$server_held"
-stayed_level "$caller_pid" "$caller_held"
+must_not_have_grown "$server" "$server_held"
+must_not_have_grown "$caller_pid" "$caller_held"
 quit_silently
 status_is calls $((135 * 9 * 89)) || fail "the daemon served $(status_of calls) calls"

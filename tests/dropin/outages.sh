@@ -1,5 +1,6 @@
 #!/bin/bash
-# With the daemon absent, full or gone: one line on stderr, the right answer, and a later return.
+# While the daemon is absent, full or gone, a program prints one line on stderr and gets the right
+# answers from the host. It uses the daemon again once that is back.
 
 # shellcheck source=tests/dropin/common.sh
 . "${srcdir:?}/tests/dropin/common.sh"
@@ -40,7 +41,12 @@ stop_daemon
 
 # With no room for one routine, but for another
 start_daemon --staged --max-device-memory 2
-launch SLOW_HOST=1
+# A slow first call would rightly send the next to the host, so another process makes it.
+launch BLASD_MODE=require
+must_compute daemon call dgemm "$large"
+quit_silently
+wait_until status_is clients 0
+launch SLOW_HOST=0.5
 wait_until computed_by daemon call dgemm "$large"
 declined() { must_compute mock.so call dtrsm "$large" && [[ -s $work/stderr ]]; }
 wait_until declined
@@ -68,7 +74,8 @@ kill -CONT "$server"
 quit
 said "^blasd: .*$BLASD_SOCKET"{,}
 
-# Killed once part of a result has replaced its input. The rest may all be on its way by then.
+# Killed after part of a result has overwritten its input. By then the daemon may already have sent
+# all the rest, so this is tried until the host has to finish the call.
 killed_in() {
     launch SLOW_HOST=1
     wait_until computed_by daemon call "$1" "$large"
@@ -76,14 +83,8 @@ killed_in() {
     server=$(status_of pid)
     computed_by mock.so killing "$1" 1024 "$server" || true
     quit
-    wait_until restarted
+    wait_until replaced "$server"
     [[ $reply == mock.so ]]
-}
-
-restarted() {
-    local pid
-
-    pid=$(status_of pid 2>/dev/null) && ((pid != server))
 }
 
 for routine in dgemm dtrsm; do

@@ -27,6 +27,23 @@ done
 must_compute mock.so call dgemm 8 100
 quit_silently
 
+# A new process's very first call goes to a daemon that is clearly faster.
+launch SLOW_HOST=1
+must_compute daemon call dgemm "$large"
+quit_silently
+
+# If the host only looks fast, two processes find that out, and the daemon tells the third.
+for place in mock.so mock.so daemon daemon; do
+    launch SLOW_HOST=1 QUICK_WHEN_TINY=1
+    must_compute "$place" call dtrsm 600
+    quit_silently
+done
+
+# That says nothing about a host with another number of threads.
+launch SLOW_HOST=1 QUICK_WHEN_TINY=1 MOCK_THREADS=1
+must_compute mock.so call dtrsm 600
+quit_silently
+
 # A fast host keeps the same calls, although the kernels are ready.
 calls=$(status_of calls)
 launch

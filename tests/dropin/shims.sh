@@ -1,5 +1,5 @@
 #!/bin/bash
-# A library that passes calls on, wherever it stands among ours, sends none round in a circle.
+# A library that forwards BLAS calls causes no endless loop, whether it comes before or after ours.
 
 # shellcheck source=tests/dropin/binding/common.sh
 . "${srcdir:?}/tests/dropin/binding/common.sh"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 #define AT(matrix, i, j) t->matrix[(i) + (size_t)(j)*t->n]
 
@@ -17,9 +17,9 @@ static double element(int i, int j, int salt)
 static void prepare_ddot(struct task *t, int i, int j, int salt)
 {
     AT(a, i, j) = element(i, j, salt);
-    AT(out, i, j) = AT(right, i, j) = i == t->n - 1 ? 2 : 0;
+    AT(out, i, j) = AT(expected, i, j) = i == t->n - 1 ? 2 : 0;
     if (i == 0 && j == 0)
-        AT(right, i, j) = 2 * element(t->n - 1, 0, salt);
+        AT(expected, i, j) = 2 * element(t->n - 1, 0, salt);
 }
 
 static void call_ddot(struct task *t, const struct blas *blas)
@@ -27,7 +27,7 @@ static void call_ddot(struct task *t, const struct blas *blas)
     *t->out = blas->ddot(&t->n, t->a, &(int){ 1 }, t->out, &(int){ 1 });
 }
 
-/* B moves each column of A one to the left. */
+/* B is a permutation, so that A B is A with its columns rotated one place to the left. */
 static void prepare_dgemm(struct task *t, int i, int j, int salt)
 {
     const int next = (j + 1) % t->n;
@@ -35,7 +35,7 @@ static void prepare_dgemm(struct task *t, int i, int j, int salt)
     AT(a, i, j) = element(i, j, salt);
     AT(b, i, j) = i == next;
     AT(out, i, j) = element(j, i, salt);
-    AT(right, i, j) = 2 * element(i, next, salt) + 3 * element(j, i, salt);
+    AT(expected, i, j) = 2 * element(i, next, salt) + 3 * element(j, i, salt);
 }
 
 static void call_dgemm(struct task *t, const struct blas *blas)
@@ -56,7 +56,7 @@ static void prepare_dtrsm(struct task *t, int i, int j, int salt)
 {
     AT(a, i, j) = triangle(t->n, i, j, salt);
     AT(out, i, j) = triangle(t->n, i, j / 2, salt);
-    AT(right, i, j) = i == j / 2 ? 3 : 0;
+    AT(expected, i, j) = i == j / 2 ? 3 : 0;
 }
 
 static void call_dtrsm(struct task *t, const struct blas *blas)
@@ -105,7 +105,7 @@ void task_run(struct task *task, const struct blas *blas)
 {
     task->routine->call(task, blas);
     for (size_t i = 0; i < (size_t)task->n * task->n; i++)
-        if (task->out[i] != task->right[i])
+        if (task->out[i] != task->expected[i])
             errx(EXIT_FAILURE, "%s of order %d: element %zu is %g, not %g", task->routine->name,
-                 task->n, i, task->out[i], task->right[i]);
+                 task->n, i, task->out[i], task->expected[i]);
 }

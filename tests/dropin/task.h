@@ -13,14 +13,15 @@ struct blas {
 struct task {
     const struct routine *routine;
     int n;
-    double *a, *b, *out, *right; /* n by n; `out` is read too, so a call made twice is wrong */
+    /* Each is n by n. `out` is an input too, so a call that runs twice gives a wrong answer. */
+    double *a, *b, *out, *expected;
 };
 
 /* Exits if the name is not ddot, dgemm or dtrsm. */
 struct task task_create(const char *name, int n);
 void task_destroy(struct task *task);
 
-/* Each salt gives other data. */
+/* Fills in the operands and the expected result. Each value of `salt` gives different data. */
 void task_prepare(struct task *task, int salt);
 
 /* Exits if the answer is wrong. Makes no system call of its own. */

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "protocol/constants.h"
+#include "protocol/util/constants.h"
 #include "tests/dropin/host.h"
 
 typedef void cblas_dsyr_function(int layout, int uplo, int n, double alpha, const double *x,

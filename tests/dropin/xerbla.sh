@@ -31,7 +31,7 @@ LD_PRELOAD=$preload "$handled" "$REFERENCE_BLAS" | diff - "$work/own"
 said '^blasd: DGEMM: argument '{13,5,2}' has an illegal' '^blasd: cblas_dsyr: argument 6 has an'
 status_is calls 4 || fail "the daemon served $(status_of calls) calls"
 
-# In auto mode the host judges, and finds the handler of a module that dlopen loaded.
+# In auto mode the host checks the arguments, and finds the handler of a module that dlopen loaded.
 openblas=${REFERENCE_BLAS%/*/*}/openblas-pthread
 program loader loader
 library lenient.so lenient "$openblas/libblas.so.3"

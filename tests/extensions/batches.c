@@ -11,7 +11,10 @@ struct items {
     int64_t stride, offsets[MOST_ITEMS];
 };
 
-/* Items touch, leave gaps or take turns. Inputs may also overlap, or all be one. */
+/*
+ * Chooses a random layout: items are adjacent, have gaps between them, or are interleaved. Inputs
+ * may also overlap, or all be the same matrix.
+ */
 static void lay_out(struct items *items, struct matrix m, int64_t count, bool is_input, bool listed)
 {
     const int64_t run = max64(m.is_vector ? 1 : m.row_major ? m.cols : m.rows, 1);
@@ -145,7 +148,7 @@ static void long_batches_case(void)
         alphas[i] = (float)(i % 7);
         y.values[backwards[i]] += (i < FEWER ? 2 : 1) * alphas[i] * x.values[i];
     }
-#define FIRST(count) daemon_link, 1, alphas, x.address, forwards, 1, y.address, backwards, 1, count
+#define FIRST(count) connection, 1, alphas, x.address, forwards, 1, y.address, backwards, 1, count
     assert_ok(blasd_saxpy_batched(FIRST(FEWER)));
     expect(blasd_saxpy_batched(FIRST(MORE)));
     assert_int_equal(status_of("calls"), calls + 2);
@@ -163,7 +166,7 @@ static void gaps_are_not_touched(void **state)
     assert_int_equal(mprotect(y + gap, gap * sizeof *y, PROT_NONE), 0);
     y[1] = 3;
     y[2 * gap + 1] = 5;
-    assert_ok(blasd_saxpy_batched(daemon_link, 1, (float[]){ 2, 10 }, y + 1, offsets, 1, y, offsets,
+    assert_ok(blasd_saxpy_batched(connection, 1, (float[]){ 2, 10 }, y + 1, offsets, 1, y, offsets,
                                   1, 2));
     assert_true(y[2 * gap] == 10 && y[0] == 30);
     munmap(y, 3 * gap * sizeof *y);
@@ -172,14 +175,14 @@ static void gaps_are_not_touched(void **state)
 static blasd_status listed_gemms(float *memory, const float *alphas, const int64_t *b_offsets,
                                  const int64_t *c_offsets, int64_t count)
 {
-    return blasd_sgemm_batched(daemon_link, BLASD_COL_MAJOR, BLASD_NO_TRANS, BLASD_NO_TRANS, 2, 2,
-                               2, alphas, memory, (int64_t[]){ 0, 0 }, 2, memory, b_offsets, 2,
+    return blasd_sgemm_batched(connection, BLASD_COL_MAJOR, BLASD_NO_TRANS, BLASD_NO_TRANS, 2, 2, 2,
+                               alphas, memory, (int64_t[]){ 0, 0 }, 2, memory, b_offsets, 2,
                                (float[]){ 0, 0 }, memory + 8, c_offsets, 2, count);
 }
 
 static blasd_status strided_gemms(float *memory, int64_t stride_a, int64_t stride_c, int64_t count)
 {
-    return blasd_sgemm_strided_batched(daemon_link, BLASD_COL_MAJOR, BLASD_NO_TRANS, BLASD_NO_TRANS,
+    return blasd_sgemm_strided_batched(connection, BLASD_COL_MAJOR, BLASD_NO_TRANS, BLASD_NO_TRANS,
                                        2, 2, 2, 1, memory, 2, stride_a, memory, 2, 0, 0, memory + 8,
                                        2, stride_c, count);
 }
@@ -191,7 +194,7 @@ static void wrong_batches_are_refused(void **state)
     void *memory;
 
     (void)state;
-    assert_ok(blasd_alloc(daemon_link, BLASD_DEVICE, 16 * sizeof(float), &memory));
+    assert_ok(blasd_alloc(connection, BLASD_DEVICE, 16 * sizeof(float), &memory));
     assert_ok(listed_gemms(memory, ones, (int64_t[]){ 0, 12 }, apart, 2));
     assert_refused(listed_gemms(memory, ones, (int64_t[]){ 13, 0 }, apart, 2), "b (argument 11)");
     assert_refused(listed_gemms(memory, ones, (int64_t[]){ 0, -1 }, apart, 2),
@@ -209,12 +212,12 @@ static void wrong_batches_are_refused(void **state)
     assert_refused(strided_gemms(memory, -4, 4, 2), "stride_a");
     assert_refused(strided_gemms(memory, 0, 3, 2), "stride_c (argument 17) is 3");
     assert_refused(strided_gemms(memory, (int64_t)1 << 40, 4, INT32_MAX), "2^56 bytes");
-    assert_ok(blasd_free(daemon_link, memory));
+    assert_ok(blasd_free(connection, memory));
 
-    assert_ok(blasd_alloc(daemon_link, BLASD_SHARED, 4 * KIB, &memory));
+    assert_ok(blasd_alloc(connection, BLASD_SHARED, 4 * KIB, &memory));
     assert_refused(listed_gemms(memory, memory, apart, apart, MIB), "alphas (argument 7) needs");
-    assert_ok(blasd_free(daemon_link, memory));
-    assert_ok(blasd_sync(daemon_link));
+    assert_ok(blasd_free(connection, memory));
+    assert_ok(blasd_sync(connection));
 }
 
 int test_batches(void)

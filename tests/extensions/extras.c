@@ -1,4 +1,4 @@
-/* sum, the searches, had and omatcopy. */
+/* Tests of sum, the index searches (amax, amin, max and min), had and omatcopy. */
 #include <math.h>
 
 #include "tests/extensions/model.h"
@@ -28,7 +28,10 @@ static bool beats(enum search search, number x, number y)
     return search == AMAX || search == MAX ? a > b : a < b;
 }
 
-/* There are many ties. With a shift, no element is as near 0 as the zeros that pad a strip. */
+/*
+ * The data has many ties. With a shift, no element is as near 0 as the zeros with which a kernel
+ * pads its last vector, so a search that counted the padding would fail.
+ */
 static void searches_case(void)
 {
     const int64_t n = any_size(100000), shift = 20 * between(-1, 1);

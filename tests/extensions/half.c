@@ -5,7 +5,7 @@
 
 enum { HALF = 1 << PREC_H, INFINITE = 0x7c00, SIGN = 0x8000 };
 
-#define H(routine, ...) blasd_h##routine(daemon_link, __VA_ARGS__)
+#define H(routine, ...) blasd_h##routine(connection, __VA_ARGS__)
 
 static double value_of(int bits)
 {
@@ -162,7 +162,10 @@ static void general_matvecs_case(void)
 }
 RANDOM_TEST(general_matvecs, HALF, 60)
 
-/* The large terms cancel, so that even a half shows how the float sum of the rest was rounded. */
+/*
+ * The large terms cancel, so that even a half-precision result shows how the sum of the small ones
+ * was rounded in float.
+ */
 static void equal_rows_case(void)
 {
     enum { MOST = 150 };
@@ -298,7 +301,10 @@ static void sided_products_case(void)
 }
 RANDOM_TEST(sided_products, HALF, 60)
 
-/* Large enough for several diagonal blocks. B's NaN must reach only what the triangle links. */
+/*
+ * Large enough for several diagonal blocks. The NaN in B must reach only the elements that depend
+ * on it through the triangle.
+ */
 static void trmm_with_a_nan_case(void)
 {
     struct draw d = draw(20);

@@ -15,6 +15,15 @@ struct layer {
     (l).mode, (l).channels, (l).y.pixels, (l).x.pixels, (l).y.kernel, (l).x.kernel, (l).y.pad,     \
         (l).x.pad, (l).y.stride, (l).x.stride, (l).y.dilation, (l).x.dilation
 
+static int64_t count_positions(struct axis a)
+{
+    int64_t count = 0;
+
+    while (count * a.stride + (a.kernel - 1) * a.dilation < a.pixels + 2 * a.pad)
+        count++;
+    return count;
+}
+
 static struct axis any_axis(int64_t largest)
 {
     struct axis a = { 0 };
@@ -25,8 +34,7 @@ static struct axis any_axis(int64_t largest)
         a.pad = between(0, 3);
         a.stride = one_in(2) ? 1 : between(2, 4);
         a.dilation = one_in(2) ? 1 : between(2, 3);
-        while (a.out * a.stride + (a.kernel - 1) * a.dilation < a.pixels + 2 * a.pad)
-            a.out++;
+        a.out = count_positions(a);
     }
     return a;
 }
@@ -105,19 +113,48 @@ RANDOM_TEST(im2col_and_col2im, PRECS_ALL, 40)
 /* Trying every tap, or every position, on each pixel would outlast the device's timeout. */
 static void col2im_of_long_signals_case(void)
 {
-    enum { HALF = 1 << 19, WHOLE = 2 * HALF };
+    enum { HALF = 1 << 19, WHOLE = 2 * HALF, SPARSE = 1000 };
     static size_t turn;
     const struct axis flat = { 1, 1, 0, 1, 1, 1 };
     const struct axis signals[] = {
         { WHOLE, WHOLE, 0, 1, 1, 1 },
         { WHOLE, HALF, 0, HALF, 1, 2 },
         { WHOLE, 2, 0, 1, HALF, HALF },
+        { SPARSE * (2 * SPARSE - 2) + 1, SPARSE, 0, SPARSE, SPARSE, SPARSE },
     };
 
     check_columns((struct layer){ BLASD_CONVOLUTION, 1, flat, signals[turn++ % COUNT(signals)] },
                   false);
 }
-RANDOM_TEST(col2im_of_long_signals, 1 << PREC_S, 3)
+RANDOM_TEST(col2im_of_long_signals, 1 << PREC_S, 4)
+
+/* Strides and dilations with and without a common divisor, and pixels that no tap reaches. */
+static void col2im_with_wide_steps_case(void)
+{
+    struct axis axes[2];
+
+    for (struct axis *a = axes; a < axes + COUNT(axes); a++) {
+        *a = (struct axis){ 0, between(1, 9), between(0, 5), between(1, 12), between(1, 12) };
+        a->pixels = (a->kernel - 1) * a->dilation + between(1, 90);
+        a->out = count_positions(*a);
+    }
+    check_columns((struct layer){ BLASD_CROSS_CORRELATION, 1, axes[0], axes[1] }, false);
+}
+RANDOM_TEST(col2im_with_wide_steps, 1 << PREC_S, 100)
+
+/* The taps of so large a kernel are divided among work-groups. */
+static void im2col_of_large_kernels_case(void)
+{
+    const bool wide = one_in(2);
+    const int64_t down = wide ? 3 : between(40, 60), across = wide ? between(2000, 3500) : 50;
+
+    check_columns((struct layer){ between(BLASD_CROSS_CORRELATION, BLASD_CONVOLUTION),
+                                  2,
+                                  { down, down, 1, 1, 1, 3 },
+                                  { across + 4, across, 0, 2, 1, 3 } },
+                  true);
+}
+RANDOM_TEST(im2col_of_large_kernels, 1 << PREC_S, 8)
 
 static void check_convgemm(struct layer l, int64_t kernel_count, int64_t count)
 {
@@ -150,7 +187,7 @@ static void convgemm_case(void)
 }
 RANDOM_TEST(convgemm, PRECS_REAL_OR_HALF, 40)
 
-/* On a CPU the columns of these images are formed in several turns. */
+/* On a CPU, the im2col matrix of these images is too large to be formed all at once. */
 static void large_convgemm_case(void)
 {
     const struct axis axis = { 90, 5, 2, 1, 1, 90 };
@@ -184,19 +221,19 @@ static void impossible_geometry_names_its_argument(void **state)
     for (size_t i = 0; i < COUNT(faults); i++) {
         l = (struct layer){ BLASD_CONVOLUTION, 1, axis, axis };
         *faults[i].argument = faults[i].value;
-        assert_refused(blasd_sim2col(daemon_link, GEOMETRY(l), image, columns), faults[i].words);
-        assert_refused(blasd_scol2im(daemon_link, GEOMETRY(l), columns, image), faults[i].words);
-        assert_refused(blasd_sconvgemm(daemon_link, GEOMETRY(l), 1, 1, image, image, columns),
+        assert_refused(blasd_sim2col(connection, GEOMETRY(l), image, columns), faults[i].words);
+        assert_refused(blasd_scol2im(connection, GEOMETRY(l), columns, image), faults[i].words);
+        assert_refused(blasd_sconvgemm(connection, GEOMETRY(l), 1, 1, image, image, columns),
                        faults[i].words);
     }
     l = (struct layer){ 0, 1, axis, axis };
-    assert_refused(blasd_sim2col(daemon_link, GEOMETRY(l), image, columns), "mode (argument 1)");
+    assert_refused(blasd_sim2col(connection, GEOMETRY(l), image, columns), "mode (argument 1)");
     l.mode = BLASD_CONVOLUTION;
-    assert_refused(blasd_sconvgemm(daemon_link, GEOMETRY(l), -1, 1, image, image, columns),
+    assert_refused(blasd_sconvgemm(connection, GEOMETRY(l), -1, 1, image, image, columns),
                    "kernel_count");
-    assert_refused(blasd_sim2col(daemon_link, GEOMETRY(l), image, NULL), "columns (argument 14)");
+    assert_refused(blasd_sim2col(connection, GEOMETRY(l), image, NULL), "columns (argument 14)");
     l.channels = l.y.pixels = l.x.pixels = 1 << 29;
-    assert_refused(blasd_sim2col(daemon_link, GEOMETRY(l), image, columns),
+    assert_refused(blasd_sim2col(connection, GEOMETRY(l), image, columns),
                    "image (argument 13) would span");
 }
 
@@ -205,6 +242,8 @@ int test_images(void)
     const struct CMUnitTest images[] = {
         cmocka_unit_test(im2col_and_col2im),
         cmocka_unit_test(col2im_of_long_signals),
+        cmocka_unit_test(col2im_with_wide_steps),
+        cmocka_unit_test(im2col_of_large_kernels),
         cmocka_unit_test(convgemm),
         cmocka_unit_test(large_convgemm),
         cmocka_unit_test(impossible_geometry_names_its_argument),

@@ -1,9 +1,13 @@
-/* usage: routines SEED [PRECISIONS [PATTERN]], such as "routines 7 sh '*gemm*'" */
+/*
+ * Tests the routines beyond the standard BLAS, and half precision, against the model in model.h.
+ *
+ * usage: routines SEED [PRECISIONS [PATTERN]], such as "routines 7 sh '*gemm*'"
+ */
 #include <err.h>
 
 #include "tests/extensions/model.h"
 
-blasd *daemon_link;
+blasd *connection;
 unsigned tested_precisions;
 
 int main(int argc, char **argv)
@@ -16,9 +20,9 @@ int main(int argc, char **argv)
             tested_precisions |= 1U << p;
     if (argc > 3)
         cmocka_set_test_filter(argv[3]);
-    if (blasd_connect(NULL, &daemon_link))
+    if (blasd_connect(NULL, &connection))
         errx(EXIT_FAILURE, "%s", blasd_last_error(NULL));
     failures = test_half() + test_extras() + test_batches() + test_images();
-    blasd_disconnect(daemon_link);
+    blasd_disconnect(connection);
     return failures > 0;
 }

@@ -12,7 +12,7 @@ enum precision type;
 static struct allocation {
     enum precision precision;
     int kind;
-    int64_t count, before; /* with the guards, and in the first */
+    int64_t count, before; /* elements in all, guards included; and those in the leading guard */
     number *values;
     char *memory, *image;
 } allocations[MAX_ARRAYS];
@@ -64,7 +64,7 @@ struct array new_array_of(enum precision precision, int64_t count)
     a->values = test_malloc((size_t)a->count * sizeof *a->values);
     memory = a->image = test_malloc((size_t)(a->count * size));
     if (a->kind != ORDINARY)
-        assert_ok(blasd_alloc(daemon_link, a->kind, a->count * size, &memory));
+        assert_ok(blasd_alloc(connection, a->kind, a->count * size, &memory));
     a->memory = memory;
     for (int64_t i = 0; i < a->count; i++)
         a->values[i] = any_number(precision, LARGEST_INPUT);
@@ -87,7 +87,7 @@ void place(void)
         for (int64_t i = 0; i < a->count; i++)
             scalar_store(a->precision, a->image, i, scalar_of(a->values[i]));
         assert_ok(
-            blasd_copy(daemon_link, a->memory, a->image, a->count * precision_size(a->precision)));
+            blasd_copy(connection, a->memory, a->image, a->count * precision_size(a->precision)));
     }
 }
 
@@ -101,7 +101,7 @@ void expect(blasd_status status)
     assert_ok(status);
     for (struct allocation *a = allocations; a < allocations + allocation_count; a++) {
         assert_ok(
-            blasd_copy(daemon_link, a->image, a->memory, a->count * precision_size(a->precision)));
+            blasd_copy(connection, a->image, a->memory, a->count * precision_size(a->precision)));
         for (int64_t i = 0; i < a->count; i++) {
             const struct scalar got = scalar_load(a->precision, a->image, i);
             struct scalar wanted;
@@ -120,7 +120,7 @@ static void release_arrays(void)
 {
     for (struct allocation *a = allocations; a < allocations + allocation_count; a++) {
         if (a->kind != ORDINARY)
-            assert_ok(blasd_free(daemon_link, a->memory));
+            assert_ok(blasd_free(connection, a->memory));
         test_free(a->image);
         test_free(a->values);
     }

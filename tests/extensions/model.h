@@ -1,15 +1,16 @@
 /*
- * A plain model of the routines, which owes nothing to the routine table.
+ * A plain reference implementation (the "model") of the routines, independent of the routine table.
  *
  * Inputs are small whole numbers, so sums are exact in any order, even in single precision. Every
- * result must therefore equal the model's, rounded once; and all around it must be unchanged.
+ * result must therefore equal the model's, rounded once, and the memory around it must be
+ * unchanged.
  */
 #ifndef TESTS_EXTENSIONS_MODEL_H
 #define TESTS_EXTENSIONS_MODEL_H
 
 #include <complex.h>
 
-#include "protocol/precision.h"
+#include "protocol/routines/precision.h"
 #include "tests/unit/api/support.h"
 
 typedef double complex number;
@@ -19,10 +20,10 @@ int test_extras(void);
 int test_half(void);
 int test_images(void);
 
-extern blasd *daemon_link;
+extern blasd *connection;
 extern unsigned tested_precisions;
 
-/* The precision of the case in hand. */
+/* The precision of the current case. */
 extern enum precision type;
 
 /* Runs `rounds` random cases in each of the precisions. A case calls `expect` once. */
@@ -39,7 +40,7 @@ number any_scalar(void); /* often 0 or 1 */
 
 /* An array in a random kind of memory, with guards around it. It lasts until the case ends. */
 struct array {
-    void *address;  /* for the routine. What it holds is set from `values` by `place`. */
+    void *address;  /* what the routine is given; `place` fills it from `values` */
     number *values; /* the model's copy */
     int64_t count;
 };
@@ -47,7 +48,10 @@ struct array {
 struct array new_array(int64_t count);
 struct array new_array_of(enum precision precision, int64_t count);
 
-/* Gives all arrays their values, or checks that the call succeeded and that they have them. */
+/*
+ * `place` copies every array's `values` to its address. The case then applies the model to
+ * `values`. `expect` checks that the call succeeded, and that every array now matches its `values`.
+ */
 void place(void);
 void expect(blasd_status status);
 
@@ -64,21 +68,24 @@ struct matrix {
     blasd_transpose op;
 };
 
-/* With no array yet. `rows` and `cols` are those of op(A). */
+/* These describe an operand that has no array yet. `rows` and `cols` are those of op(A). */
 struct matrix general(blasd_layout layout, blasd_transpose op, int64_t rows, int64_t cols);
 struct matrix vector(int64_t n, int64_t increment);
 
-/* Elements from the first to the last. */
+/* The number of elements from its first to its last, gaps included. */
 int64_t extent(struct matrix m);
 
-/* Gives it a leading dimension, unless it has one, and an array. */
+/*
+ * with_ld chooses a random leading dimension, unless it has one. `created` also allocates its
+ * array.
+ */
 struct matrix with_ld(struct matrix m);
 struct matrix created(struct matrix m);
 
 struct matrix transposed(struct matrix m);
 number element(struct matrix m, int64_t i, int64_t j);
 
-/* In the model's copy; NULL if it is not stored. */
+/* The address of an element in the model's copy, or NULL if that element is not stored. */
 number *stored(struct matrix m, int64_t i, int64_t j);
 
 /* Sets the stored elements to NaN if the factor is 0, since they must then have no effect. */
@@ -103,12 +110,12 @@ void add_to(number alpha, struct matrix a, struct matrix b, number beta, struct 
         x                                                                                          \
     }
 #define CALL_REAL(prefix, name, ARGUMENTS)                                                         \
-    (type == PREC_S   ? blasd_##prefix##s##name(daemon_link, ARGUMENTS(AS_REAL))                   \
-     : type == PREC_D ? blasd_##prefix##d##name(daemon_link, ARGUMENTS(AS_REAL))                   \
-                      : blasd_##prefix##h##name(daemon_link, ARGUMENTS(AS_REAL)))
+    (type == PREC_S   ? blasd_##prefix##s##name(connection, ARGUMENTS(AS_REAL))                    \
+     : type == PREC_D ? blasd_##prefix##d##name(connection, ARGUMENTS(AS_REAL))                    \
+                      : blasd_##prefix##h##name(connection, ARGUMENTS(AS_REAL)))
 #define CALL(prefix, name, ARGUMENTS)                                                              \
-    (type == PREC_C   ? blasd_##prefix##c##name(daemon_link, ARGUMENTS(AS_FLOATS))                 \
-     : type == PREC_Z ? blasd_##prefix##z##name(daemon_link, ARGUMENTS(AS_DOUBLES))                \
+    (type == PREC_C   ? blasd_##prefix##c##name(connection, ARGUMENTS(AS_FLOATS))                  \
+     : type == PREC_Z ? blasd_##prefix##z##name(connection, ARGUMENTS(AS_DOUBLES))                 \
                       : CALL_REAL(prefix, name, ARGUMENTS))
 
 /* A matrix or a vector as two arguments. */

@@ -1,7 +1,7 @@
 /* What batches and halves launch, on devices that need not be present. */
-#include "daemon/blas/census.h"
+#include "daemon/dispatch/program_list.h"
 #include "daemon/tune/target.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 #include "tests/params/devices.h"
 #include "tests/testing.h"
 
@@ -15,7 +15,7 @@ static struct plan plan_on(const struct device_info *device, const struct call *
 
     assert_int_equal(params_built_in(device, &params, &err), BLASD_OK);
     assert_int_equal(call_check(call, &err), BLASD_OK);
-    assert_int_equal(plan_call(&plan, call, (int64_t[OPERAND_COUNT]){ 0 }, device, &params, &err),
+    assert_int_equal(plan_call(&plan, call, (int64_t[MAX_OPERANDS]){ 0 }, device, &params, &err),
                      BLASD_OK);
     return plan;
 }
@@ -58,8 +58,8 @@ static bool uses_tensor_cores(const struct device_info *device, enum op op)
     struct plan plan = plan_on(device, &call);
     bool found = false;
 
-    for (int i = 0; i < plan.recipe_count; i++)
-        found |= plan.recipes[i].family == FAMILY_GEMM_WGMMA;
+    for (int i = 0; i < plan.key_count; i++)
+        found |= plan.keys[i].family == FAMILY_GEMM_WGMMA;
     plan_release(&plan);
     return found;
 }
@@ -79,7 +79,7 @@ static void the_tuner_has_a_problem_for_each(void **state)
 {
     static const struct tune_settings settings;
     static struct params params;
-    static struct agenda agenda;
+    static struct target_list list;
     struct error err;
 
     (void)state;
@@ -87,11 +87,11 @@ static void the_tuner_has_a_problem_for_each(void **state)
     for (enum op op = 0; op < OP_COUNT; op++) {
         json_t *names = json_pack("[s]", routines[op].name);
 
-        agenda = (struct agenda){ .device = &hopper,
-                                  .params = &params,
-                                  .settings = &settings,
-                                  .precisions = routines[op].precisions };
-        if (agenda_draw_up(&agenda, names, NULL, &err))
+        list = (struct target_list){ .device = &hopper,
+                                     .params = &params,
+                                     .settings = &settings,
+                                     .precisions = routines[op].precisions };
+        if (targets_choose(&list, names, NULL, &err))
             fail_msg("%s: %s", routines[op].name, err.text);
         json_decref(names);
     }

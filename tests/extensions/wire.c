@@ -3,10 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "client/link.h"
+#include "client/transport/link.h"
 #include "tests/testing.h"
 
-enum { PATIENCE_SECONDS = 60, ITEMS = 5, FLOATS = 100, LENGTH = 10 };
+enum { TIMEOUT_SECONDS = 60, ITEMS = 5, FLOATS = 100, LENGTH = 10 };
 
 static struct link client;
 static struct error err;
@@ -14,9 +14,9 @@ static struct error err;
 static int connect_and_allocate(void **state)
 {
     (void)state;
-    if (link_open(&client, NULL, DEVICE_ANY, PATIENCE_SECONDS, NULL, &err))
+    if (link_open(&client, NULL, DEVICE_ANY, TIMEOUT_SECONDS, NULL, &err))
         return 1;
-    client.patience = PATIENCE_SECONDS;
+    client.timeout = TIMEOUT_SECONDS;
     request_begin(&client.out, "alloc", REPLY_WANTED);
     put_int(&client.out, "memory", 1);
     put_int(&client.out, "bytes", FLOATS * sizeof(float));
@@ -33,7 +33,7 @@ static int disconnect(void **state)
 /* Both operands start where the memory does. */
 static void begin_axpys(int64_t count)
 {
-    const struct place places[OPERAND_COUNT] = { [OPERAND_X] = { 1, 0 }, [OPERAND_Y] = { 1, 0 } };
+    const struct place places[MAX_OPERANDS] = { { 1, 0 }, { 1, 0 } };
     const struct call call = { OP_AXPY_BATCHED, PREC_S,    .n = LENGTH,
                                .incx = 1,       .incy = 1, .batch_count = count };
 

@@ -1,5 +1,5 @@
 /* Kernel source. A refusal must say why. */
-#include "daemon/preprocess/preprocess.h"
+#include "daemon/program/preprocess/preprocess.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,15 +4,15 @@
  */
 #include <stdio.h>
 
-#include "daemon/blas/census.h"
-#include "daemon/files.h"
-#include "daemon/server/requests.h"
+#include "daemon/dispatch/program_list.h"
+#include "daemon/requests/requests.h"
+#include "daemon/util/files.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/params/devices.h"
 
 enum { SEED_ORDER = 5 };
 
-static struct station stations[2];
+static struct device_service services[2];
 static char region[MIB]; /* its bytes are seen as a batch's lists */
 
 /* Handles 1 to 4. */
@@ -23,19 +23,6 @@ static const struct memory given[] = {
     { .bytes = MIB, .read_only = true },
 };
 
-/* Plans, but fetches no program. */
-__typeof__(station_plan) plan_only __asm__("__wrap_station_plan");
-
-blasd_status plan_only(struct station *station, struct job *job,
-                       const int64_t offsets[OPERAND_COUNT], bool *ready, struct error *err)
-{
-    *ready = true;
-    if (plan_call(&job->plan, &job->call, offsets, &station->device.info, &station->params, err))
-        return err->status;
-    plan_release(&job->plan);
-    return BLASD_OK;
-}
-
 static void assert_within(const struct memory *memory, int64_t offset, int64_t width, int64_t runs,
                           int64_t pitch, bool written)
 {
@@ -45,13 +32,13 @@ static void assert_within(const struct memory *memory, int64_t offset, int64_t w
 }
 
 /* By the rows that the kernels would read. */
-static int64_t furthest_in_table(const struct table *table, enum operand operand)
+static int64_t furthest_in_table(const struct batch_table *table, int operand)
 {
     const int64_t row = table->bytes / table->filled / (int64_t)sizeof *table->rows;
     int64_t furthest = 0;
 
     for (int64_t i = 0; i < table->filled; i++) {
-        const int64_t offset = table->rows[i * row + table_column(operand)];
+        const int64_t offset = table->rows[i * row + batch_table_column(operand)];
 
         assert(offset >= 0);
         furthest = max64(furthest, offset);
@@ -62,7 +49,7 @@ static int64_t furthest_in_table(const struct table *table, enum operand operand
 static void check_job(const struct job *job, const msgpack_object *request)
 {
     const struct copy *copy = &job->copy;
-    struct place places[OPERAND_COUNT];
+    struct place places[MAX_OPERANDS];
     struct error err;
     struct call call;
 
@@ -74,16 +61,31 @@ static void check_job(const struct job *job, const msgpack_object *request)
     }
     if (job->kind != JOB_CALL || get_call(request, &call, places, &err))
         return;
-    for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+    for (int i = 0; i < MAX_OPERANDS; i++) {
         struct footprint f = call_footprint(&call, i);
 
         if (f.access == ACCESS_NONE)
             continue;
-        if (job->plan.table)
-            f.furthest = furthest_in_table(job->plan.table, i);
+        if (job->table)
+            f.furthest = furthest_in_table(job->table, i);
         assert_within(job->memory[i], places[i].offset, footprint_extent(&f), 1, 0,
                       f.access & ACCESS_WRITE);
     }
+}
+
+static void stop_planning(struct plan *plan)
+{
+    plan->status = PLAN_STOPPED;
+}
+
+/* As the worker begins to. */
+static void plan_job(const struct device_service *service, const struct job *job)
+{
+    struct plan plan = { &service->device.info, &service->params, .flush = stop_planning };
+    struct error ignored;
+
+    dispatch_call(&plan, &job->operands, &ignored);
+    plan_release(&plan);
 }
 
 static void handle(struct connection *c, const msgpack_object *request)
@@ -99,8 +101,10 @@ static void handle(struct connection *c, const msgpack_object *request)
         if (type->job(c, request, &job) == BLASD_OK)
             check_job(&job, request);
     } while (c->yielded);
-    if (job.plan.table)
-        c->table = job.plan.table;
+    if (job.kind == JOB_CALL)
+        plan_job(c->service, &job);
+    if (job.table)
+        c->table = job.table;
     connection_drop_table(c);
     if (job.kind == JOB_FREE)
         free(job.memory[0]);
@@ -122,11 +126,11 @@ static void receive(struct connection *c, const void *bytes, size_t size)
     }
 }
 
-static void connect_to(struct station *station, struct connection *c)
+static void connect_to(struct device_service *service, struct connection *c)
 {
     static struct account account = { .shared.max_bytes = GIB };
 
-    *c = (struct connection){ .station = station, .account = &account };
+    *c = (struct connection){ .service = service, .account = &account };
     c->memory_capacity = 1 + COUNT(given);
     c->memory = calloc((size_t)c->memory_capacity, sizeof(struct memory *));
     for (size_t i = 0; i < COUNT(given); i++)
@@ -147,8 +151,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const uint32_t length = htobe32((uint32_t)size);
     struct connection c;
 
-    for (size_t i = 0; i < COUNT(stations); i++) {
-        connect_to(&stations[i], &c);
+    for (size_t i = 0; i < COUNT(services); i++) {
+        connect_to(&services[i], &c);
         receive(&c, &length, sizeof length);
         receive(&c, data, size);
         receive(&c, data, size);
@@ -175,19 +179,43 @@ static void add_lists(struct call *call, bool placed)
     static const int64_t values[] = { 0, 1000, 2000, 3000 };
 
     call->batch_count = 2;
-    for (enum param list = P_ALPHAS; list < P_A; list++) {
-        call->lists[list - P_ALPHAS] = values;
-        call->list_places[list - P_ALPHAS].memory = placed ? 3 : 0;
+    for (const enum param *p = routines[call->op].params; *p; p++)
+        if (param_is(*p, KINDS_LIST))
+            *call_edit_list(call, *p) = (struct list){ values, .place.memory = placed ? 3 : 0 };
+}
+
+static void save_call(struct call call)
+{
+    struct place places[MAX_OPERANDS];
+    struct outbox out = { 0 };
+
+    for (int i = 0; i < MAX_OPERANDS; i++)
+        places[i] = (struct place){ 2, i * KIB };
+    request_begin(&out, "call", REPLY_WANTED);
+    put_call(&out, &call, places);
+    save_seed(&out);
+}
+
+/* LAPACK's kernels count rows in 32 bits, so each size gets a seed at that limit. */
+static void save_longest_calls(enum op op)
+{
+    for (const enum param *p = routines[op].params; *p; p++) {
+        struct call model = { op, PREC_S, .m = 40, .n = 40, .k = 40, .nrhs = 40 };
+
+        if (param_is(*p, KIND_SIZE)) {
+            call_set_integer(&model, *p, INT32_MAX);
+            save_call(sample_from_model(&model));
+        }
     }
 }
 
 static void write_seeds(void)
 {
-    struct place places[OPERAND_COUNT];
     struct outbox out = { 0 };
 
-    for (int i = 0; i < OPERAND_COUNT; i++)
-        places[i] = (struct place){ 2, i * KIB };
+    for (enum op op = 0; op < OP_COUNT; op++)
+        if (is_lapack(op))
+            save_longest_calls(op);
     for (enum op op = 0; op < OP_COUNT; op++)
         for (enum precision p = 0; p < PREC_COUNT; p++)
             if (precision_in(p, routines[op].precisions)) {
@@ -195,9 +223,7 @@ static void write_seeds(void)
 
                 if (routines[op].flags & LISTED)
                     add_lists(&call, p == PREC_D);
-                request_begin(&out, "call", REPLY_WANTED);
-                put_call(&out, &call, places);
-                save_seed(&out);
+                save_call(call);
             }
     request_begin(&out, "copy", REPLY_NONE);
     put_copy(&out, &(struct copy){ { 2, 8 }, { 3, 16 }, 8, 4, GIB, 32 });
@@ -217,11 +243,11 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     (void)argc, (void)argv;
     for (int64_t i = 0; i < MIB / 8; i++)
         memcpy(region + 8 * i, &(int64_t){ 1000 * i }, 8);
-    stations[0].device.info = hopper;
-    stations[1].device.info = processor;
-    stations[1].device.info.zero_copy = true;
-    for (size_t i = 0; i < COUNT(stations); i++)
-        if (params_built_in(&stations[i].device.info, &stations[i].params, &err))
+    services[0].device.info = hopper;
+    services[1].device.info = processor;
+    services[1].device.info.zero_copy = true;
+    for (size_t i = 0; i < COUNT(services); i++)
+        if (params_built_in(&services[i].device.info, &services[i].params, &err))
             abort();
     if (getenv("CORPUS"))
         write_seeds();

@@ -26,7 +26,7 @@ expect 1 'flushes denormals' scale s
 expect 0 'leaves single precision to the host' blasctl doctor
 stop_daemon
 
-echo "== another has it"
+echo "== another device has it"
 export POCL_DEVICES='pthread pthread'
 start_odd_daemon 'gpu single'
 "$multiply"
@@ -61,7 +61,7 @@ conform properties api-device --cases 4 --least 40 --size 70 saxpy sdot sgemv sg
 ! grep 'smaller work-groups' "$daemon_log" || fail "the built-in values did not fit"
 stop_daemon
 
-echo "== and that a kernel does"
+echo "== work-groups that a kernel limits"
 start_odd_daemon 'gpu narrow spilling' --staged
 conform properties api-device --cases 4 --least 40 --size 70 sdot sger
 grep 'reduce gets smaller work-groups' "$daemon_log"

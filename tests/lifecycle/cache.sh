@@ -8,7 +8,7 @@ programs=$work/cold/programs
 
 restart() {
     stop_daemon
-    start_daemon --state-dir "$work/cold" "$@"
+    start_daemon --no-precompile --state-dir "$work/cold" "$@"
 }
 
 expect_compiles() {
@@ -21,7 +21,7 @@ listed() {
 }
 
 echo "eight clients at once: each program is compiled once"
-start_daemon --state-dir "$work/cold"
+start_daemon --no-precompile --state-dir "$work/cold"
 clients=()
 for _ in {1..8}; do
     "$multiply" &
@@ -57,6 +57,8 @@ expect_compiles 1
 listed 'all(.entries[]; .program)'
 
 echo "clear empties the disk and the memory"
+# A program stays in memory while it is in use, as when the daemon measures the device.
+wait_until status_is 'devices[0].backlog' 0
 expect 0 "removed $count programs" blasctl cache clear
 listed '.entries == []'
 head -c $((1024 * 1024 - 1)) /dev/zero >"$programs/old.program"

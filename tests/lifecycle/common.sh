@@ -15,21 +15,22 @@ unset CUDA_VISIBLE_DEVICES GPU_DEVICE_ORDINAL HIP_VISIBLE_DEVICES ROCR_VISIBLE_D
 # start_odd_daemon QUIRKS [OPTION...]: odd_device.c lists the quirks.
 start_odd_daemon() {
     : >"$daemon_log"
-    QUIRKS=$1 LD_PRELOAD=$odd_device start_daemon "${@:2}"
+    QUIRKS=$1 LD_PRELOAD=$odd_device start_daemon --no-precompile "${@:2}"
 }
 
-# served FILTER: jq's, on the list of devices.
+# served FILTER: the jq filter must hold for the daemon's list of devices.
 served() {
     blasctl devices --json | jq -e "$1" || fail "the devices are not: $1"
 }
 
-# reported PATTERN: by both the log and doctor.
+# reported PATTERN: both the daemon's log and `blasctl doctor` must show it.
 reported() {
     grep -E -- "$1" "$daemon_log" || fail "not in the log: $1"
     expect 0 "^warning +driver .*$1" blasctl doctor
 }
 
-# For tests of a daemon that outlives `blasctl run`, as it does not under `nice` or a hard limit.
+# Skips the test unless a daemon can outlive `blasctl run` here. Under `nice` or a hard limit, it
+# cannot.
 need_unconfined_shell() {
     blasctl start >/dev/null
     status_is 'inherited | [.allocation] + .limits | add' '' ||

@@ -1,4 +1,6 @@
-/* Preloaded, this shows a program one GPU's node, which its control group denies it. */
+/*
+ * When preloaded, this simulates a GPU's device file that the program's control group may not open.
+ */
 #include <dlfcn.h>
 #include <errno.h>
 #include <glob.h>

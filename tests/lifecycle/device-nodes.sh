@@ -21,7 +21,7 @@ chmod +x "$work/nvidia-modprobe"
 sed -n "/\\\\\$/N; s|/proc/driver/nvidia|$work|; s/^ExecStartPre=-+//p" \
     "$BLASD_BUILD/blasd.service" >"$work/commands"
 
-# makes MINORS NODES
+# makes MINORS NODES: with GPUs of these minor numbers, the commands must create these nodes.
 makes() {
     : >"$work/nodes"
     MINORS=$1 PATH=$work:$PATH sh -e "$work/commands"

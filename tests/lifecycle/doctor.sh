@@ -3,7 +3,7 @@
 # shellcheck source=tests/harness.sh
 . "${srcdir:?}/tests/harness.sh"
 
-# found LEVEL TOPIC PATTERN: in the last report.
+# found LEVEL TOPIC PATTERN: the last report must have such a finding.
 found() {
     grep -Eq "^$1 +$2 +.*$3" "$work/output" || fail "no finding: $*"
 }
@@ -62,14 +62,16 @@ BLASD_MODE=required expect 1 '^problem +settings +BLASD_MODE is "required"' blas
 BLASD_LOG=all expect 1 '^problem +settings +BLASD_LOG is "all"' blasctl doctor
 BLASD_HOST_BLAS=$work/absent.so expect 1 '^problem +settings .*absent.so' blasctl doctor
 
-echo "OpenBLAS's LAPACK keeps LU to itself, and the reference LAPACK does not"
+echo "the LAPACK in use is named, and its calls are counted"
 compile -o "$work/solver" "$srcdir/tests/lifecycle/solver.c" "$folder/../lapack/liblapack.so.3"
 export LD_LIBRARY_PATH=$folder/../openblas-pthread
 expect 0 '' blasctl doctor -- "$work/solver"
-found warning LAPACK 'openblas.*--reference-lapack'
-found warning calls 'none came'
+found ok LAPACK 'openblas.*32-bit integers: .* come to blasd'
+found ok calls '1 came to blasd'
+expect 0 '' blasctl doctor -- env -u LD_PRELOAD "$work/solver"
+found warning BLAS "$work/solver: calls go to .*liblapack.*, bypassing"
+found ok LAPACK 'openblas.*: no LU'
 expect 0 '' blasctl doctor --reference-lapack -- "$work/solver"
 found ok LAPACK '/lapack/liblapack.so'
-found ok calls '[1-9][0-9]* came to blasd'
-BLASD_LOG=summary expect 0 '^blasd: pid .* [1-9][0-9]* calls' \
+BLASD_LOG=summary expect 0 '^blasd: pid .* dtrsm: [1-9][0-9]* calls' \
     blasctl run --reference-lapack "$work/solver"

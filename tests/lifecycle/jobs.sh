@@ -21,7 +21,7 @@ supervisor_has() {
     grep -P "^$1:\s+$2\$" "/proc/$(status_of supervisor)/status" || fail "its $1 is not $2"
 }
 
-echo "== what can be reset is, and the job keeps its own"
+echo "== the daemon's limits and settings are reset, and the job keeps its own"
 cpus=$(taskset -c "0-$(($(getconf _NPROCESSORS_CONF) - 1))" sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status)
 mkdir "$work/job"
 for command in 'run -- true' start; do
@@ -92,7 +92,7 @@ expect 0 "^socket $usual\\." "${inspect[@]}"
 blasctl stop
 wait_until only_usual_is_left
 
-echo "== each step of a job has its own, which a job's children keep while they use it"
+echo "== each step of a job has its own daemon, which a job's children keep while they use it"
 step() {
     SLURM_JOB_ID=7 SLURM_STEP_ID=$1 blasctl run -- "${@:2}"
 }

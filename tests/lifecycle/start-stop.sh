@@ -9,7 +9,7 @@ for command in status devices stop 'cache list'; do
 done
 
 # The daemon keeps none of our pipes open, or this would never return.
-blasctl start --max-connections 7 2>&1 3>&1 | grep "started.*$BLASD_SOCKET.log"
+blasctl start --max-connections 7 --no-precompile 2>&1 3>&1 | grep "started.*$BLASD_SOCKET.log"
 grep "serves $BLASD_SOCKET" "$BLASD_SOCKET.log"
 [[ $(stat -c %a "$BLASD_SOCKET") == 600 ]] || fail "others can use the socket"
 pid=$(status_of pid)

@@ -8,8 +8,12 @@
  *   queue N      queues that many products on device memory; `sync -` waits for them
  *   batches N    queues ten batches of that many items, which have lists
  *   convolve N   queues a convolution of one 512 x 512 image with a kernel of that order
+ *   factor N     queues a QR factorisation of that order
+ *   endless KIND queues a call on little data that takes minutes or more: `kernel` is one launch,
+ *                and `launches` is a great many
  *   shared MIB, alloc MIB   allocates shared or device memory
  *   publish NAME            publishes the last allocation; `open NAME` opens one
+ *   report COST  tells the daemon a host's cost; `recall COST` checks that it has that one, or none
  *   hold FILE    creates the file, and waits until it is removed
  */
 #include <err.h>
@@ -17,6 +21,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "client/transport/connection.h"
 #include "tests/unit/api/support.h"
 
 enum { MIXED_ROUNDS = 20, MIXED_PAUSE_MICROSECONDS = 500000 };
@@ -93,6 +98,28 @@ static blasd_status convolve(const char *order)
                                     1, memory, memory, (float *)memory + side * side);
 }
 
+static blasd_status factor(const char *order)
+{
+    const int64_t n = strtol(order, NULL, 10);
+    double *a = new_doubles(b, BLASD_DEVICE, n * n + n);
+
+    return blasd_dgeqrf(b, BLASD_COL_MAJOR, n, n, a, n, a + n * n);
+}
+
+static blasd_status endless(const char *kind)
+{
+    enum { ORDER = 1024, ITEMS = 1 << 20 };
+    double *x;
+
+    if (strcmp(kind, "kernel") == 0) {
+        x = new_doubles(b, BLASD_DEVICE, 2);
+        return blasd_ddot(b, (int64_t)1 << 40, x, 0, x, 0, x + 1);
+    }
+    x = new_doubles(b, BLASD_DEVICE, (int64_t)ORDER * ORDER + ITEMS);
+    return blasd_dconvgemm(b, BLASD_CONVOLUTION, 1, 1, 1, ORDER, ORDER, ORDER / 2, ORDER / 2, 2, 2,
+                           1, 1, 1, ITEMS / 2, x, x, x + (int64_t)ORDER * ORDER);
+}
+
 static blasd_status synchronise(const char *ignored)
 {
     (void)ignored;
@@ -117,6 +144,37 @@ static blasd_status publish(const char *name)
 static blasd_status open_named(const char *name)
 {
     return blasd_open(b, name, &memory, NULL);
+}
+
+static double exchange_cost(const char *reported)
+{
+    const msgpack_object *reply;
+    struct error failure;
+    double cost = 0;
+
+    request_begin(&b->link.out, "host_cost", REPLY_WANTED);
+    put_int(&b->link.out, "key", 1);
+    if (reported)
+        put_real(&b->link.out, "cost", strtod(reported, NULL));
+    if (link_ask(&b->link, &reply, &failure))
+        errx(EXIT_FAILURE, "%s", failure.text);
+    as_real(get_field(reply, "cost"), &cost);
+    return cost;
+}
+
+static blasd_status report(const char *cost)
+{
+    exchange_cost(cost);
+    return BLASD_OK;
+}
+
+static blasd_status recall(const char *expected)
+{
+    const double cost = exchange_cost(NULL);
+
+    if (cost != strtod(expected, NULL))
+        errx(EXIT_FAILURE, "the daemon remembers %g", cost);
+    return BLASD_OK;
 }
 
 static blasd_status hold(const char *file)
@@ -146,6 +204,10 @@ static blasd_status obey(const char *verb, const char *argument)
         { "mix", mix },
         { "batches", batches },
         { "convolve", convolve },
+        { "factor", factor },
+        { "endless", endless },
+        { "report", report },
+        { "recall", recall },
     };
 
     for (size_t i = 0; i < COUNT(verbs); i++)

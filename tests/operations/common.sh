@@ -10,7 +10,8 @@ cd "$work" || exit
 # start_faulty_daemon [OPTION...]: see faulty_device.c.
 # shellcheck disable=SC2120
 start_faulty_daemon() {
-    LD_PRELOAD=$BLASD_BUILD/tests/operations/.libs/faulty_device.so start_daemon "$@"
+    LD_PRELOAD=$BLASD_BUILD/tests/operations/.libs/faulty_device.so \
+        start_daemon --no-precompile "$@"
 }
 
 # holding FILE COMMAND...: starts a command that includes `hold FILE`, and waits until it is there.
@@ -38,11 +39,6 @@ status_has() {
 # Whether the daemon's own measurements and compiles, which no client waits for, are over.
 at_rest() {
     status_has '.compiling == 0 and all(.devices[]; .backlog == 0)'
-}
-
-# replaced PID: whether another serving process answers.
-replaced() {
-    status_has ".pid != $1" 2>/dev/null
 }
 
 # Runs the test again with a mount namespace of its own, as that namespace's root.

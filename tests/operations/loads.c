@@ -10,17 +10,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/link.h"
+#include "client/transport/link.h"
 #include "tests/unit/api/support.h"
 
 #define QUOTA (64 * MIB)
-#define SCRATCH (8 * MIB) /* more than any call here takes */
+#define WORKSPACE (8 * MIB) /* more than any call here takes */
 #define OVERHEAD_LIMIT (64 * MIB)
 #define MALLOC_KEEPS (64 * MIB)
 #define SOCKET_BYTES (128 * KIB)
 #define SLACK (16 * MIB) /* for the allocator and the driver */
 
-enum { PATIENCE_SECONDS = 60, SOCKETS = 100, MAX_SCALE = 10 };
+enum { TIMEOUT_SECONDS = 60, SOCKETS = 100, MAX_SCALE = 10 };
 
 static struct link observer, links[SOCKETS * MAX_SCALE];
 static int scale = 1, link_count;
@@ -53,7 +53,7 @@ static int64_t memory_in(const char *field)
 
 static void await_requests(int64_t least, int64_t most)
 {
-    const double deadline = now() + PATIENCE_SECONDS;
+    const double deadline = now() + TIMEOUT_SECONDS;
 
     for (int64_t bytes; (bytes = memory_in("requests")) < least || bytes > most; usleep(10000))
         assert_true(now() < deadline);
@@ -75,8 +75,8 @@ static struct link *new_link(int device)
 {
     struct link *link = &links[link_count++];
 
-    assert_int_equal(link_open(link, NULL, device, PATIENCE_SECONDS, NULL, &err), BLASD_OK);
-    link->patience = PATIENCE_SECONDS;
+    assert_int_equal(link_open(link, NULL, device, TIMEOUT_SECONDS, NULL, &err), BLASD_OK);
+    link->timeout = TIMEOUT_SECONDS;
     return link;
 }
 
@@ -107,7 +107,7 @@ static void a_growing_operand_leaves_few_buffers(void **state)
     for (int64_t k = 20 * scale; k < n; k++)
         assert_ok(blasd_dgemv(*state, BLASD_COL_MAJOR, BLASD_TRANS, m, k, 1, basis, m, basis, 1, 0,
                               y, 1));
-    assert_in_range(memory_in("idle"), 50 * MIB, QUOTA + SCRATCH);
+    assert_in_range(memory_in("idle"), 50 * MIB, QUOTA + WORKSPACE);
     assert_growth_within(QUOTA + 48 * MIB); /* and the ring */
     free(basis);
 }
@@ -118,12 +118,12 @@ static void idle_buffers_give_way_to_the_quota(void **state)
 
     for (int64_t bytes = 60 * MIB; bytes > MIB; bytes = bytes * 3 / 4) {
         assert_ok(blasd_alloc(*state, BLASD_DEVICE, bytes, &memory));
-        assert_in_range(memory_in("idle"), 0, QUOTA + SCRATCH - bytes);
+        assert_in_range(memory_in("idle"), 0, QUOTA + WORKSPACE - bytes);
         assert_ok(blasd_free(*state, memory));
     }
 }
 
-/* The operands leave no room in the quota for the convolution's scratch space. */
+/* The operands leave no room in the quota for the convolution's workspace. */
 static void a_steady_loop_allocates_nothing(void **state)
 {
     const int64_t side = 512, bytes = side * side * (int64_t)sizeof(float);
@@ -256,7 +256,7 @@ static void unread_replies_close_the_slowest_readers(void **state)
     }
     for (int i = 0; i < SOCKETS * scale; i++)
         send_many(new_link(DEVICE_NONE), "matrices", REPLY_WANTED, 1);
-    for (const double deadline = now() + PATIENCE_SECONDS * scale;;) {
+    for (const double deadline = now() + TIMEOUT_SECONDS * scale;;) {
         struct pollfd watched[COUNT(links)];
 
         assert_in_range(memory_in("requests"), 0, OVERHEAD_LIMIT + link_count * 16 * KIB);
@@ -348,7 +348,7 @@ int main(int argc, char **argv)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    if (link_open(&observer, NULL, DEVICE_NONE, PATIENCE_SECONDS, NULL, &err))
+    if (link_open(&observer, NULL, DEVICE_NONE, TIMEOUT_SECONDS, NULL, &err))
         return EXIT_FAILURE;
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

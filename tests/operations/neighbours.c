@@ -2,18 +2,18 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "client/link.h"
+#include "client/transport/link.h"
 #include "tests/unit/api/support.h"
 
 enum { MAX_CONNECTIONS = 4, MAX_USER_SOCKETS = 8 + 64, MAX_QUEUED = 64, MAX_FRAME = 64 << 10 };
-enum { PATIENCE_SECONDS = 60 };
+enum { TIMEOUT_SECONDS = 60 };
 
 static struct link rude, polite;
 static struct error err;
 
 static blasd_status open_link(struct link *link, int device)
 {
-    return link_open(link, NULL, device, PATIENCE_SECONDS, NULL, &err);
+    return link_open(link, NULL, device, TIMEOUT_SECONDS, NULL, &err);
 }
 
 static void put_request(struct link *link, const char *op, enum reply reply)
@@ -25,9 +25,9 @@ static void put_request(struct link *link, const char *op, enum reply reply)
 static void assert_dismissed(const char *option)
 {
     link_send(&rude, -1, &err);
-    while (!rude.dismissed && link_receive(&rude, NULL, &err) == BLASD_OK)
+    while (!rude.closed_by_daemon && link_receive(&rude, NULL, &err) == BLASD_OK)
         continue;
-    assert_true(rude.dismissed);
+    assert_true(rude.closed_by_daemon);
     assert_contains(err.text, option);
 }
 
@@ -110,7 +110,7 @@ static void a_handle_means_nothing_on_another_connection(void **state)
 }
 
 /* Sizes a fifth apart get every buffer of the pool, which gives one that wastes up to a quarter. */
-static void staging_and_scratch_space_come_back_blank(void **state)
+static void staging_and_workspace_come_back_blank(void **state)
 {
     enum { LARGEST = 4 << 20 };
     static char seen[LARGEST], blank[LARGEST];
@@ -170,21 +170,20 @@ static void put_product(struct link *link, int64_t n, enum reply reply)
     const struct call call = {
         OP_GEMM,
         PREC_D,
-        .integer = { [P_LAYOUT] = BLASD_COL_MAJOR,
-                     [P_TRANSA] = BLASD_NO_TRANS,
-                     [P_TRANSB] = BLASD_NO_TRANS,
-                     [P_M] = n,
-                     [P_N] = n,
-                     [P_K] = n,
-                     [P_LDA] = n,
-                     [P_LDB] = n,
-                     [P_LDC] = n },
-        .scalar = { { 1, 0 } },
+        .layout = BLASD_COL_MAJOR,
+        .transa = BLASD_NO_TRANS,
+        .transb = BLASD_NO_TRANS,
+        .m = n,
+        .n = n,
+        .k = n,
+        .lda = n,
+        .ldb = n,
+        .ldc = n,
+        .alpha.re = 1,
     };
 
     request_begin(&link->out, "call", reply);
-    put_call(&link->out, &call,
-             (struct place[OPERAND_COUNT]){ { 1, 0 }, { 1, 0 }, { 1, 4 * MIB } });
+    put_call(&link->out, &call, (struct place[MAX_OPERANDS]){ { 1, 0 }, { 1, 0 }, { 1, 4 * MIB } });
     frame_end(&link->out);
 }
 
@@ -239,7 +238,7 @@ int main(void)
         TEST(clients_are_limited),
         TEST(so_are_sockets_that_are_no_clients),
         TEST(a_handle_means_nothing_on_another_connection),
-        TEST(staging_and_scratch_space_come_back_blank),
+        TEST(staging_and_workspace_come_back_blank),
         TEST(a_flood_of_questions_is_not_answered_before_all_others),
         TEST(clients_take_turns_on_the_device),
     };

@@ -30,7 +30,7 @@ wait_until status_has '.users == []'
 client shared 63 batches 3000 sync - # they take turns in what is left
 wait_until status_has '.users == []'
 client shared 62 multiply 600 # the ring makes do with what is left
-expect 1 'scratch space.*max-device-memory of 64 MiB' client convolve 31 sync -
+expect 1 'workspace.*max-device-memory of 64 MiB' client convolve 31 sync -
 wait_until status_has '.users == []'
 neighbours
 client multiply 256

@@ -3,12 +3,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "client/link.h"
+#include "client/transport/link.h"
 #include "tests/unit/api/support.h"
 
 #define CAUSE "out of file descriptors"
 
-enum { PATIENCE_SECONDS = 60, LIMIT = 64, ORDER = 64 };
+enum { TIMEOUT_SECONDS = 60, LIMIT = 64, ORDER = 64 };
 
 static pid_t server;
 static struct rlimit usual;
@@ -23,7 +23,7 @@ static void limit_descriptors(rlim_t count)
 
 static blasd_status open_link(struct link *link)
 {
-    return link_open(link, NULL, DEVICE_NONE, PATIENCE_SECONDS, NULL, &err);
+    return link_open(link, NULL, DEVICE_NONE, TIMEOUT_SECONDS, NULL, &err);
 }
 
 static blasd_status ask(struct link *link, const char *op, int fd)

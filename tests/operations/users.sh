@@ -33,6 +33,17 @@ done
 status_has ".pid == $server and .generation == 0"
 "${as_nobody[@]}" blasctl params >/dev/null
 
+echo "== what one user reports of a host BLAS steers nobody else"
+"${as_nobody[@]}" client report 3 recall 0 report 2 recall 2 report 5 recall 2 report 4 recall 4
+client recall 0 report 7 report 7 recall 7
+"${as_nobody[@]}" client recall 4
+# shellcheck disable=SC2046
+client report 7 $(printf 'recall 7 %.0s' {1..15}) recall 0 recall 7 # withheld, to have it checked
+for cost in nan inf 0 -1; do
+    expect 1 'cost must be a finite number above 0' client report $cost
+done
+wait_until status_is clients 0
+
 echo "== each user has limits of their own"
 holding theirs/hold "${as_nobody[@]}" client alloc 6 shared 6 hold theirs/hold
 expect 0 "^nobody +$holder +0 +0 +6.0 +6.0 +0$" "${as_nobody[@]}" blasctl status

@@ -27,7 +27,7 @@ clients_are() {
 }
 
 # Freed memory would otherwise stay with each thread's arena.
-MALLOC_ARENA_MAX=1 start_daemon --device 0
+MALLOC_ARENA_MAX=1 start_daemon --device 0 --no-precompile
 server=$(status_of pid)
 compute saxpy sdot sgemm
 # As exports, each file also undoes all of the other.

@@ -1,4 +1,4 @@
-/* Devices that need not be there. */
+/* Descriptions of devices, for tests that need no real one. */
 #ifndef TESTS_PARAMS_DEVICES_H
 #define TESTS_PARAMS_DEVICES_H
 

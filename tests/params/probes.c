@@ -1,15 +1,15 @@
 /* The probes cover what calls will launch, and the reference notices what is wrong. */
-#include "daemon/blas/census.h"
+#include "daemon/dispatch/program_list.h"
 #include "daemon/params/cell.h"
-#include "daemon/tune/reference.h"
+#include "daemon/trial/reference.h"
 #include "tests/params/devices.h"
 #include "tests/testing.h"
 
-static bool probes_launch(const struct recipe *recipe, const struct device_info *device,
+static bool probes_launch(const struct program_key *key, const struct device_info *device,
                           const struct params *params, int most_programs)
 {
     struct probe probes[MAX_PROBES];
-    const int count = probes_for_checking(recipe->family, recipe->precision, probes);
+    const int count = probes_for_checking(key->family, key->precision, probes);
     bool found = false;
 
     for (int i = 0; i < count; i++) {
@@ -17,8 +17,8 @@ static bool probes_launch(const struct recipe *recipe, const struct device_info 
         struct plan plan;
 
         assert_int_equal(probe_plan(&probes[i], device, params, &plan, &err), BLASD_OK);
-        for (int r = 0; r < plan.recipe_count && plan.recipe_count <= most_programs; r++)
-            found |= memcmp(&plan.recipes[r], recipe, sizeof *recipe) == 0;
+        for (int r = 0; r < plan.key_count && plan.key_count <= most_programs; r++)
+            found |= memcmp(&plan.keys[r], key, sizeof *key) == 0;
         plan_release(&plan);
     }
     return found;
@@ -26,7 +26,7 @@ static bool probes_launch(const struct recipe *recipe, const struct device_info 
 
 static void check_coverage(const struct device_info *device, enum family_id core)
 {
-    static struct census census;
+    static struct program_list list;
     struct params params;
     struct error err;
 
@@ -34,15 +34,15 @@ static void check_coverage(const struct device_info *device, enum family_id core
     for (enum size_class size = 0; size < SIZE_CLASS_COUNT; size++) {
         const struct params tried = params_for_trying(&params, (struct cell){ core, PREC_S, size });
 
-        take_census(device, &tried, 1, &census);
-        assert_true(census.count > 0);
-        for (const struct recipe *r = census.recipes; r < census.recipes + census.count; r++) {
+        list_programs(device, &tried, 1, &list);
+        assert_in_range(list.count, 1, MAX_LISTED_PROGRAMS - 1);
+        for (const struct program_key *r = list.keys; r < list.keys + list.count; r++) {
             /* A specialised core's self-check has no other program to hand. */
             const bool alone = r->family == core && core != FAMILY_GEMM_TILED;
-            char name[RECIPE_TEXT_SIZE];
+            char name[PROGRAM_TEXT_SIZE];
 
-            recipe_describe(r, name);
-            if (!probes_launch(r, device, &tried, alone ? 1 : MAX_PLAN_RECIPES))
+            program_key_describe(r, name);
+            if (!probes_launch(r, device, &tried, alone ? 1 : MAX_PLAN_PROGRAMS))
                 fail_msg("no probe launches %s", name);
         }
     }
@@ -70,7 +70,7 @@ static void check_triangle_is_alone(const struct device_info *device, enum famil
         assert_true(++probe < probes + count);
     assert_int_equal(params_built_in(device, &params, &err), BLASD_OK);
     assert_int_equal(probe_plan(probe, device, &params, &plan, &err), BLASD_OK);
-    assert_int_equal(plan.recipe_count, 1);
+    assert_int_equal(plan.key_count, 1);
     plan_release(&plan);
 }
 
@@ -84,6 +84,7 @@ static void a_specialised_core_checks_itself_on_a_triangle(void **state)
 static void a_wrong_or_stray_element_is_noticed(void **state)
 {
     struct probe probes[MAX_PROBES];
+    const int output = routine_operand(&routines[OP_GEMM], P_C);
     struct reference reference;
     struct error err;
     float *c;
@@ -91,9 +92,9 @@ static void a_wrong_or_stray_element_is_noticed(void **state)
     (void)state;
     probes_for_checking(FAMILY_GEMM_TILED, PREC_S, probes);
     assert_int_equal(reference_prepare(probes, &reference, &err), BLASD_OK);
-    c = memcpy(reference.images[OPERAND_C], reference.wanted[OPERAND_C],
-               (size_t)probe_bytes(probes, OPERAND_C));
-    c += probes->offsets[OPERAND_C] / (int64_t)sizeof *c;
+    c = memcpy(reference.images[output], reference.wanted[output],
+               (size_t)probe_bytes(probes, output));
+    c += probes->offsets[output] / (int64_t)sizeof *c;
     assert_int_equal(reference_compare(probes, &reference, &err), BLASD_OK);
 
     c[probes->call.m] = 0;
@@ -105,12 +106,25 @@ static void a_wrong_or_stray_element_is_noticed(void **state)
     reference_release(&reference);
 }
 
+static void a_routine_without_a_check_is_refused(void **state)
+{
+    const struct probe probe = { sample_call(OP_TRSV, PREC_S, 8), FAMILY_GEMV };
+    struct reference reference;
+    struct error err;
+
+    (void)state;
+    assert_int_equal(reference_prepare(&probe, &reference, &err), BLASD_UNSUPPORTED);
+    assert_contains(err.text, "no exact check for trsv");
+    reference_release(&reference);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_program_is_probed),
         cmocka_unit_test(a_specialised_core_checks_itself_on_a_triangle),
         cmocka_unit_test(a_wrong_or_stray_element_is_noticed),
+        cmocka_unit_test(a_routine_without_a_check_is_refused),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

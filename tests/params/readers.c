@@ -1,6 +1,6 @@
 /* The three file formats, and which value wins. In these samples ' stands for a double quote. */
 #include "daemon/params/outcome.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 #include "tests/params/devices.h"
 #include "tests/testing.h"
 
@@ -35,7 +35,7 @@ static blasd_status parse(struct param_file *file, const char *name, const char 
     return file_parse(file, name, text, size, &err);
 }
 
-/* Puts the samples, closed by NULL, in force together. They are named "0", "1" and so on. */
+/* Puts the samples, terminated by NULL, in force together. They are named "0", "1" and so on. */
 static void reload_all(const char *const samples[])
 {
     struct stack layer = { 0 };

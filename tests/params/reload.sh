@@ -5,7 +5,7 @@
 
 write_sets a.json "$map_a"
 write_sets b.json "$map_b"
-start_daemon --device 0
+start_daemon --device 0 --no-precompile
 all_built_in
 expect 1 'no earlier parameters' blasctl params rollback
 
@@ -45,7 +45,7 @@ refused 'missing.json: No such file' a.json missing.json
 echo '== what was accepted survives a restart, whatever becomes of the file'
 mv b.json moved.json
 stop_daemon
-start_daemon --device 0
+start_daemon --device 0 --no-precompile
 launches saxpy '^map: 105 groups of 8: '
 
 echo '== going back tries nothing again: any launch of these would end the trial'

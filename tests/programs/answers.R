@@ -24,6 +24,10 @@ x <- integers(n, 3)
 show("triangular solve", forwardsolve(lower, lower %*% x))
 show("solve", solve(a, a %*% x))
 show("cholesky", chol(a))
+show("inverse", chol2inv(chol(a)) %*% a)
+show("determinant", determinant(lower)$modulus / log(64))
+cat(tryCatch(solve(matrix(1, n, n)), error = conditionMessage), "\n")
+cat(tryCatch(chol(matrix(1, n, n)), error = conditionMessage), "\n")
 show("least squares", lm.fit(lower[, 1:20], lower[, 1:20] %*% x[1:20, 1])$coefficients)
 
 # R forks its workers.

@@ -35,6 +35,13 @@ lower = np.tril(integers(np.float64, N, N), -1) + 64 * np.eye(N)
 a, x = lower @ lower.T, integers(np.float64, N, 3)
 show("solve", np.linalg.solve(a, a @ x))
 show("cholesky", np.linalg.cholesky(a))
+show("inverse", np.linalg.inv(a) @ a)
+show("least squares", np.linalg.lstsq(lower[:, :20], lower[:, :20] @ x[:20], rcond=None)[0])
+for factor in np.linalg.inv, np.linalg.cholesky:
+    try:
+        factor(np.ones((N, N)))
+    except np.linalg.LinAlgError as error:
+        print(error)
 q, r = np.linalg.qr(a)
 show("qr", q @ r)
 w, v = np.linalg.eigh(a)

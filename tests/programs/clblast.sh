@@ -1,6 +1,6 @@
 #!/bin/bash
-# The routines mean what CLBlast's do. The benchmark gives both libraries the same operands, and
-# judges both where they differ most.
+# Our extension routines compute the same as CLBlast's. The benchmark gives both libraries the same
+# operands, and checks both results at the elements where they differ most.
 # shellcheck source=tests/harness.sh
 . "${srcdir:?}/tests/harness.sh"
 

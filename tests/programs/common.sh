@@ -10,6 +10,9 @@ programs=$(realpath "$srcdir/tests/programs")
 system_libraries=${REFERENCE_BLAS%/*/*}
 export BLASD_MODE=require PYTHONDONTWRITEBYTECODE=1
 
+scipy_lapack_tests=(TestSolve TestInv TestDet TestLU TestQR test_gels trtri trtrs potri getri orgqr
+    ormqr)
+
 # need COMMAND PACKAGE
 need() {
     command -v "$1" >/dev/null || skip "$1 is missing: install the package $2"
@@ -55,28 +58,57 @@ check_products() {
     done
 }
 
-# check_steering LANGUAGE PRODUCT INTERPRETER...: runs the manual's example between two products.
-check_steering() {
+# check_set_mode LANGUAGE PRODUCT INTERPRETER...: runs the manual's example of blasd_set_mode and
+# blasd_summary between two products.
+check_set_mode() {
     local example
 
     example=$(sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`/!p}" "$srcdir/docs/drop-in.md")
-    printf '%s\n' "$2" "$example" "$2" >"$work/steering"
-    BLASD_LOG=summary blasctl run -- "${@:3}" "$work/steering" >"$work/out" 2>"$work/log"
+    printf '%s\n' "$2" "$example" "$2" >"$work/example"
+    BLASD_LOG=summary blasctl run -- "${@:3}" "$work/example" >"$work/out" 2>"$work/log"
     grep -E 'dgemm: 1 calls: 1 on the daemon' "$work/out" || fail "no summary in mid-run"
     grep -E 'dgemm: 2 calls: 1 on the daemon, 1 on' "$work/log" || fail "the mode did not change"
 }
 
-# check_python PYTHON: NumPy's answers, and SciPy's own tests of the BLAS.
-check_python() {
-    need_modules "$1" numpy scipy pytest
-    start_daemon
+# check_numpy PYTHON
+check_numpy() {
     same_answers 30 "$1" "$programs/answers.py"
+    served_each 1 dgesv dpotrf dgeqrf dorgqr
+}
+
+# check_lapack COMPILER-ARGUMENT...: the daemon does each LAPACK routine, with that host's results.
+check_lapack() {
+    local routine own
+
+    compile -D_GNU_SOURCE -I"$srcdir" -o "$work/lapack" "$srcdir/tests/dropin/lapack/caller.c" \
+        "$@" -pthread -lm
+    for routine in dge{trf,trs,sv,tri,qrf,ls} dpo{trf,trs,sv,tri} dtr{trs,tri} dor{g,m}qr; do
+        own=$("$work/lapack" "$routine" 60)
+        served_at_least 1 blasctl run -- "$work/lapack" "$routine" 60 >"$work/ours"
+        [[ $(head -n 1 "$work/ours") == "${own%%$'\n'*}" ]] || fail "$routine differs from: $own"
+        served_each 1 "$routine"
+    done
+}
+
+# check_python PYTHON: NumPy's answers, and SciPy's own tests of the BLAS and of our LAPACK routines.
+check_python() {
+    local modules=(scipy.linalg.tests.test_{basic,decomp,decomp_cholesky,lapack})
+    local lu=scipy.linalg.tests.test_decomp_lu # in an older SciPy, its tests are in test_decomp
+
+    need_modules "$1" numpy scipy pytest
+    if "$1" -c "import $lu" 2>/dev/null; then modules+=("$lu"); fi
+    start_daemon
+    check_numpy "$1"
     cd "$work" || fail "cannot enter $work"
     served_at_least 500 blasctl run -- "$1" -m pytest -q -p no:cacheprovider \
         --pyargs scipy.linalg.tests.test_{blas,fblas,cython_blas}
+    blasctl run -- "$1" -m pytest -q -p no:cacheprovider --pyargs "${modules[@]}" \
+        -k "($(printf '%s or ' "${scipy_lapack_tests[@]}")test_decomp_cholesky) and not band"
+    served_each 1 {s,d,c,z}{getr{f,s},potrf,geqrf,gels} dor{g,m}qr zun{g,m}qr
 }
 
-# two_ranks COMMAND...: the line from docs/mpi.md, kept to this machine and allowed to crowd it.
+# two_ranks COMMAND...: the command line from docs/mpi.md, confined to this machine, and allowed
+# more ranks than cores.
 two_ranks() {
     mpirun.openmpi --allow-run-as-root --oversubscribe \
         --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo \

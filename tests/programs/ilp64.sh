@@ -11,3 +11,5 @@ for library in openblas64-pthread/libopenblas64.so.0 blas64/libblas64.so.3; do
     check_products 5 -DINT=int64_t "$library" -Wl,-rpath,"${library%/*}"
     expect 0 'host BLAS .*64-bit integers' blasctl doctor -- "$work/products"
 done
+library=$system_libraries/openblas64-pthread/libopenblas64.so.0
+check_lapack -DINT=int64_t "$library" -Wl,-rpath,"${library%/*}"

@@ -14,6 +14,7 @@ with_mkl() {
     local flags=(-DMKL -DINT="$1" "-Wl,--no-as-needed,-rpath,$lib" "${@:2}" -lm)
 
     check_products 8 "${flags[@]}"
+    check_lapack "${flags[@]}"
     compile -I"$srcdir" -o "$work/batches" "$srcdir/tests/dropin/binding/batches.c" "${flags[@]}"
     "$work/batches" 1
     served_at_least 11 blasctl run -- "$work/batches" 1
@@ -24,7 +25,9 @@ with_mkl int32_t "$lib"/libmkl_rt.so.?
 MKL_INTERFACE_LAYER=ILP64 with_mkl int64_t "$lib"/libmkl_rt.so.?
 with_mkl int32_t "$lib"/libmkl_{intel_lp64,sequential,core}.so.?
 with_mkl int64_t "$lib"/libmkl_{intel_ilp64,sequential,core}.so.?
-same_answers 30 "$environment/bin/python" "$programs/answers.py"
+stop_daemon
+start_daemon
+check_numpy "$environment/bin/python"
 
-echo "as the chosen host, it takes what it returns as the caller expects"
+echo "as BLASD_HOST_BLAS, its results reach a caller that has other conventions"
 BLASD_HOST_BLAS=$(echo "$lib"/libmkl_rt.so.?) check_products 5 "$REFERENCE_BLAS"

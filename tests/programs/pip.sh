@@ -14,4 +14,5 @@ if [[ -z ${PIP_PYTHON-} ]]; then
         skip "pip cannot install NumPy and SciPy"
 fi
 check_python "$PIP_PYTHON"
-expect 0 'warning +LAPACK .*all of LAPACK' blasctl doctor -- "$PIP_PYTHON" -c 'import numpy.linalg'
+expect 0 'ok +LAPACK .*scipy_openblas64.*64-bit integers' \
+    blasctl doctor -- "$PIP_PYTHON" -c 'import numpy; numpy.linalg.inv(numpy.eye(3))'

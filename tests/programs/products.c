@@ -5,7 +5,7 @@
 #include <complex.h>
 #include <stdio.h>
 
-#include "protocol/constants.h"
+#include "protocol/util/constants.h"
 #include "tests/dropin/binding/tiny.h"
 
 enum { M = 150, N = 140, K = 130, LD = 160 };

@@ -1,5 +1,5 @@
 #!/bin/bash
-# R gives its own answers through the daemon.
+# R gives the same answers through the daemon as without it.
 
 # shellcheck source=tests/programs/common.sh
 . "${srcdir:?}/tests/programs/common.sh"
@@ -7,4 +7,5 @@
 need Rscript r-base-core
 start_daemon
 same_answers 12 Rscript --vanilla "$programs/answers.R"
-check_steering r 'a <- matrix(1, 300, 300) %*% matrix(1, 300, 300)' Rscript --vanilla
+served_each 1 dgesv dgetrf dpotrf dpotri
+check_set_mode r 'a <- matrix(1, 300, 300) %*% matrix(1, 300, 300)' Rscript --vanilla

@@ -7,7 +7,7 @@
 
 #include "daemon/params/cell.h"
 #include "daemon/params/gemm_families.h"
-#include "daemon/tune/rig.h"
+#include "daemon/trial/runner.h"
 #include "tests/testing.h"
 
 static struct device devices[MAX_DEVICES], *const device = devices;
@@ -52,11 +52,11 @@ static bool is_portable(struct cell cell)
 
 static char *text_of(struct cell cell, const struct params *params)
 {
-    const struct recipe recipe = { cell.family, cell.precision, 0, AT(params->tuning, cell) };
+    const struct program_key key = { cell.family, cell.precision, 0, AT(params->tuning, cell) };
     struct error err;
     char *text = NULL;
 
-    if (recipe_text(&recipe, &device->info, &text, &err))
+    if (program_key_source(&key, &device->info, &text, &err))
         fail_msg("%s", err.text);
     return text;
 }
@@ -100,7 +100,8 @@ static void no_mark_is_left(void **state)
                 fail_msg("%s keeps %.40s", families[cell.family]->name, at);
         }
         assert_null(strstr(result, "_Pragma"));
-        assert_null(strstr(result, "sums["));
+        if (cell.family != FAMILY_SUBSTITUTION) /* whose sums are in local memory */
+            assert_null(strstr(result, "sums["));
         arrays += check_arrays(source, result);
         free(source);
         free(result);
@@ -108,22 +109,22 @@ static void no_mark_is_left(void **state)
     assert_true(arrays > 0);
 }
 
-/* Straight from source: the rig would go by way of a binary, which costs PoCL a second build. */
-static void build(struct rig *rig, const struct recipe *recipe)
+/* Straight from source: the runner would go by way of a binary, which costs PoCL a second build. */
+static void build(struct runner *runner, const struct program_key *key)
 {
     struct error err;
 
-    for (int i = 0; i < rig->program_count; i++) {
-        if (memcmp(&rig->recipes[i], recipe, sizeof *recipe) == 0)
+    for (int i = 0; i < runner->program_count; i++) {
+        if (memcmp(&runner->keys[i], key, sizeof *key) == 0)
             return;
     }
-    assert_in_range(rig->program_count, 0, MAX_RIG_PROGRAMS - 1);
-    if (program_compile(device, recipe, &rig->programs[rig->program_count], &err))
+    assert_in_range(runner->program_count, 0, MAX_RUNNER_PROGRAMS - 1);
+    if (program_compile(device, key, &runner->programs[runner->program_count], &err))
         fail_msg("%s", err.text);
-    rig->recipes[rig->program_count++] = *recipe;
+    runner->keys[runner->program_count++] = *key;
 }
 
-static void check_family(struct rig *rig, struct cell cell, const struct params *all)
+static void check_family(struct runner *runner, struct cell cell, const struct params *all)
 {
     const struct params params = params_for_trying(all, cell);
     struct probe probes[MAX_PROBES];
@@ -131,30 +132,30 @@ static void check_family(struct rig *rig, struct cell cell, const struct params 
     struct error err;
 
     /* To save builds, only the probes that need no GEMM but that of untransposed operands. */
-    rig->inspection.skipped = 0;
+    runner->check_options.skipped = 0;
     for (int i = 0; i < count; i++) {
         struct plan plan;
 
         assert_int_equal(probe_plan(&probes[i], &device->info, &params, &plan, &err), BLASD_OK);
-        for (int r = 0; r < plan.recipe_count; r++) {
-            if (plan.recipes[r].variant & ~VARIANT_B_BY_DEPTH ||
-                (plan.recipes[r].family == FAMILY_GEMM_TILED && !plan.recipes[r].variant))
-                rig->inspection.skipped |= 1U << i;
+        for (int r = 0; r < plan.key_count; r++) {
+            if (plan.keys[r].variant & ~VARIANT_B_BY_DEPTH ||
+                (plan.keys[r].family == FAMILY_GEMM_TILED && !plan.keys[r].variant))
+                runner->check_options.skipped |= 1U << i;
         }
-        for (int r = 0; r < plan.recipe_count && !(rig->inspection.skipped >> i & 1); r++)
-            build(rig, &plan.recipes[r]);
+        for (int r = 0; r < plan.key_count && !(runner->check_options.skipped >> i & 1); r++)
+            build(runner, &plan.keys[r]);
         plan_release(&plan);
     }
-    assert_true(__builtin_popcount(rig->inspection.skipped) < count);
-    if (rig_check(rig, cell.family, cell.precision, &params, &err))
+    assert_true(__builtin_popcount(runner->check_options.skipped) < count);
+    if (runner_check(runner, cell.family, cell.precision, &params, &err))
         fail_msg("%s, %s: %s", families[cell.family]->name, all == &mali ? "preprocessed" : "plain",
                  err.text);
 }
 
-/* The probes' results are exact, so builds that both match the reference match each other. */
+/* Builds that both pass the probes' checks match each other: exactly, or for LAPACK to rounding. */
 static void results_agree(void **state)
 {
-    static struct rig rig = { .device = devices, .announce = ignore };
+    static struct runner runner = { .device = devices, .announce = ignore };
 
     (void)state;
     for (int way = 0; way < 2; way++) {
@@ -162,9 +163,9 @@ static void results_agree(void **state)
             const struct cell cell = { family, PREC_S, SIZE_SMALL };
 
             if (is_portable(cell))
-                check_family(&rig, cell, way ? &mali : &plain);
+                check_family(&runner, cell, way ? &mali : &plain);
         }
-        rig_release(&rig);
+        runner_release(&runner);
     }
 }
 

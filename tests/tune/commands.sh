@@ -3,7 +3,7 @@
 # shellcheck source=tests/params/common.sh
 . "${srcdir:?}/tests/params/common.sh"
 
-h100=$srcdir/daemon/model/h100.config
+h100=$srcdir/daemon/tune/model/h100.config
 
 expect 2 'takes full, random, annealing or pso' blasctl tune --strategy luck
 expect 2 '--fraction is for --strategy random' blasctl tune --fraction 0.5

@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "daemon/model/description.h"
-#include "daemon/model/estimate.h"
 #include "daemon/params/params.h"
-#include "protocol/util.h"
+#include "daemon/tune/model/description.h"
+#include "daemon/tune/model/estimate.h"
+#include "protocol/util/util.h"
 #include "tests/params/devices.h"
 #include "tests/testing.h"
 
@@ -42,7 +42,7 @@ static struct gpu shipped_h100(void)
     char path[4096], text[4096] = "";
     FILE *file;
 
-    snprintf(path, sizeof path, "%s/daemon/model/h100.config", getenv("srcdir"));
+    snprintf(path, sizeof path, "%s/daemon/tune/model/h100.config", getenv("srcdir"));
     file = fopen(path, "re");
     assert_non_null(file);
     assert_in_range(fread(text, 1, sizeof text - 1, file), 1, sizeof text - 2);
@@ -153,11 +153,11 @@ static void each_resource_limits_occupancy(void **state)
 static struct estimate estimate_on_h100(enum family_id family, struct tuning tuning)
 {
     const struct gpu gpu = shipped_h100();
-    const struct recipe recipe = { family, PREC_S, 0, tuning };
+    const struct program_key key = { family, PREC_S, 0, tuning };
     struct error err;
 
     assert_int_equal(families[family]->check(&tuning, PREC_S, &hopper, &err), BLASD_OK);
-    return estimate_recipe(&gpu, &hopper, &recipe, 4096, 4096, 4096);
+    return estimate_program(&gpu, &hopper, &key, 4096, 4096, 4096);
 }
 
 static void plainly_bad_values_rank_low(void **state)

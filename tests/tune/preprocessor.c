@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "daemon/preprocess/preprocess.h"
-#include "protocol/util.h"
+#include "daemon/program/preprocess/preprocess.h"
+#include "protocol/util/util.h"
 #include "tests/testing.h"
 
 #define UNROLL "_Pragma(\"unroll\") "

@@ -9,7 +9,7 @@
 
 #include "daemon/params/set.h"
 #include "daemon/tune/search.h"
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 
 enum { SEEDS = 200, JOBS = 8, MAX_ROWS = 1 << 16 };
 
@@ -38,7 +38,7 @@ static const struct row *row_of(enum family_id family, const struct tuning *tuni
     return bsearch(&key, rows, (size_t)row_count, sizeof key, compare_rows);
 }
 
-static double judge(void *context, enum family_id family, const struct tuning *tuning)
+static double estimate_speed(void *context, enum family_id family, const struct tuning *tuning)
 {
     const struct row *row = row_of(family, tuning);
 
@@ -76,16 +76,18 @@ static void lay_out(struct space *space, int seed, bool model)
 {
     struct error ignored;
 
-    *space = (struct space){ .judge = judge, .heeds_estimates = model, .random = (uint64_t)seed };
+    *space = (struct space){ .estimate_speed = estimate_speed,
+                             .uses_model = model,
+                             .random = (uint64_t)seed };
     for (int first = 0, end; first < row_count; first = end) {
         for (end = first; end < row_count && rows[end].family == rows[first].family;)
             end++;
-        space_add(space, rows[first].family, &rows[first + space_pick(space, end - first)].tuning,
-                  &ignored);
+        space_add(space, rows[first].family,
+                  &rows[first + space_random_below(space, end - first)].tuning, &ignored);
     }
 }
 
-/* The speed that it reaches, as a share of the best. JOBS points are out at a time. */
+/* The speed that it reaches, as a share of the best. JOBS points are on trial at once. */
 static double replay(const struct tune_settings *settings, bool model, int seed, int budget)
 {
     static struct space space;
@@ -146,7 +148,7 @@ static void print_savings(void)
     lay_out(&space, 1, true);
     space_open(&space, 1, true);
     for (int r = 0; r < space.region_count; r++) {
-        for (; space_tour(&space, r, &point); kept++) {
+        for (; space_scan(&space, r, &point); kept++) {
             const double cost = row_of(space.regions[r].family, &point.tuning)->cost;
 
             best = fmin(best, cost);

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "daemon/blas/census.h"
+#include "daemon/dispatch/program_list.h"
 #include "daemon/params/gemm_families.h"
 #include "daemon/tune/search.h"
 #include "daemon/tune/target.h"
@@ -30,7 +30,7 @@ static double cost_of(const struct tuning *tuning)
 }
 
 /* The model knows of one parameter only. */
-static double judge(void *context, enum family_id family, const struct tuning *tuning)
+static double estimate_speed(void *context, enum family_id family, const struct tuning *tuning)
 {
     struct error ignored;
 
@@ -60,8 +60,8 @@ static struct run run_search(const char *json, int seed, int budget)
     struct point point;
     struct error err;
 
-    space =
-        (struct space){ judge, .heeds_estimates = !settings.no_model, .random = (uint64_t)seed };
+    space = (struct space){ estimate_speed, .uses_model = !settings.no_model,
+                            .random = (uint64_t)seed };
     search = (struct search){ .space = &space, .settings = &settings };
     assert_false(
         space_add(&space, FAMILY_GEMM_MMA, &(struct tuning){ { 16, 16, 16, 8, 32, 8 } }, &err));
@@ -69,7 +69,8 @@ static struct run run_search(const char *json, int seed, int budget)
     for (; run.tried < budget && search_next(&search, &point); run.tried++) {
         const double cost = point.tuning.value[MMA_STAGES] == 7 ? INFINITY : cost_of(&point.tuning);
 
-        assert_true(judge(NULL, FAMILY_GEMM_MMA, &point.tuning) >= (settings.no_model ? 0 : 0.5));
+        assert_true(estimate_speed(NULL, FAMILY_GEMM_MMA, &point.tuning) >=
+                    (settings.no_model ? 0 : 0.5));
         for (int i = 0; i < MAX_PARAMETERS; i++)
             run.digest = 31 * run.digest + (uint64_t)point.tuning.value[i];
         search_tell(&search, &point, cost, (double)run.tried / budget);
@@ -87,7 +88,7 @@ static int count_valid(struct tuning tuning, int index)
     int count = 0;
 
     if (!p->name)
-        return judge(NULL, FAMILY_GEMM_MMA, &tuning) >= 0;
+        return estimate_speed(NULL, FAMILY_GEMM_MMA, &tuning) >= 0;
     for (int value = p->min; value <= p->max; value += p->power_of_two ? value : 1) {
         tuning.value[index] = value;
         count += count_valid(tuning, index + 1);
@@ -161,44 +162,46 @@ static void the_model_drops_and_orders(void **state)
                 mean_best("{\"strategy\": \"random\", \"fraction\": 1}", 10));
 }
 
-static const struct agenda *agenda_for(const struct device_info *device, const char *names,
-                                       const char *json, const struct usage *usage)
+static const struct target_list *targets_for(const struct device_info *device, const char *names,
+                                             const char *json, const struct usage *usage)
 {
-    static struct agenda agenda;
+    static struct target_list list;
     static struct params params;
     static struct tune_settings settings;
-    json_t *list = json_loads(names, 0, NULL);
+    json_t *words = json_loads(names, 0, NULL);
     struct error err;
 
     settings = settings_of(json);
     assert_int_equal(params_built_in(device, &params, &err), BLASD_OK);
-    memset(&agenda, 0, sizeof agenda);
-    agenda.device = device;
-    agenda.params = &params;
-    agenda.settings = &settings;
-    agenda.precisions = ~0U;
-    if (agenda_draw_up(&agenda, list, usage ? usage->uses : NULL, &err))
+    memset(&list, 0, sizeof list);
+    list.device = device;
+    list.params = &params;
+    list.settings = &settings;
+    list.precisions = ~0U;
+    if (targets_choose(&list, words, usage ? usage->uses : NULL, &err))
         fail_msg("%s", err.text);
-    json_decref(list);
-    return &agenda;
+    json_decref(words);
+    return &list;
 }
 
 static void check_all_cells_are_targets(const struct device_info *device)
 {
-    const struct agenda *agenda = agenda_for(device, "[]", "{}", NULL);
+    const struct target_list *list = targets_for(device, "[]", "{}", NULL);
 
     for (int c = 0; c < CELL_COUNT; c++) {
         const struct cell cell = cell_at(c);
+        /* It needs RESIDENT=1, which a tune never sets. */
+        const bool unused = cell.family == FAMILY_SUBSTITUTION && device->is_cpu;
         int found = 0;
 
-        for (const struct target *t = agenda->targets; t < agenda->targets + agenda->count; t++)
+        for (const struct target *t = list->targets; t < list->targets + list->count; t++)
             found += t->families >> cell.family & 1 && t->cell.precision == cell.precision &&
                      t->cell.size == cell.size;
-        if (found != (families[cell.family]->source && cell_exists(cell, device)))
+        if (found != (families[cell.family]->source && cell_exists(cell, device) && !unused))
             fail_msg("%s %s of size %d is a target %d times on %s", families[cell.family]->name,
                      precision_name(cell.precision), cell.size, found, device->name);
     }
-    assert_int_equal(agenda->targets->cell.family, FAMILY_GEMM);
+    assert_int_equal(list->targets->cell.family, FAMILY_GEMM);
 }
 
 static void with_no_name_every_family_is_searched(void **state)
@@ -210,18 +213,18 @@ static void with_no_name_every_family_is_searched(void **state)
 
 static void a_routine_names_its_cells_and_all_their_kernels(void **state)
 {
-    const struct agenda *agenda = agenda_for(&hopper, "[\"sgemm\"]", "{\"n\": 4096}", NULL);
-    const struct target *t = agenda->targets;
+    const struct target_list *list = targets_for(&hopper, "[\"sgemm\"]", "{\"n\": 4096}", NULL);
+    const struct target *t = list->targets;
 
     (void)state;
-    assert_int_equal(agenda->count, 1);
+    assert_int_equal(list->count, 1);
     assert_int_equal(t->cell.size, SIZE_LARGE);
     assert_int_equal(t->families, 1 << FAMILY_GEMM_TILED | 1 << FAMILY_GEMM_MMA);
     assert_int_equal(t->problems->call.k, 4096);
-    assert_int_equal(__builtin_popcount(target_checks(t, &hopper, agenda->params)), 1);
+    assert_int_equal(__builtin_popcount(target_checks(t, &hopper, list->params)), 1);
 
-    agenda = agenda_for(&hopper, "[\"dgemv\"]", "{\"m\": 100, \"n\": 200}", NULL);
-    assert_int_equal(agenda->count, 1);
+    list = targets_for(&hopper, "[\"dgemv\"]", "{\"m\": 100, \"n\": 200}", NULL);
+    assert_int_equal(list->count, 1);
     assert_int_equal(t->problems->call.m, 100);
     assert_true(t->problem_count > 1 && t->shares[0] > t->shares[1]);
 }
@@ -230,7 +233,7 @@ static void the_heaviest_shape_outlasts_many_light_ones(void **state)
 {
     static struct usage usage;
     const struct call heavy = sample_call(OP_GEMM, PREC_D, 777);
-    const struct agenda *agenda;
+    const struct target_list *list;
 
     (void)state;
     for (int n = 1; n <= 1000; n++) {
@@ -239,10 +242,10 @@ static void the_heaviest_shape_outlasts_many_light_ones(void **state)
         usage_add(&usage, &light, 0.001);
         usage_add(&usage, &heavy, 0.01);
     }
-    agenda = agenda_for(&hopper, "[]", "{\"observed\": true}", &usage);
-    assert_int_equal(agenda->count, 1);
-    assert_int_equal(agenda->targets->cell.precision, PREC_D);
-    assert_int_equal(agenda->targets->problems->call.n, 777);
+    list = targets_for(&hopper, "[]", "{\"observed\": true}", &usage);
+    assert_int_equal(list->count, 1);
+    assert_int_equal(list->targets->cell.precision, PREC_D);
+    assert_int_equal(list->targets->problems->call.n, 777);
 }
 
 int main(void)

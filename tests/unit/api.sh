@@ -3,12 +3,13 @@
 # shellcheck source=tests/harness.sh
 . "${srcdir:?}/tests/harness.sh"
 
-# What a library cannot call, it cannot do: print, exit, handle signals or start a daemon.
+# libblasd must not print, exit, handle signals or start a daemon, so it must import no such
+# function.
 imports=$(nm -D --undefined-only --format=just-symbols "$BLASD_BUILD/.libs/libblasd.so")
 grep -q '^sendmsg' <<<"$imports"
-rude='std(out|err)|v?d?printf(_chk)?|puts|perror|v?(err|warn)x?|syslog|exit|signal|sigaction'
-rude+='|v?fork|exec[lv]p?e?|posix_spawnp?|system|popen'
-! grep -E "^_*($rude)(@|$)" <<<"$imports" || fail "libblasd has no manners"
+forbidden='std(out|err)|v?d?printf(_chk)?|puts|perror|v?(err|warn)x?|syslog|exit|signal|sigaction'
+forbidden+='|v?fork|exec[lv]p?e?|posix_spawnp?|system|popen'
+! grep -E "^_*($forbidden)(@|$)" <<<"$imports" || fail "libblasd imports a forbidden function"
 
 start_daemon
 "$BLASD_BUILD/tests/unit/api/rules"

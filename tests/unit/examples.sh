@@ -1,12 +1,13 @@
 #!/bin/bash
-# Each example in docs/api.md builds, and prints what its comment says. Twice, for the named matrix.
+# Each example in docs/lapack.md and api.md builds, and prints what its comment says. Each runs twice,
+# so that the named matrix is first published and then found.
 # shellcheck source=tests/harness.sh
 . "${srcdir:?}/tests/harness.sh"
 
 awk -v work="$work" '/^```$/ { file = "" } file { print >file } /^```c$/ { file = work "/" ++n ".c" }' \
-    "$srcdir/docs/api.md"
+    "$srcdir"/docs/{lapack,api}.md
 examples=("$work"/*.c)
-((${#examples[@]} == 3)) || fail "found ${#examples[@]} examples"
+((${#examples[@]} == 4)) || fail "found ${#examples[@]} examples"
 
 start_daemon
 for example in "${examples[@]}"; do

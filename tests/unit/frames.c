@@ -1,5 +1,5 @@
 /* The frame decoder, on good, bad and random bytes. */
-#include "protocol/message.h"
+#include "protocol/wire/message.h"
 #include "tests/testing.h"
 
 static void feed(struct inbox *in, const void *bytes, size_t size)
@@ -26,19 +26,20 @@ static void feed_frame(struct inbox *in, const void *body, size_t size)
 static const struct call sample = {
     .op = OP_GEMM,
     .precision = PREC_Z,
-    .integer = { [P_LAYOUT] = BLASD_ROW_MAJOR,
-                 [P_TRANSA] = BLASD_CONJ_TRANS,
-                 [P_TRANSB] = BLASD_NO_TRANS,
-                 [P_M] = 3,
-                 [P_N] = 300,
-                 [P_K] = 70000,
-                 [P_LDA] = (int64_t)1 << 33,
-                 [P_LDB] = 300,
-                 [P_LDC] = 301 },
-    .scalar = { { 0.1, -2 }, { 0, 1e300 } },
+    .layout = BLASD_ROW_MAJOR,
+    .transa = BLASD_CONJ_TRANS,
+    .transb = BLASD_NO_TRANS,
+    .m = 3,
+    .n = 300,
+    .k = 70000,
+    .lda = (int64_t)1 << 33,
+    .ldb = 300,
+    .ldc = 301,
+    .alpha = { 0.1, -2 },
+    .beta = { 0, 1e300 },
 };
 
-static const struct place sample_places[OPERAND_COUNT] = { { 1, 0 }, { 2, 16 }, { 3, GIB * 8 } };
+static const struct place sample_places[MAX_OPERANDS] = { { 1, 0 }, { 2, 16 }, { 3, GIB * 8 } };
 
 static void put_sample(struct outbox *out)
 {
@@ -57,7 +58,7 @@ static void calls_survive_arriving_a_byte_at_a_time(void **state)
     put_sample(&out);
     put_sample(&out);
     for (size_t i = 1; i <= out.bytes.size; i++) {
-        struct place places[OPERAND_COUNT];
+        struct place places[MAX_OPERANDS];
         const msgpack_object *map;
         struct error err;
         struct call call;
@@ -130,7 +131,7 @@ static void damaged_calls_are_refused_or_sound(void **state)
     put_sample(&out);
     for (int trial = 0; trial < 100000; trial++) {
         const size_t size = out.bytes.size - sizeof(uint32_t);
-        struct place places[OPERAND_COUNT];
+        struct place places[MAX_OPERANDS];
         struct inbox in = { 0 };
         const msgpack_object *map;
         struct error err;
@@ -145,7 +146,7 @@ static void damaged_calls_are_refused_or_sound(void **state)
             refused++;
         } else {
             accepted++;
-            for (enum operand i = 0; i < OPERAND_COUNT; i++) {
+            for (int i = 0; i < MAX_OPERANDS; i++) {
                 const struct footprint f = call_footprint(&call, i);
 
                 assert_in_range(footprint_extent(&f), 0, MAX_EXTENT);

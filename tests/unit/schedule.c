@@ -1,8 +1,8 @@
 /* How products are spread over an H100. Planning needs only a description of the device. */
-#include "daemon/blas/census.h"
-#include "daemon/blas/plan.h"
+#include "daemon/dispatch/program_list.h"
 #include "daemon/params/gemm_families.h"
-#include "protocol/util.h"
+#include "daemon/plan/plan.h"
+#include "protocol/util/util.h"
 #include "tests/testing.h"
 
 static const struct device_info h100 = {
@@ -16,17 +16,20 @@ static const struct device_info h100 = {
     .local_bytes = 224 * KIB,
 };
 
+/* The most depth that one launch gives to a work-group. */
+enum { PASS_DEPTH = 8192 };
+
 static struct params params;
 
 struct outcome {
     int tile_elements;
-    int64_t tiles, slices, scratch_bytes;
+    int64_t tiles, slices, workspace_bytes;
 };
 
 /* For a square C in double precision. */
 static struct outcome planned(enum op op, int64_t n, int64_t depth)
 {
-    static const int64_t offsets[OPERAND_COUNT];
+    static const int64_t offsets[MAX_OPERANDS];
     struct call call = sample_call(op, PREC_D, n);
     struct error err;
     struct plan plan;
@@ -36,13 +39,14 @@ static struct outcome planned(enum op op, int64_t n, int64_t depth)
         call.ldb = depth;
     assert_int_equal(plan_call(&plan, &call, offsets, &h100, &params, &err), BLASD_OK);
 
-    const int *v = plan.recipes[0].tuning.value;
+    const int *v = plan.keys[0].tuning.value;
     const int64_t *groups = plan.launches[0].grid.groups;
     const struct outcome outcome = { v[MMA_TILE_M] * v[MMA_TILE_N], groups[0], groups[1],
-                                     plan.scratch_bytes };
+                                     plan.workspace_bytes };
 
-    assert_int_equal(plan.recipes[0].family, FAMILY_GEMM_MMA);
-    assert_int_equal(plan.launch_count, outcome.slices > 1 ? 2 : 1);
+    assert_int_equal(plan.keys[0].family, FAMILY_GEMM_MMA);
+    assert_int_equal(plan.launch_count,
+                     ceil_div(depth, outcome.slices * PASS_DEPTH) + (outcome.slices > 1));
     plan_release(&plan);
     return outcome;
 }
@@ -60,11 +64,11 @@ static void built_in_values_keep_the_rules(void **state)
                     fail_msg("%s: %s", families[f]->name, err.text);
 }
 
-static void a_large_product_needs_no_scratch_space(void **state)
+static void a_large_product_needs_no_workspace(void **state)
 {
     (void)state;
-    assert_int_equal(planned(OP_GEMM, 4096, 4096).scratch_bytes, 0);
-    assert_int_equal(planned(OP_GEMM, 4095, 4095).scratch_bytes, 0);
+    assert_int_equal(planned(OP_GEMM, 4096, 4096).workspace_bytes, 0);
+    assert_int_equal(planned(OP_GEMM, 4095, 4095).workspace_bytes, 0);
 }
 
 static void a_deep_product_is_sliced_to_fill_the_device(void **state)
@@ -85,9 +89,9 @@ static void a_triangle_counts_only_its_own_tiles(void **state)
                 planned(OP_GEMM, 2048, 2048).tile_elements);
 }
 
-static void a_vast_solve_stays_within_the_limit_on_launches(void **state)
+static void a_vast_solve_can_be_planned(void **state)
 {
-    static const int64_t offsets[OPERAND_COUNT];
+    static const int64_t offsets[MAX_OPERANDS];
     struct call call = sample_call(OP_TRSM, PREC_S, 65536);
     struct error err;
     struct plan plan;
@@ -100,14 +104,14 @@ static void a_vast_solve_stays_within_the_limit_on_launches(void **state)
 
 static void a_solve_keeps_no_copy_of_its_right_hand_sides(void **state)
 {
-    static const int64_t offsets[OPERAND_COUNT];
+    static const int64_t offsets[MAX_OPERANDS];
     const struct call call = sample_call(OP_TRSM, PREC_D, 4096);
     struct error err;
     struct plan plan;
 
     (void)state;
     assert_int_equal(plan_call(&plan, &call, offsets, &h100, &params, &err), BLASD_OK);
-    assert_true(plan.scratch_bytes < call.m * call.n * precision_size(PREC_D));
+    assert_true(plan.workspace_bytes < call.m * call.n * precision_size(PREC_D));
     plan_release(&plan);
 }
 
@@ -115,11 +119,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(built_in_values_keep_the_rules),
-        cmocka_unit_test(a_large_product_needs_no_scratch_space),
+        cmocka_unit_test(a_large_product_needs_no_workspace),
         cmocka_unit_test(a_deep_product_is_sliced_to_fill_the_device),
         cmocka_unit_test(a_triangle_counts_only_its_own_tiles),
         cmocka_unit_test(a_solve_keeps_no_copy_of_its_right_hand_sides),
-        cmocka_unit_test(a_vast_solve_stays_within_the_limit_on_launches),
+        cmocka_unit_test(a_vast_solve_can_be_planned),
     };
     struct error err;
 

@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "client/link.h"
+#include "client/transport/link.h"
 #include "tests/testing.h"
 
-enum { PATIENCE_SECONDS = 60 };
+enum { TIMEOUT_SECONDS = 60 };
 
 /* Each test's own client, and one that stays connected throughout and must never notice. */
 static struct link client, bystander;
@@ -15,8 +15,8 @@ static struct error err;
 
 static void open_link(struct link *link)
 {
-    assert_int_equal(link_open(link, NULL, DEVICE_ANY, PATIENCE_SECONDS, NULL, &err), BLASD_OK);
-    link->patience = PATIENCE_SECONDS;
+    assert_int_equal(link_open(link, NULL, DEVICE_ANY, TIMEOUT_SECONDS, NULL, &err), BLASD_OK);
+    link->timeout = TIMEOUT_SECONDS;
 }
 
 static blasd_status ask(struct link *link, const char *op)
@@ -29,7 +29,7 @@ static void assert_closed_by_daemon(void)
 {
     struct pollfd watched = { .fd = client.fd, .events = POLLRDHUP };
 
-    assert_int_equal(poll(&watched, 1, 1000 * PATIENCE_SECONDS), 1);
+    assert_int_equal(poll(&watched, 1, 1000 * TIMEOUT_SECONDS), 1);
     assert_int_equal(ask(&bystander, "sync"), BLASD_OK);
     link_close(&client);
     open_link(&client);
@@ -160,15 +160,14 @@ static void surplus_descriptors_close_the_connection(void **state)
 static void the_daemon_checks_extents_itself(void **state)
 {
     static const struct place wrong[] = { { 1, 8 }, { 1, -8 }, { 1, INT64_MAX }, { 3, 0 } };
-    const struct call scal = { OP_SCAL, PREC_D, .integer = { [P_N] = KIB / 8, [P_INCX] = 1 },
-                               .scalar = { { 2, 0 } } };
+    const struct call scal = { OP_SCAL, PREC_D, .n = KIB / 8, .incx = 1, .alpha.re = 2 };
 
     (void)state;
     assert_int_equal(allocate(1, KIB), BLASD_OK);
     assert_int_equal(allocate(2, KIB), BLASD_OK);
     for (size_t i = 0; i < COUNT(wrong); i++) {
         request_begin(&client.out, "call", REPLY_WANTED);
-        put_call(&client.out, &scal, (struct place[OPERAND_COUNT]){ [OPERAND_X] = wrong[i] });
+        put_call(&client.out, &scal, (struct place[MAX_OPERANDS]){ wrong[i] });
         assert_int_equal(link_ask(&client, NULL, &err), BLASD_INVALID_ARGUMENT);
         assert_contains(err.text, "dscal: x");
         begin_copy(REPLY_WANTED, wrong[i], (struct place){ 2, 0 }, KIB);
@@ -231,7 +230,7 @@ static void the_beacon_shows_successes_only(void **state)
     assert_int_equal(offer_beacon(fd), BLASD_OK);
     assert_int_equal(offer_beacon(fd), BLASD_INVALID_ARGUMENT);
     client.beacon = mmap(NULL, 8, PROT_READ, MAP_SHARED, fd, 0);
-    client.eager = true;
+    client.spins = true;
     for (int i = 0; i < 300; i++) {
         const bool fails = i % 3 == 0;
 

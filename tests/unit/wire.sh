@@ -1,4 +1,5 @@
 #!/bin/bash
+# Runs the tests of the wire protocol in wire.c, which the serving process must survive.
 # shellcheck source=tests/harness.sh
 . "${srcdir:?}/tests/harness.sh"
 

@@ -19,7 +19,10 @@ struct search {
     struct object definer;
 };
 
-/* The objects that the program started with head the global scope, in their order of loading. */
+/*
+ * The objects that the program started with come first in the global scope, in their order of
+ * loading.
+ */
 static bool search_first_objects(const struct object *object, void *argument)
 {
     struct search *search = argument;
@@ -32,7 +35,7 @@ static bool search_first_objects(const struct object *object, void *argument)
     return --search->left == 0;
 }
 
-/* Whether that object's scope has no definer but this one. */
+/* Whether a search of `scope` and its dependencies finds the name in `definer`, or nowhere. */
 static bool agrees(const struct object *scope, const char *name, const struct object *definer)
 {
     struct object other;
@@ -62,7 +65,10 @@ uintptr_t lookup_fingerprint(const char *name)
     return fingerprint.sum;
 }
 
-/* Any other library that defines the name might be global, or become so. */
+/*
+ * Whether every library that defines the name is the object or one of its dependencies. Any other
+ * might be in the global scope, or join it later.
+ */
 static bool needs_every_definer(const struct object *object, const char *name)
 {
     struct fingerprint needed = { name };
@@ -72,11 +78,12 @@ static bool needs_every_definer(const struct object *object, const char *name)
 }
 
 /*
- * What the program starts with is bound in the global scope. What dlopen loads also has the scope
- * of the object that was asked for, which comes second or, with RTLD_DEEPBIND, first. The loader
- * tells neither which, nor what else is global. So all the possibilities must agree.
+ * An object that the program started with is bound in the global scope. One that dlopen loaded is
+ * also bound in the scope of the library that was passed to dlopen. That scope is searched second
+ * or, with RTLD_DEEPBIND, first. The loader reveals neither that order nor which later libraries
+ * are global, so we give an answer only if all the possibilities agree.
  */
-void *lookup_for(const struct object *object, const char *name, bool *for_good)
+void *lookup_for(const struct object *object, const char *name, bool *permanent)
 {
     struct search search = { name, object, first_objects };
     const struct object *const definer = &search.definer;
@@ -84,7 +91,7 @@ void *lookup_for(const struct object *object, const char *name, bool *for_good)
     void *function;
 
     objects_visit(search_first_objects, &search);
-    *for_good = search.found;
+    *permanent = search.found;
     if (!search.found &&
         !(dependencies_search(object, name, &search.definer) && needs_every_definer(object, name)))
         return NULL;

@@ -1,17 +1,17 @@
-/* What the loader will find for a name that it has not looked up yet. */
+/* Predicts the function to which the dynamic loader will bind a lazily bound import. */
 #ifndef CLIENT_DROPIN_PRELOAD_LOOKUP_H
 #define CLIENT_DROPIN_PRELOAD_LOOKUP_H
 
 #include "client/dropin/object.h"
 
-/* Says how many objects the program started with. Until then, no dlopen is taken to have run. */
+/* Records how many objects the program started with. Until then, all objects count as such. */
 void lookup_note_start(long long objects);
 
 /*
- * The function that the object would be bound to now. NULL if there is none, or in any doubt.
- * *for_good says that no later dlopen can change that.
+ * Returns the function that the object's import would be bound to now, or NULL if there is none or
+ * the answer is uncertain. Sets *permanent if no later dlopen can change the answer.
  */
-void *lookup_for(const struct object *object, const char *name, bool *for_good);
+void *lookup_for(const struct object *object, const char *name, bool *permanent);
 
 /* A number that changes when an object that defines the name is loaded or unloaded. */
 uintptr_t lookup_fingerprint(const char *name);

@@ -1,4 +1,4 @@
-/* The stubs that the preload library hands out. */
+/* The code of the preload library's stubs. stub.c assigns them to functions at run time. */
 #include "client/dropin/stub.inc"
 
     .hidden stub_pool

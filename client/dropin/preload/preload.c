@@ -115,9 +115,9 @@ void *variant_first_call(struct frame *frame, unsigned stub)
             frame->integers[0].pointer = asked_about->function;
         return s->function;
     default:
-        if (binding_is_settling(stub))
+        if (binding_is_resolving(stub))
             return s->function;
-        binding_settle(stub, bind_stub);
+        binding_resolve(stub, bind_stub);
         return dispatch_again(frame, stub);
     }
 }

@@ -1,6 +1,7 @@
 /*
- * The preload library defines no BLAS symbol, so the loader binds each caller as it would without
- * us. Once it has, and before the caller's first instruction, we point those slots at our stubs.
+ * Redirects each new object's BLAS imports to us. The preload library defines no BLAS symbol, so
+ * the loader binds each caller as it would without us. After that, and before any of the caller's
+ * code runs, we point its import slots at our stubs.
  */
 #include <errno.h>
 #include <string.h>
@@ -39,13 +40,13 @@ static struct stub *stub_for_bound(const struct object *object, const struct imp
 
 static struct stub *stub_for_lazy(const struct object *object, const struct import *import)
 {
-    bool for_good = false;
-    void *const function = import->versioned ? NULL : lookup_for(object, import->name, &for_good);
+    bool permanent = false;
+    void *const function = import->versioned ? NULL : lookup_for(object, import->name, &permanent);
     struct stub *const expected =
         function ? stub_for(STUB_BLAS, import->name, function, NULL) : NULL;
     struct stub *lazy;
 
-    if (!expected || for_good)
+    if (!expected || permanent)
         return expected;
     lazy = stub_for(STUB_LAZY, import->name, *import->slot, import->slot);
     if (lazy) {
@@ -58,7 +59,7 @@ static struct stub *stub_for_lazy(const struct object *object, const struct impo
 static void *replacement(const struct object *object, const struct import *import)
 {
     const enum stub_kind kind = kind_for(import->name);
-    void *const loaders = kind == STUB_DLSYM ? (void *)jump_to_dlsym : (void *)jump_to_dladdr;
+    void *const original = kind == STUB_DLSYM ? (void *)jump_to_dlsym : (void *)jump_to_dladdr;
     const struct stub *stub;
 
     if (kind == STUB_UNUSED)
@@ -67,7 +68,7 @@ static void *replacement(const struct object *object, const struct import *impor
         return NULL;
     if (kind != STUB_BLAS)
         return stub_code(
-            stub_for(kind, import->name, import->lazy ? loaders : *import->slot, NULL));
+            stub_for(kind, import->name, import->lazy ? original : *import->slot, NULL));
     stub = (import->lazy ? stub_for_lazy : stub_for_bound)(object, import);
     if (stub)
         report(REPORT_CALLER, object->name, "");
@@ -82,11 +83,11 @@ static void redirect(const struct object *object)
         imports_replace(object, is_wanted, replacement);
 }
 
-/* A walk over the loader's list of objects, to whose end it adds. */
+/* A walk over the loader's list of objects, in which new objects come last. */
 struct walk {
     const void *starting; /* an address in the object that is being started */
     long long count, index_of_starting;
-    long long first_new; /* after a load that failed, this takes in some old ones too */
+    long long first_new; /* after a failed dlopen, some objects from here on are not new */
     void (*action)(const struct object *object);
 };
 
@@ -114,7 +115,7 @@ static void for_each_new(long long first_new, void (*action)(const struct object
     objects_visit(act_if_new, &(struct walk){ .first_new = first_new, .action = action });
 }
 
-/* Each object's description has the same counts of all loads and unloads. */
+/* Every dl_phdr_info has the process's counts of loads and unloads, so the first will do. */
 static int copy_first(struct dl_phdr_info *info, size_t size, void *out)
 {
     (void)size;
@@ -123,8 +124,9 @@ static int copy_first(struct dl_phdr_info *info, size_t size, void *out)
 }
 
 /*
- * If the starting object is itself new, no other thread can be loading one: either this thread
- * holds the loader's lock, or no constructor has run yet. Otherwise we must wait.
+ * Redirects the objects that were loaded since the last time. That is safe only if the starting
+ * object is itself new, because then no other thread can be loading one: either this thread holds
+ * the loader's lock, or no constructor has run yet. Otherwise the work is left to a later call.
  */
 static void redirect_new_objects(const void *starting)
 {

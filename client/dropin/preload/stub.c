@@ -10,7 +10,9 @@ extern char stub_pool[] __attribute__((visibility("hidden")));
 static struct stub stubs[MAX_STUBS];
 static atomic_uint used;
 
-/* With no lock and no allocation, as it runs inside the loader, and before any constructor. */
+/*
+ * This takes no lock and allocates nothing, as it runs inside the loader, before any constructor.
+ */
 struct stub *stub_for(enum stub_kind kind, const char *name, void *function, void **slot)
 {
     unsigned count = used;

@@ -47,7 +47,10 @@ static bool is_handler(const char *name)
     return strcmp(name, "xerbla_") == 0 || strcmp(name, "cblas_xerbla") == 0;
 }
 
-/* The program's, or else the host's own. */
+/*
+ * Returns the handler that the host should call: the program's, or else the host's own. NULL leaves
+ * the slot as it is.
+ */
 static void *handler_in_use(const struct object *host, const struct import *import)
 {
     void *handler = *import->name == 'x' ? (void *)xerbla_ : (void *)cblas_xerbla;
@@ -60,7 +63,7 @@ static void *handler_in_use(const struct object *host, const struct import *impo
     return *import->slot == handler ? NULL : handler;
 }
 
-void lend_error_handlers(const struct object *host)
+void redirect_error_handlers(const struct object *host)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static const void *_Atomic last;

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "client/dropin/system/xerbla.h"
-#include "client/rotation.h"
+#include "client/util/rotation.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define ROTG(name, precision)                                                                      \

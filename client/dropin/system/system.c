@@ -1,17 +1,19 @@
-/* libblas.so.3: it finds the BLAS that would have been loaded in its place. */
-#include <dlfcn.h>
+/*
+ * The part of our libblas.so.3 that finds its host: the BLAS that would have been loaded in its
+ * place.
+ */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "client/dropin/dependencies.h"
 #include "client/dropin/emulate.h"
 #include "client/dropin/jumps.h"
 #include "client/dropin/log.h"
 #include "client/dropin/settings.h"
+#include "client/dropin/system/lapack_stubs.h"
+#include "client/dropin/system/search.h"
 #include "client/dropin/system/xerbla.h"
 #include "client/dropin/variant.h"
-#include "protocol/util.h"
 
 const bool blasd_is_preloaded = false;
 
@@ -28,65 +30,13 @@ static struct naming naming_of(const struct symbol *symbol)
     return (struct naming){ "", symbol->cblas ? "" : "_" };
 }
 
-static bool is_this_library(const char *path)
-{
-    struct stat theirs, ours;
-    Dl_info info;
-
-    return dladdr(is_this_library, &info) && stat(info.dli_fname, &ours) == 0 &&
-           stat(path, &theirs) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
-}
-
-/* Where the loader would look on behalf of whatever needs us, or NULL. The caller frees it. */
-static Dl_serinfo *search_path(void)
-{
-    struct object user;
-    Dl_serinfo size, *folders;
-    Dl_info info;
-    void *handle;
-
-    if (!object_at(search_path, 0, &user))
-        return NULL;
-    dependencies_user(&user, &user);
-    if (!dladdr1(user.dynamic, &info, &handle, RTLD_DL_LINKMAP) ||
-        dlinfo(handle, RTLD_DI_SERINFOSIZE, &size) != 0 || !(folders = malloc(size.dls_size)))
-        return NULL;
-    *folders = size;
-    dlinfo(handle, RTLD_DI_SERINFO, folders);
-    return folders;
-}
-
-static const char *library_in(const Dl_serinfo *folders, unsigned index, char path[PATH_MAX])
-{
-    snprintf(path, PATH_MAX, "%s/libblas.so.3", (folders->dls_serpath + index)->dls_name);
-    return path;
-}
-
-/* Opens each library that may be the host, until `accept` returns true. */
 static void try_candidates(bool (*accept)(const struct object *library, void *argument),
                            void *argument)
 {
-    static const char *const others[] = {
-        "libopenblas.so.0",
-        "libblis.so.4",
-        SYSTEM_LIBDIR "/blas/libblas.so.3",
-    };
-    Dl_serinfo *const folders = search_path();
-    const unsigned count = folders ? folders->dls_cnt : 0;
-    struct object library;
-    char path[PATH_MAX];
-    unsigned ours = 0;
-    bool done = false;
+    static const char reference[] = SYSTEM_LIBDIR "/blas/libblas.so.3";
+    static const char *const others[] = { "libopenblas.so.0", "libblis.so.4", reference, NULL };
 
-    /* A library that comes before this one there can only have passed the call on to us. */
-    while (ours < count && !is_this_library(library_in(folders, ours, path)))
-        ours++;
-    for (unsigned i = ours < count ? ours + 1 : 0; !done && i < count; i++)
-        done = binding_open(library_in(folders, i, path), &library) && accept(&library, argument);
-    for (size_t i = 0; !done && i < COUNT(others); i++)
-        done = binding_open(others[i], &library) && accept(&library, argument);
-    free(folders);
-    dlerror(); /* the program is not to see our misses */
+    search_for_host("libblas.so.3", others, accept, argument);
 }
 
 static struct object first_candidate;
@@ -99,7 +49,10 @@ static bool accept_as_first(const struct object *library, void *unused)
     return first_candidate.dynamic;
 }
 
-/* When it would have been loaded without us. A first call then has no need of the loader's lock. */
+/*
+ * Loads the likely host at the time when it would have been loaded without us. The first BLAS call
+ * then does not need the loader's lock.
+ */
 __attribute__((constructor)) static void load_first_candidate(void)
 {
     const char *chosen = secure_getenv("BLASD_HOST_BLAS");
@@ -108,7 +61,7 @@ __attribute__((constructor)) static void load_first_candidate(void)
         try_candidates(accept_as_first, NULL);
 }
 
-static bool watch_jumps_in(const struct object *object, void *unused)
+static bool wrap_jumps_in(const struct object *object, void *unused)
 {
     (void)unused;
     if (!object_is_blasd(object))
@@ -116,11 +69,14 @@ static bool watch_jumps_in(const struct object *object, void *unused)
     return false;
 }
 
-/* An interpreter, whose signal handlers are what jumps, is loaded no later than its BLAS. */
-__attribute__((constructor)) static void watch_jumps(void)
+/*
+ * Wraps longjmp in the objects that are loaded so far. That is enough, because the handlers that
+ * jump belong to interpreters, and an interpreter is loaded no later than its BLAS.
+ */
+__attribute__((constructor)) static void wrap_jumps(void)
 {
     if (!variant_only_forwards())
-        objects_visit(watch_jumps_in, NULL);
+        objects_visit(wrap_jumps_in, NULL);
 }
 
 struct search {
@@ -140,7 +96,10 @@ static bool accept_for_symbol(const struct object *library, void *argument)
     return s->host;
 }
 
-/* Where the host is yet to be found, callers are taken to follow the reference BLAS. */
+/*
+ * A binding with no host function. Its callers are assumed to follow the reference BLAS's
+ * conventions.
+ */
 static struct binding without_host(const struct symbol *symbol)
 {
     static struct host standard[] = { { .naming = { "", "_" } },
@@ -164,7 +123,10 @@ static struct binding bind_symbol(const struct symbol *symbol, struct host **hos
     return *host ? binding_to(*host, symbol, symbol->stem, search.function) : binding;
 }
 
-/* Many a BLAS lacks these routines, which is no reason to load a second one. */
+/*
+ * Looks for the symbol only in the host that provides gemm. Many a BLAS lacks these routines, and
+ * that is no reason to load a second one.
+ */
 static struct binding bind_beside_gemm(const struct symbol *symbol, struct host **host)
 {
     const char *const prefix = symbol->cblas ? "cblas_" : "";
@@ -179,7 +141,34 @@ static struct binding bind_beside_gemm(const struct symbol *symbol, struct host 
                       host_function(*host, symbol->stem + strlen(prefix)));
 }
 
-/* A stub's number is its symbol's. */
+/* In this library, a stub's number is its index in `symbols`. */
+extern char stub_pool[] __attribute__((visibility("hidden")));
+
+static void *_Atomic lapack_functions[OP_COUNT][PREC_COUNT];
+
+void *blasd_lapack_stub(const char *name, void *function)
+{
+    struct naming naming;
+    const struct symbol *const symbol = symbol_parse(name, &naming);
+
+    if (!symbol || !is_lapack(symbol->op) || variant_only_forwards() ||
+        !atomic_compare_exchange_strong(&lapack_functions[symbol->op][symbol->precision],
+                                        &(void *){ NULL }, function))
+        return NULL;
+    return stub_pool + STUB_BYTES * (symbol - symbols);
+}
+
+static struct binding bind_lapack_stub(unsigned stub)
+{
+    const struct symbol *symbol = &symbols[stub];
+    void *const function = lapack_functions[symbol->op][symbol->precision];
+    struct host *host = host_of(function, symbol, naming_of(symbol));
+
+    if (host)
+        log_host(host);
+    return binding_to(host, symbol, symbol->stem, function);
+}
+
 static struct binding bind_stub(unsigned stub)
 {
     const struct symbol *symbol = &symbols[stub];
@@ -188,7 +177,7 @@ static struct binding bind_stub(unsigned stub)
         (is_often_lacking(symbol->op) ? bind_beside_gemm : bind_symbol)(symbol, &host);
 
     if (host) {
-        lend_error_handlers(&host->object);
+        redirect_error_handlers(&host->object);
         log_host(host);
     }
     return binding;
@@ -196,11 +185,18 @@ static struct binding bind_stub(unsigned stub)
 
 void *variant_first_call(struct frame *frame, unsigned stub)
 {
-    /* A library that forwards to us is being probed. This answer makes it fail. */
-    if (binding_is_settling(stub)) {
+    const struct symbol *symbol = &symbols[stub];
+
+    if (binding_is_resolving(stub) && is_lapack(symbol->op))
+        return lapack_functions[symbol->op][symbol->precision];
+    /*
+     * We are probing a library, and it has forwarded the call back to us. Returning 0 fails the
+     * probe.
+     */
+    if (binding_is_resolving(stub)) {
         frame->reals[0].wide = 0;
         return NULL;
     }
-    binding_settle(stub, bind_stub);
+    binding_resolve(stub, is_lapack(symbol->op) ? bind_lapack_stub : bind_stub);
     return dispatch_again(frame, stub);
 }

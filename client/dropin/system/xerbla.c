@@ -1,4 +1,7 @@
-/* Apart from their callers, so that no compiler binds a call to them. */
+/*
+ * The handlers have a file of their own, so that the compiler cannot inline them or bind calls to
+ * them directly. That would bypass a program's replacements.
+ */
 #include "client/dropin/system/xerbla.h"
 
 #include <stdarg.h>

@@ -16,9 +16,10 @@ void cblas_xerbla(int position, const char *name, const char *format, ...);
 void report_in_fortran(const char *routine, int position);
 
 /*
- * Has a host call the handlers that it would without us. A handler in a module that dlopen loaded,
- * such as NumPy's, is in our scope, but not in that of a library that we load in turn.
+ * Makes a host BLAS call the error handlers that it would call without us. A handler in a module
+ * that dlopen loaded, such as NumPy's, is in our look-up scope, but not in that of a host that we
+ * load in turn.
  */
-void lend_error_handlers(const struct object *host);
+void redirect_error_handlers(const struct object *host);
 
 #endif

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "protocol/constants.h"
+#include "protocol/util/constants.h"
 #include "tests/dropin/binding/tiny.h"
 
 enum { GROUPS = 6, PRODUCTS = 49, SHARED_B = 2 };
@@ -21,7 +21,7 @@ static const double alpha[GROUPS] = { 1, 2, 3, 4, 5, 6 }, beta[GROUPS] = { 1, 0,
 static const int none[GROUPS] = { BLASD_NO_TRANS, BLASD_NO_TRANS, BLASD_NO_TRANS,
                                   BLASD_NO_TRANS, BLASD_NO_TRANS, BLASD_NO_TRANS };
 
-static double *a[PRODUCTS], *b[PRODUCTS], *c[PRODUCTS], *right[PRODUCTS];
+static double *a[PRODUCTS], *b[PRODUCTS], *c[PRODUCTS], *expected[PRODUCTS];
 
 static double *matrix(int64_t elements)
 {
@@ -48,7 +48,7 @@ static void expect(int g, int p)
             for (INT l = 0; l < k[g]; l++)
                 sum += a[p][i + l * ld[g]] * b[p][l + j * ld[g]];
             c[p][i + j * ld[g]] = (double)(i - j + p);
-            right[p][i + j * ld[g]] =
+            expected[p][i + j * ld[g]] =
                 (i < m[g] ? alpha[g] * sum : 0) + (i < m[g] ? beta[g] : 1) * (double)(i - j + p);
         }
 }
@@ -56,8 +56,8 @@ static void expect(int g, int p)
 static void check(int g, int p)
 {
     for (INT i = 0; i < ld[g] * n[g]; i++)
-        if (c[p][i] != right[p][i])
-            errx(EXIT_FAILURE, "product %d has %g, not %g", p, c[p][i], right[p][i]);
+        if (c[p][i] != expected[p][i])
+            errx(EXIT_FAILURE, "product %d has %g, not %g", p, c[p][i], expected[p][i]);
 }
 
 static void allocate(int g, int p)
@@ -66,7 +66,7 @@ static void allocate(int g, int p)
     a[p] = g == SHARED_B && p > 6 ? a[p - 2] : matrix(ld[g] * k[g]);
     b[p] = g == SHARED_B && p > 5 ? b[p - 1] : matrix(ld[g] * n[g]);
     c[p] = matrix(ld[g] * n[g]);
-    right[p] = matrix(ld[g] * n[g]);
+    expected[p] = matrix(ld[g] * n[g]);
 }
 
 static void for_each_product(void (*action)(int g, int p))
@@ -101,7 +101,7 @@ static void strided(void)
         a[p] = all_a + p * stride;
         b[p] = b[5];
         c[p] = all_c + p * stride;
-        right[p] = matrix(stride);
+        expected[p] = matrix(stride);
         expect(g, p);
     }
     cblas_dgemm_batch_strided(BLASD_COL_MAJOR, none[g], none[g], m[g], n[g], k[g], alpha[g], all_a,

@@ -18,7 +18,7 @@ library() {
     program "$@" -shared -fPIC
 }
 
-# prints TEXT COMMAND...
+# prints TEXT COMMAND...: the command succeeds, and prints exactly that text and a space.
 prints() {
     local text
 
@@ -26,8 +26,9 @@ prints() {
     [[ $text == "$1 " ]] || fail "\"$text\", not \"$1\", from: ${*:2}"
 }
 
-# unchanged TEXT REQUIRED COMMAND...: it prints TEXT without blasd, and with it. In require mode
-# it prints REQUIRED, and the daemon serves a call for each "ok" there with no name before it.
+# unchanged TEXT REQUIRED COMMAND...: the command prints TEXT both without blasd and with it. In
+# require mode it prints REQUIRED. A mock host prints its name when it computes a product, so the
+# daemon must have served one call for each "ok" in REQUIRED that has no name before it.
 unchanged() {
     local before served
 

@@ -11,7 +11,7 @@
 
 bool multiply(void);
 
-static void *multiply_aside(void *unused)
+static void *multiply_in_thread(void *unused)
 {
     printf(multiply() ? "ok " : "wrong ");
     return unused;
@@ -21,7 +21,7 @@ __attribute__((constructor)) static void start(void)
 {
     pthread_t thread;
 
-    pthread_create(&thread, NULL, multiply_aside, NULL);
+    pthread_create(&thread, NULL, multiply_in_thread, NULL);
     pthread_join(thread, NULL);
 }
 

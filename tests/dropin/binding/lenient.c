@@ -1,4 +1,7 @@
-/* A module with its own error handler. It makes a wrong call, and one that only OpenBLAS takes. */
+/*
+ * A module with its own error handler. It makes an invalid call, and then one that OpenBLAS accepts
+ * but the reference BLAS does not.
+ */
 #include <stdbool.h>
 #include <stdio.h>
 

@@ -1,6 +1,7 @@
 /*
- * As a library: things that only share a BLAS routine's name. With MAIN: a program that uses them,
- * asks whether it has a BLAS, and then where the one in its argument is. It prints what it finds.
+ * Built as a library, this defines functions and data that only share a BLAS routine's name. Built
+ * with MAIN, it is a program that uses them, checks whether it has a BLAS, and then loads and looks
+ * up the BLAS that its argument names. It prints what it finds.
  */
 #include <dlfcn.h>
 #include <stdio.h>

@@ -4,7 +4,9 @@
 
 #include "tests/dropin/binding/tiny.h"
 
-/* A compiler makes this a jump, so that the return address tells nothing of who bound dgemm_. */
+/*
+ * This compiles to a tail call, so the return address does not show which object imported dgemm_.
+ */
 __attribute__((noinline)) void pass_on(DGEMM_PARAMETERS)
 {
     dgemm_(DGEMM_ARGUMENTS);
@@ -19,7 +21,7 @@ static void (*volatile dgemm)(DGEMM_PARAMETERS) = dgemm_;
 bool multiply(void)
 {
     const double a[] = { 1, 2, 3, 4 }, one = 1, zero = 0;
-    const INT n[] = { 2, -1 }; /* what is read too wide is invalid */
+    const INT n[] = { 2, -1 }; /* read as 64 bits, a 32-bit n[0] would be negative */
     double c[4] = { 0 };
 
     dgemm("N", "N", n, n, n, &one, a, n, a, n, &zero, c, n);

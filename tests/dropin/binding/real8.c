@@ -17,7 +17,7 @@ int main(void)
     printf("%g ", c);
 }
 #else
-/* All three are for one element. */
+/* These three routines handle only operands of one element. */
 double ddot_(DDOT_PARAMETERS)
 {
     return *n > 0 && *incx == *incy ? *x * *y : 0;

@@ -1,4 +1,6 @@
-/* With NAME defined, each product prints it. With SLOW, any device beats it. */
+/*
+ * If NAME is defined, each product prints it. If SLOW is, products sleep, so any device is faster.
+ */
 #include "tests/dropin/binding/tiny.h"
 
 #include <stdio.h>

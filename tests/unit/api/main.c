@@ -1,3 +1,4 @@
+/* Runs the tests of the C API. api.sh starts it. */
 #include <unistd.h>
 
 #include "tests/unit/api/support.h"

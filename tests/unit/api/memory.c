@@ -8,7 +8,7 @@ enum { DOUBLE = sizeof(double) };
 
 static void operands_may_be_in_any_mix_of_memory(void **state)
 {
-    /* Within one round trip, and streamed. */
+    /* One size fits in a single round trip; the other moves in chunks. */
     static const int64_t sizes[] = { 33, 301 };
     const int64_t calls = status_of("calls");
 
@@ -28,7 +28,9 @@ static void a_product_in_panels_counts_as_one_call(void **state)
     assert_true(status_reaches("calls", calls + KIND_COUNT));
 }
 
-/* Panels come down while later ones go up, also when the whole of the result is read. */
+/*
+ * Panels are downloaded while later ones are uploaded, both when C is read (beta = 1) and when not.
+ */
 static void many_panels_pass_each_other(void **state)
 {
     enum { M = 1200, N = 8000 };

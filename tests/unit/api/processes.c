@@ -95,7 +95,7 @@ static int count_regions(pid_t pid)
     return count;
 }
 
-/* Its descriptors in "fd", or its threads in "task". */
+/* Counts a process's descriptors, if `folder` is "fd", or its threads, if it is "task". */
 static int count_in(pid_t pid, const char *folder)
 {
     char pattern[32];
@@ -192,8 +192,8 @@ static void a_child_does_not_keep_its_parents_connection_open(void **state)
     assert_true(closed);
 }
 
-/* Takes memory of each kind, queues calls, and dies without a word. */
-static void come_and_go(int64_t n)
+/* Allocates memory of each kind, queues calls, and exits without disconnecting. */
+static void connect_and_die(int64_t n)
 {
     double *device, *shared;
     blasd *b;
@@ -218,7 +218,7 @@ static void the_daemon_keeps_nothing_of_clients_that_died(void **state)
         const pid_t child = fork();
 
         if (child == 0)
-            come_and_go(BYTES / sizeof(double));
+            connect_and_die(BYTES / sizeof(double));
         assert_succeeds(child);
         if (round == 0) {
             resident = resident_bytes(daemon);
@@ -266,6 +266,32 @@ static void nothing_is_set_up_until_a_call_needs_it(void **state)
     assert_in_range(count_in(getpid(), "task"), 1, threads);
     free_doubles(b, BLASD_DEVICE, x);
     blasd_disconnect(b);
+}
+
+/* The same threads serve one call after another, and end when they are not needed. */
+static void copy_threads_are_kept_only_while_they_are_used(void **state)
+{
+    enum { MAX_COPY_THREADS = 13 };
+    const int before = count_in(getpid(), "task");
+    const double deadline = now() + 60;
+    cpu_set_t cpus;
+    int during;
+    blasd *b;
+
+    (void)state;
+    assert_int_equal(sched_getaffinity(0, sizeof cpus, &cpus), 0);
+    assert_ok(blasd_connect(NULL, &b));
+    assert_true(multiplies_right(b, 301, all_ordinary, 0));
+    during = count_in(getpid(), "task");
+    assert_in_range(during, before + (CPU_COUNT(&cpus) > 1), before + MAX_COPY_THREADS);
+    assert_true(multiplies_right(b, 301, all_ordinary, 1));
+    assert_in_range(count_in(getpid(), "task"), before, during);
+    while (count_in(getpid(), "task") > before && now() < deadline)
+        usleep(10000);
+    assert_int_equal(count_in(getpid(), "task"), before);
+    assert_true(multiplies_right(b, 301, all_ordinary, 2));
+    blasd_disconnect(b);
+    assert_int_equal(count_in(getpid(), "task"), before);
 }
 
 static void printing_to_a_closed_stream_does_not_reach_the_daemon(void **state)
@@ -357,6 +383,7 @@ int test_processes(void)
         CONNECTED_TEST(a_lost_daemon_is_reported_and_can_be_found_again),
         CONNECTED_TEST(calls_on_the_device_queue_and_free_comes_after_them),
         CONNECTED_TEST(threads_share_connections),
+        cmocka_unit_test(copy_threads_are_kept_only_while_they_are_used),
         CONNECTED_TEST(a_child_makes_its_own_connection),
         CONNECTED_TEST(fork_is_safe_while_another_thread_is_in_a_call),
         CONNECTED_TEST(a_child_does_not_keep_its_parents_connection_open),

@@ -32,7 +32,7 @@ static void later_calls_are_skipped_until_one_that_waits_reports(void **state)
 
 static void a_waiting_call_reports_its_own_failure_once(void **state)
 {
-    /* Within one round trip, and streamed. */
+    /* One size fits in a single round trip; the other moves in chunks. */
     for (int64_t n = 8; n <= MIB; n *= MIB / 8) {
         double *x = new_doubles(*state, ORDINARY, n);
 

@@ -1,4 +1,7 @@
-/* What the tests of the C API share. Only the assertions are for the main thread alone. */
+/*
+ * What the tests of the C API share. Any thread may use the functions, but only the main thread may
+ * use the assertions.
+ */
 #ifndef TESTS_UNIT_API_SUPPORT_H
 #define TESTS_UNIT_API_SUPPORT_H
 
@@ -6,7 +9,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "protocol/util.h"
+#include "protocol/util/util.h"
 #include "tests/testing.h"
 
 /* Each runs the tests of its file, and returns how many failed. */
@@ -32,7 +35,7 @@ int disconnect_state(void **state);
         assert_contains(blasd_last_error(NULL), words);                                            \
     } while (0)
 
-/* Beside BLASD_SHARED and BLASD_DEVICE. */
+/* The third kind of memory, beside BLASD_SHARED and BLASD_DEVICE. */
 enum { ORDINARY = 0, KIND_COUNT = 3 };
 
 /* These two end the program on failure. */

@@ -1,0 +1,112 @@
+/* The parameters and rules of LAPACK's kernel families. docs/parameters.md says what they mean. */
+#include "daemon/params/lapack_families.h"
+
+#include "kernels/lapack/sizes.h"
+#include "protocol/util/util.h"
+
+/* No kernel here keeps more than this in local memory for each item's part in a reduction. */
+enum { ITEM_BYTES = 16 };
+
+/* Each group also needs local memory for this many elements. */
+static blasd_status require_room(const struct tuning *tuning, int64_t elements,
+                                 enum precision precision, const struct device_info *device,
+                                 struct error *err)
+{
+    const int64_t items = tuning->value[LAPACK_WGS];
+
+    if (require_group(items, 1, device, err))
+        return err->status;
+    return require_local_memory(items * ITEM_BYTES + elements * precision_size(precision), device,
+                                err);
+}
+
+/* Likewise, besides the group's own rows if it is to keep those there. */
+static blasd_status require_panel_room(const struct tuning *tuning, int64_t elements,
+                                       enum precision precision, const struct device_info *device,
+                                       struct error *err)
+{
+    const int *v = tuning->value;
+    const int rows = v[LAPACK_WGS] * v[PANEL_WPT];
+
+    if (v[PANEL_RESIDENT] && require_divides("PANEL", v[PANEL_WIDTH], "WGS * WPT", rows, err))
+        return err->status;
+    if (v[PANEL_RESIDENT])
+        elements += (int64_t)(rows + TILE_PADDING) * v[PANEL_WIDTH];
+    return require_room(tuning, elements, precision, device, err);
+}
+
+static blasd_status check_lu(const struct tuning *tuning, enum precision precision,
+                             const struct device_info *device, struct error *err)
+{
+    return require_panel_room(tuning, 2 * SWAPS * (SWAP_COLUMNS + 2), precision, device, err);
+}
+
+static blasd_status check_cholesky(const struct tuning *tuning, enum precision precision,
+                                   const struct device_info *device, struct error *err)
+{
+    const int64_t block = tuning->value[CHOLESKY_BLOCK];
+
+    return require_room(tuning, block * (block + 1) / 2, precision, device, err);
+}
+
+static blasd_status check_qr(const struct tuning *tuning, enum precision precision,
+                             const struct device_info *device, struct error *err)
+{
+    const int *v = tuning->value;
+
+    if (require_divides("PANEL", v[PANEL_WIDTH], "BLOCK", v[QR_BLOCK], err))
+        return err->status;
+    return require_panel_room(tuning, max64(v[LAPACK_WGS], v[PANEL_WIDTH]) + v[PANEL_WIDTH],
+                              precision, device, err);
+}
+
+static blasd_status check_auxiliary(const struct tuning *tuning, enum precision precision,
+                                    const struct device_info *device, struct error *err)
+{
+    return require_room(tuning, 0, precision, device, err);
+}
+
+/* clang-format off */
+#define WGS_PARAMETER [LAPACK_WGS] = { "WGS", 1, 1024, true }
+#define PANEL_PARAMETERS WGS_PARAMETER, \
+    [PANEL_WPT] = { "WPT", 1, 8192, true }, \
+    [PANEL_WIDTH] = { "PANEL", 2, 64, true }, \
+    [PANEL_ROWS] = { "ROWS", 1, 16384, true }, \
+    [PANEL_RESIDENT] = { "RESIDENT", 0, 1 }
+
+const struct family lu_family = {
+    .name = "lu",
+    .source = "kernels/lapack/lu.cl",
+    .precisions = PRECS_STANDARD,
+    .parameters = { PANEL_PARAMETERS, PREPROCESS_PARAMETER },
+    .variants = { "WAITS" },
+    .check = check_lu,
+};
+
+const struct family cholesky_family = {
+    .name = "cholesky",
+    .source = "kernels/lapack/cholesky.cl",
+    .precisions = PRECS_STANDARD,
+    .parameters = { WGS_PARAMETER, [CHOLESKY_BLOCK] = { "BLOCK", 4, 256, true },
+                    PREPROCESS_PARAMETER },
+    .check = check_cholesky,
+};
+
+const struct family qr_family = {
+    .name = "qr",
+    .source = "kernels/lapack/qr.cl",
+    .precisions = PRECS_STANDARD,
+    .parameters = { PANEL_PARAMETERS, [QR_BLOCK] = { "BLOCK", 2, 1024, true },
+                    PREPROCESS_PARAMETER },
+    .variants = { "WAITS" },
+    .check = check_qr,
+};
+
+const struct family auxiliary_family = {
+    .name = "auxiliary",
+    .source = "kernels/lapack/auxiliary.cl",
+    .precisions = PRECS_STANDARD,
+    .parameters = { WGS_PARAMETER, PREPROCESS_PARAMETER },
+    .check = check_auxiliary,
+};
+/* clang-format on */

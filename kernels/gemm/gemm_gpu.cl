@@ -1,0 +1,67 @@
+/*
+ * What the GPU cores share: the order in which work-groups take the tiles of C, and a cursor for
+ * reading an operand. gemm_common.cl defines the operands, "depth" (the k dimension) and "slice".
+ */
+#ifndef KERNELS_GEMM_GPU_CL
+#define KERNELS_GEMM_GPU_CL
+
+#include "kernels/gemm/gemm_common.cl"
+
+#define BAND 16
+
+/*
+ * Returns the first row and column of this work-group's tile. C is divided into bands that are BAND
+ * tiles high, and work-groups cover one band after another, column by column. Those that run at the
+ * same time then share most of their operands in the L2 cache.
+ */
+INLINE long2 tile_origin(const struct shape *c, uint group, int tile_rows, int tile_cols)
+{
+    const uint down = (uint)((c->rows + tile_rows - 1) / tile_rows);
+    const uint across = (uint)((c->cols + tile_cols - 1) / tile_cols);
+    const uint in_band = group % (BAND * across);
+    const uint top = group / (BAND * across) * BAND, height = min(down - top, (uint)BAND);
+
+    return (long2)((long)(top + in_band % height) * tile_rows,
+                   (long)(in_band / height) * tile_cols);
+}
+
+/*
+ * A "line" is a set of an operand's elements that are adjacent in memory. If the operand is stored
+ * "by depth", that is contiguous along k, its lines are its rows; otherwise they are its columns. A
+ * cursor points at an element, and counts how many elements of the line, and how many lines, remain
+ * in the work-group's part of the operand.
+ */
+struct cursor {
+    global const datum *at;
+    long step;           /* between lines */
+    int elements, lines; /* 0 or less once past the end */
+};
+
+/* A cursor over `rows` rows from `row` on, in this group's slice. */
+INLINE struct cursor cursor_at(global const datum *data, const struct shape *s, bool by_depth,
+                               long row, int rows, int slice_depth)
+{
+    const int depth = slice_length(s, slice_depth);
+    struct cursor c;
+
+    c.at = data + s->offset + row * s->row_step + slice_start(slice_depth) * s->col_step;
+    c.step = by_depth ? s->row_step : s->col_step;
+    c.elements = by_depth ? depth : rows;
+    c.lines = by_depth ? rows : depth;
+    return c;
+}
+
+INLINE void cursor_skip(struct cursor *c, int elements, int lines)
+{
+    c->at += elements + lines * c->step;
+    c->elements -= elements;
+    c->lines -= lines;
+}
+
+/* Advances the cursor by `depth` steps along k. */
+INLINE void cursor_descend(struct cursor *c, bool by_depth, int depth)
+{
+    cursor_skip(c, by_depth ? depth : 0, by_depth ? 0 : depth);
+}
+
+#endif

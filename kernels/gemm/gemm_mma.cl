@@ -1,0 +1,307 @@
+/*
+ * The GEMM core for NVIDIA's double-precision tensor cores. They are faster than the
+ * single-precision units too, so floats are converted to double as they are read, and their sums
+ * are rounded once at the end.
+ *
+ * A work-group computes a TILE_M x TILE_N tile of C, and each of its warps WARP_M x WARP_N of that.
+ * A "stage" is a buffer in local memory that holds DEPTH steps along k of both operands.
+ * Asynchronous copies fill a ring of STAGES stages ahead of the multiplication. A stage is
+ * multiplied in "phases", each as deep as one mma instruction. A "fragment" is the part of an
+ * instruction's operand that one work-item holds.
+ */
+#include "kernels/gemm/gemm_gpu.cl"
+
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+#define WARPS_M (TILE_M / WARP_M)
+#define ITEMS (32 * WARPS_M * (TILE_N / WARP_N))
+
+/* One instruction multiplies 16 x 8 by 8 x 8 reals. A complex element of A takes 2 x 2 of them. */
+#define MMA_M (IS_COMPLEX ? 8 : 16)
+#define MMA_N 8
+#define MMA_K (IS_COMPLEX ? 4 : 8)
+#define BLOCKS_M (WARP_M / MMA_M)
+#define BLOCKS_N (WARP_N / MMA_N)
+#define PHASES (DEPTH / MMA_K)
+
+/*
+ * The number of elements in one asynchronous copy. A copy must be aligned to its size, and lie
+ * either wholly inside the operand or wholly outside.
+ */
+#define WIDTH (MISALIGNED ? 1 : 16 / (int)sizeof(scalar))
+#define MAX_COPIES ((TILE_M > TILE_N ? TILE_M : TILE_N) * DEPTH / (WIDTH * ITEMS))
+
+/*
+ * A stage stores each operand in the orientation that it has in global memory. Lines are padded so
+ * that a warp's fragments come from all the banks of local memory.
+ */
+#define LENGTH(rows, by_depth) ((by_depth) ? DEPTH : (rows))
+#define LINES(rows, by_depth) ((by_depth) ? (rows) : DEPTH)
+#define PITCH(rows, by_depth) (LENGTH(rows, by_depth) + ((by_depth) ? 4 : 32 / (int)sizeof(scalar)))
+#define A_SIZE (LINES(TILE_M, A_BY_DEPTH) * PITCH(TILE_M, A_BY_DEPTH))
+#define B_SIZE (LINES(TILE_N, B_BY_DEPTH) * PITCH(TILE_N, B_BY_DEPTH))
+#define STAGE_SIZE (A_SIZE + B_SIZE)
+
+/* What one work-item needs to copy its part of an operand, and to read its fragments. */
+struct operand {
+    struct cursor source; /* where its first copy into the next stage reads */
+    int target;           /* the index in a stage at which that copy writes */
+    int copies, line_gap; /* its copies for each stage, and how many lines apart they are */
+    int fragment;         /* the index in a stage of the first element that it multiplies */
+    int pitch;
+    bool by_depth;
+};
+
+INLINE int stage_index(const struct operand *x, int row, int depth)
+{
+    return x->by_depth ? row * x->pitch + depth : depth * x->pitch + row;
+}
+
+/*
+ * In each stage the operand has `rows` rows, stored from index `start`. This warp's rows begin at
+ * `warp_row`.
+ */
+INLINE struct operand operand_at(struct cursor source, bool by_depth, int start, int rows,
+                                 int warp_row)
+{
+    const uint item = get_local_id(0), per_line = LENGTH(rows, by_depth) / WIDTH;
+    const int element = item % per_line * WIDTH, line = item / per_line;
+    struct operand x;
+
+    x.by_depth = by_depth;
+    x.pitch = PITCH(rows, by_depth);
+    x.source = source;
+    cursor_skip(&x.source, element, line);
+    x.target = start + line * x.pitch + element;
+    x.line_gap = ITEMS / per_line;
+    x.copies = LINES(rows, by_depth) / x.line_gap;
+    x.fragment = start + stage_index(&x, warp_row + item % 32 / 4, item % 4);
+    return x;
+}
+
+/* Only a copy of 16 bytes may bypass the L1 cache. */
+#if MISALIGNED
+#define COPY "cp.async.ca.shared.global"
+#else
+#define COPY "cp.async.cg.shared.global"
+#endif
+
+/* Starts copying WIDTH elements or, outside the operand, filling their place with zeros. */
+INLINE void copy_async(local scalar *to, global const scalar *from, bool inside)
+{
+    const uint address = (uint)(size_t)to;
+
+    __asm__ volatile("{ .reg .pred skip; setp.eq.u32 skip, %3, 0; " COPY " [%0], [%1], %2, skip; }"
+                     :
+                     : "r"(address), "l"(from), "n"(WIDTH * (int)sizeof(scalar)),
+                       "r"((uint)inside));
+}
+
+/* Starts one of `parts` equal parts of the copies that fill a stage. */
+INLINE void fill_part(local scalar *stage, const struct operand *x, int part, int parts)
+{
+    const int lines = x->source.elements > 0 ? x->source.lines : 0;
+
+    UNROLLED(i, MAX_COPIES) {
+        const int line = i * x->line_gap;
+
+        if (i < x->copies && i * parts / x->copies == part)
+            copy_async(stage + x->target + line * x->pitch, x->source.at + line * x->source.step,
+                       line < lines);
+    }
+}
+
+/* Commits the copies into one stage as a group, and advances the cursors to the next stage. */
+INLINE void end_fill(struct operand *a, struct operand *b)
+{
+    __asm__ volatile("cp.async.commit_group;");
+    cursor_descend(&a->source, A_BY_DEPTH, DEPTH);
+    cursor_descend(&b->source, B_BY_DEPTH, DEPTH);
+}
+
+/*
+ * Waits until the oldest stage that is being filled is complete, and every warp has finished
+ * reading the previous one.
+ */
+INLINE void await_stage(void)
+{
+    __asm__ volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+/* Flips the sign with an integer operation, which leaves the floating-point units free. */
+INLINE double negated_if(bool negate, double x)
+{
+    uint2 words = as_uint2(x);
+
+    words.y ^= negate ? 1u << 31 : 0;
+    return as_double(words);
+}
+
+/*
+ * Returns this work-item's fragment of a block of A. Let g = lane / 4 and t = lane % 4, where lane
+ * is its index in the warp. The fragment is rows g and g + 8 of the instruction's operand at depth
+ * t, and then the same rows at depth t + 4.
+ *
+ * In a complex product, the two rows produce the real and the imaginary part of C, and the two
+ * depths are multiplied by the real and the imaginary part of B.
+ */
+INLINE double4 a_fragment(local const scalar *stage, const struct operand *a, int block, int phase,
+                          bool conj_a, bool conj_b)
+{
+    local const scalar *p = stage + a->fragment + stage_index(a, block * MMA_M, phase * MMA_K);
+
+#if IS_COMPLEX
+    const double2 z = convert_double2(*p);
+
+    return (double4)(z.x, negated_if(conj_a, z.y), negated_if(conj_a == conj_b, z.y),
+                     negated_if(conj_b, z.x));
+#else
+    return (double4)(p[0], p[stage_index(a, 8, 0)], p[stage_index(a, 0, 4)],
+                     p[stage_index(a, 8, 4)]);
+#endif
+}
+
+/* Returns this work-item's fragment of a block of B: column g, at depths t and t + 4. */
+INLINE double2 b_fragment(local const scalar *stage, const struct operand *b, int block, int phase)
+{
+    local const scalar *p = stage + b->fragment + stage_index(b, block * MMA_N, phase * MMA_K);
+
+#if IS_COMPLEX
+    return convert_double2(*p);
+#else
+    return (double2)(p[0], p[stage_index(b, 0, 4)]);
+#endif
+}
+
+/* The sums are columns 2t and 2t + 1 of row g, then of row g + 8. */
+INLINE void mma(double sums[4], double4 a, double2 b)
+{
+    __asm__ volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
+                     "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                     : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
+                     : "d"(a.x), "d"(a.y), "d"(a.z), "d"(a.w), "d"(b.x), "d"(b.y));
+}
+
+/* Of its warp's part of C, a work-item has every eighth row, and two columns in every eight. */
+#define OWN_ROWS (WARP_M / 8)
+#define OWN_COLS (WARP_N / 4)
+
+INLINE scalar own_sum(double sums[BLOCKS_M][BLOCKS_N][4], int i, int j)
+{
+#if IS_COMPLEX
+    return (scalar)((real)sums[i][j / 2][j % 2], (real)sums[i][j / 2][2 + j % 2]);
+#else
+    return (real)sums[i / 2][j / 2][i % 2 * 2 + j % 2];
+#endif
+}
+
+/*
+ * Loads all of its part of C before the first store, as each load after a store would wait for it.
+ */
+INLINE void write_sums(const struct tile *t, bool plain, int row, int col, scalar alpha,
+                       double sums[BLOCKS_M][BLOCKS_N][4], scalar beta)
+{
+    scalar values[OWN_COLS][OWN_ROWS];
+
+    UNROLLED(j, OWN_COLS)
+        UNROLLED(i, OWN_ROWS)
+            values[j][i] = times(alpha, own_sum(sums, i, j));
+    if (!equals_real(beta, 0)) {
+        UNROLLED(j, OWN_COLS)
+            UNROLLED(i, OWN_ROWS) {
+                const int y = row + 8 * i, x = col + j / 2 * 8 + j % 2;
+
+                values[j][i] +=
+                    times_beta(t, beta, plain ? *tile_element(t, y, x) : tile_load(t, y, x));
+            }
+    }
+    UNROLLED(j, OWN_COLS)
+        UNROLLED(i, OWN_ROWS) {
+            const int y = row + 8 * i, x = col + j / 2 * 8 + j % 2;
+
+            if (plain)
+                *tile_element(t, y, x) = values[j][i];
+            else
+                tile_store(t, y, x, values[j][i]);
+        }
+}
+
+kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
+{
+    local scalar ring[STAGES * STAGE_SIZE] __attribute__((aligned(128)));
+    struct shape a_shape = a_batch, b_shape = b_batch, c_shape = c_batch;
+    const uint number = enter_item(&a_shape, &b_shape, &c_shape, table, tiles);
+    const long2 origin = tile_origin(&c_shape, number, TILE_M, TILE_N);
+    const struct tile tile = tile_at(c, &c_shape, origin.x, origin.y, TILE_M, TILE_N);
+
+    if (tile_is_empty(&tile))
+        return;
+
+    const uint warp = (uint)get_local_id(0) / 32, lane = (uint)get_local_id(0) % 32;
+    const int warp_row = warp % WARPS_M * WARP_M, warp_col = warp / WARPS_M * WARP_N;
+    const bool conj_a = a_shape.conj, conj_b = b_shape.conj;
+    struct operand left =
+        operand_at(cursor_at(a, &a_shape, A_BY_DEPTH, origin.x, tile.rows, slice_depth), A_BY_DEPTH,
+                   0, TILE_M, warp_row);
+    struct operand right =
+        operand_at(cursor_at(b, &b_shape, B_BY_DEPTH, origin.y, tile.cols, slice_depth), B_BY_DEPTH,
+                   A_SIZE, TILE_N, warp_col);
+    local scalar *stage = ring, *vacant = ring + (STAGES - 1) * STAGE_SIZE;
+    double sums[BLOCKS_M][BLOCKS_N][4] = { 0 };
+    double4 a_now[BLOCKS_M];
+    double2 b_now[BLOCKS_N], b_next[BLOCKS_N];
+
+    UNROLLED(s, STAGES - 1) {
+        fill_part(ring + s * STAGE_SIZE, &left, 0, 1);
+        fill_part(ring + s * STAGE_SIZE, &right, 0, 1);
+        end_fill(&left, &right);
+    }
+    await_stage();
+    UNROLLED(i, BLOCKS_M)
+        a_now[i] = a_fragment(stage, &left, i, 0, conj_a, conj_b);
+    UNROLLED(j, BLOCKS_N)
+        b_next[j] = b_fragment(stage, &right, j, 0);
+
+    /*
+     * Each phase loads the fragments for the next one, so that the last phase of a stage can do its
+     * products after the barrier. The copies that refill the vacant stage are spread over the other
+     * phases. Past the end of the operands, copies read nothing and write zeros.
+     */
+    for (int depth = slice_length(&a_shape, slice_depth); depth > 0; depth -= DEPTH) {
+        UNROLLED(phase, PHASES) {
+            const int next = (phase + 1) % PHASES;
+
+            if (next == 0) {
+                end_fill(&left, &right);
+                await_stage();
+                vacant = stage;
+                stage = stage == ring + (STAGES - 1) * STAGE_SIZE ? ring : stage + STAGE_SIZE;
+            }
+            UNROLLED(j, BLOCKS_N) {
+                b_now[j] = b_next[j];
+                b_next[j] = b_fragment(stage, &right, j, next);
+            }
+            UNROLLED(i, BLOCKS_M) {
+                UNROLLED(j, BLOCKS_N)
+                    mma(sums[i][j], a_now[i], b_now[j]);
+                a_now[i] = a_fragment(stage, &left, i, next, conj_a, conj_b);
+                fill_part(vacant, &left, phase * BLOCKS_M + i, (PHASES - 1) * BLOCKS_M);
+                fill_part(vacant, &right, phase * BLOCKS_M + i, (PHASES - 1) * BLOCKS_M);
+            }
+        }
+    }
+
+    const int row = warp_row + lane / 4, col = warp_col + lane % 4 * 2;
+
+    select_scalars(&c_shape, table, item_number(tiles), &alpha, &beta);
+    if (tile_is_plain(&tile, TILE_M, TILE_N))
+        write_sums(&tile, true, row, col, alpha, sums, beta);
+    else
+        write_sums(&tile, false, row, col, alpha, sums, beta);
+    /*
+     * Copies may still be writing zeros, and must end before another work-group gets this local
+     * memory.
+     */
+    __asm__ volatile("cp.async.wait_all;" ::: "memory");
+}

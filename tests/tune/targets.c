@@ -1,0 +1,115 @@
+/* What a tune of LAPACK's routines and families works on. */
+#include "daemon/params/lapack_families.h"
+#include "daemon/tune/space.h"
+#include "daemon/tune/target.h"
+#include "protocol/routines/sample.h"
+#include "tests/params/devices.h"
+#include "tests/testing.h"
+
+static struct params params;
+static struct target_list list;
+static struct use uses[MAX_USES];
+
+static blasd_status choose(const struct device_info *device, const char *name,
+                           struct tune_settings settings)
+{
+    json_t *names = name ? json_pack("[s]", name) : json_array();
+    blasd_status status;
+    struct error err;
+
+    assert_int_equal(params_built_in(device, &params, &err), BLASD_OK);
+    list = (struct target_list){ device, &params, &settings, .precisions = 1 << PREC_D };
+    status = targets_choose(&list, names, uses, &err);
+    list.settings = NULL;
+    json_decref(names);
+    return status;
+}
+
+static int targets_of(enum family_id family)
+{
+    int count = 0;
+
+    for (int i = 0; i < list.count; i++)
+        count += list.targets[i].cell.family == family;
+    return count;
+}
+
+static void each_family_has_a_target_of_each_size(void **state)
+{
+    static const enum family_id lapack[] = { FAMILY_LU, FAMILY_CHOLESKY, FAMILY_QR,
+                                             FAMILY_AUXILIARY };
+
+    (void)state;
+    for (size_t i = 0; i < sizeof lapack / sizeof *lapack; i++) {
+        assert_int_equal(choose(&hopper, families[lapack[i]]->name, (struct tune_settings){ 0 }),
+                         BLASD_OK);
+        assert_int_equal(list.count, SIZE_CLASS_COUNT);
+        assert_int_equal(targets_of(lapack[i]), SIZE_CLASS_COUNT);
+        assert_int_equal(choose(&processor, NULL, (struct tune_settings){ 0 }), BLASD_OK);
+        assert_int_equal(targets_of(lapack[i]), SIZE_CLASS_COUNT);
+    }
+}
+
+static void every_routine_can_be_tuned(void **state)
+{
+    (void)state;
+    for (enum op op = 0; op < OP_COUNT; op++) {
+        if (!is_lapack(op))
+            continue;
+        assert_int_equal(
+            choose(&processor, routines[op].name, (struct tune_settings){ .m = 300, .n = 200 }),
+            BLASD_OK);
+        assert_int_equal(list.targets->problems->call.op, op);
+        assert_int_equal(targets_of(FAMILY_AUXILIARY) > 0, op == OP_GELS);
+    }
+}
+
+static void a_factorisation_gives_its_own_family_the_most_time(void **state)
+{
+    (void)state;
+    assert_int_equal(choose(&hopper, "dgetrf", (struct tune_settings){ .n = 4096 }), BLASD_OK);
+    assert_int_equal(list.targets[0].cell.family, FAMILY_LU);
+    assert_int_equal(list.targets[0].cell.size, SIZE_LARGE);
+    assert_true(list.targets[0].weight > list.targets[1].weight);
+    assert_true(targets_of(FAMILY_GEMM) > 0);
+}
+
+static void observed_calls_are_timed_unless_an_operand_is_empty(void **state)
+{
+    (void)state;
+    uses[0] = (struct use){ .call = sample_call(OP_POSV, PREC_D, 700), .seconds = 1 };
+    uses[1] = (struct use){ .call = sample_call(OP_GESV, PREC_D, 700), .seconds = 1 };
+    uses[1].call.nrhs = 0;
+    assert_int_equal(choose(&hopper, NULL, (struct tune_settings){ .observed = true }), BLASD_OK);
+    assert_int_equal(list.targets[0].cell.family, FAMILY_CHOLESKY);
+    assert_int_equal(list.targets[0].problems->call.nrhs, 700);
+    assert_int_equal(targets_of(FAMILY_LU), 0);
+}
+
+static void the_search_never_turns_waiting_on(void **state)
+{
+    (void)state;
+    for (int resident = 0; resident < 2; resident++) {
+        const struct tuning start = { { [PANEL_RESIDENT] = resident } };
+        struct space space = { 0 };
+        struct error err;
+
+        assert_int_equal(space_add(&space, FAMILY_LU, &start, &err), BLASD_OK);
+        assert_int_equal(space.regions->axes[PANEL_RESIDENT].count, 1 + resident);
+        assert_int_equal(space.regions->axes[PANEL_RESIDENT].values[0], 0);
+        space_release(&space);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_family_has_a_target_of_each_size),
+        cmocka_unit_test(every_routine_can_be_tuned),
+        cmocka_unit_test(a_factorisation_gives_its_own_family_the_most_time),
+        cmocka_unit_test(observed_calls_are_timed_unless_an_operand_is_empty),
+        cmocka_unit_test(the_search_never_turns_waiting_on),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
