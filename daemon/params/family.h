@@ -58,7 +58,15 @@ struct parameter {
     int min, max;
     bool power_of_two;
     const char *const *words; /* if set, files spell the values min to max as these */
+    /* A higher value claims something about the device that no timing can establish. */
+    bool tuner_never_raises;
 };
+
+/* Whether the device runs a group on each compute unit at once, so that groups may wait. */
+#define RESIDENT_PARAMETER                                                                         \
+    {                                                                                              \
+        .name = "RESIDENT", .max = 1, .tuner_never_raises = true                                   \
+    }
 
 /* The last parameter of every portable family: whether its source goes through our preprocessor. */
 #define PREPROCESS_PARAMETER                                                                       \

@@ -72,7 +72,7 @@ static blasd_status check_auxiliary(const struct tuning *tuning, enum precision 
     [PANEL_WPT] = { "WPT", 1, 8192, true }, \
     [PANEL_WIDTH] = { "PANEL", 2, 64, true }, \
     [PANEL_ROWS] = { "ROWS", 1, 16384, true }, \
-    [PANEL_RESIDENT] = { "RESIDENT", 0, 1 }
+    [PANEL_RESIDENT] = RESIDENT_PARAMETER
 
 const struct family lu_family = {
     .name = "lu",

@@ -190,7 +190,7 @@ const struct family substitution_family = {
     .parameters = {
         [SUBSTITUTION_WGS] = { "WGS", 8, 1024, true, NULL },
         [SUBSTITUTION_BLOCK] = { "BLOCK", 8, 128, true, NULL },
-        [SUBSTITUTION_RESIDENT] = { "RESIDENT", 0, 1, false, NULL },
+        [SUBSTITUTION_RESIDENT] = RESIDENT_PARAMETER,
         PREPROCESS_PARAMETER,
     },
     .check = check_substitution,

@@ -49,8 +49,7 @@ static struct axis axis_of(const struct parameter *p, int start, bool fine)
 
     axis_add(&axis, start);
     axis_add(&axis, p->min);
-    /* This one says that the device runs all groups at once, which no timing can establish. */
-    if (strcmp(p->name, "RESIDENT") == 0)
+    if (p->tuner_never_raises)
         return axis;
     for (int value = p->min; whole && value <= p->max; value++)
         axis_add(&axis, value);
