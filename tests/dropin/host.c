@@ -1,8 +1,8 @@
 /*
  * A mock host BLAS whose speed a test chooses. It skips zeros, so on the tests' sparse matrices it
  * is faster than any device. With SLOW_HOST set it also sleeps, and is slower than any device. The
- * sleep is divided by SLOW_HOST's value. With QUICK_WHEN_TINY too, it does not sleep in tiny calls,
- * so that timing one of those is no guide.
+ * sleep is divided by SLOW_HOST's value. MOCK_THREADS is the number of threads that it claims to
+ * have, which does not change its speed.
  */
 #include "tests/dropin/host.h"
 
@@ -30,7 +30,7 @@ static void account(const double *array, double flops)
 
     count_host_call(&SLOW_FLOPS_PER_MICROSECOND, array);
     if (flops <= TINY_FLOPS)
-        flops *= getenv("QUICK_WHEN_TINY") ? 0 : TINY_SLOWDOWN;
+        flops *= TINY_SLOWDOWN;
     if (slow && flops > 0)
         usleep((useconds_t)(flops / SLOW_FLOPS_PER_MICROSECOND / strtod(slow, NULL)));
 }

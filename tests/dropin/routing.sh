@@ -32,15 +32,23 @@ launch SLOW_HOST=1
 must_compute daemon call dgemm "$large"
 quit_silently
 
+# launch_claiming THREADS: a slow host, which looks fast because it claims so many threads. The
+# process is left to run until connecting takes less than the share of its time for setting up.
+launch_claiming() {
+    launch SLOW_HOST=1 MOCK_THREADS="$1"
+    must_compute mock.so call dtrsm 8
+    sleep 0.1
+}
+
 # If the host only looks fast, two processes find that out, and the daemon tells the third.
 for place in mock.so mock.so daemon daemon; do
-    launch SLOW_HOST=1 QUICK_WHEN_TINY=1
+    launch_claiming 100000
     must_compute "$place" call dtrsm 600
     quit_silently
 done
 
 # That says nothing about a host with another number of threads.
-launch SLOW_HOST=1 QUICK_WHEN_TINY=1 MOCK_THREADS=1
+launch_claiming 200000
 must_compute mock.so call dtrsm 600
 quit_silently
 
