@@ -8,7 +8,7 @@ command -v systemd-socket-activate >/dev/null || skip "systemd is not installed"
 systemd-socket-activate --listen "$BLASD_SOCKET" \
     env -u BLASD_SOCKET "$(command -v blasd)" --state-dir "$state" >>"$daemon_log" 2>&1 &
 daemon_pid=$!
-wait_until test -S "$BLASD_SOCKET"
+wait_until grep -qs "Listening on $BLASD_SOCKET" "$daemon_log" # the file is there before that
 client multiply 64
 status_is socket "$BLASD_SOCKET"
 
