@@ -5,7 +5,8 @@
 #include "daemon/program/disk_cache.h"
 #include "daemon/trial/probe.h"
 
-enum { MAX_RUNNER_PROGRAMS = 32 };
+/* All the programs of one plan must fit. */
+enum { MAX_RUNNER_PROGRAMS = MAX_PLAN_PROGRAMS };
 
 enum activity { BUILDING, RUNNING };
 
