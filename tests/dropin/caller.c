@@ -17,6 +17,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,9 +106,12 @@ static void in_threads(void)
 /* ThreadSanitizer reports a leak in a child that was forked after a thread had ended unjoined. */
 static pthread_mutex_t forking = PTHREAD_MUTEX_INITIALIZER;
 
+static atomic_bool thread_has_worked;
+
 static void *work_and_stay(void *unused)
 {
     work(unused);
+    thread_has_worked = true;
     pthread_mutex_lock(&forking);
     pthread_mutex_unlock(&forking);
     return unused;
@@ -115,12 +119,17 @@ static void *work_and_stay(void *unused)
 
 static void in_children(void)
 {
+    thread_has_worked = false;
     pthread_mutex_lock(&forking);
     const pthread_t thread = start_thread(work_and_stay, NULL);
     int status;
 
     while (counts->calls < min64(2, command.number))
         sched_yield();
+#ifdef __SANITIZE_ADDRESS__ /* a child would inherit its locks from a busy thread */
+    while (!thread_has_worked)
+        sched_yield();
+#endif
     for (int i = 0; i < WORKERS; i++) {
         if (fork() == 0) {
             work(NULL);
