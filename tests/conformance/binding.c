@@ -27,15 +27,6 @@ struct frame {
     void *pointers[MAX_PASSED];
 };
 
-void *load_privately(const char *path)
-{
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-
-    if (!library)
-        errx(EXIT_FAILURE, "%s", dlerror());
-    return library;
-}
-
 void (*binding_find(const struct binding *binding, const char *name))(void)
 {
     char symbol[64];

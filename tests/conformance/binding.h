@@ -15,9 +15,6 @@ struct binding {
     void *connection;            /* for the C API */
 };
 
-/* Loads a library so that its symbols neither replace another's nor are replaced. Exits if not. */
-void *load_privately(const char *path);
-
 /* Exits if the library lacks the name. */
 void (*binding_find(const struct binding *binding, const char *name))(void);
 

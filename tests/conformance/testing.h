@@ -1,7 +1,8 @@
-/* cmocka, and allocation that cannot return NULL. */
+/* cmocka, and allocation and loading that cannot return NULL. */
 #ifndef TESTS_CONFORMANCE_TESTING_H
 #define TESTS_CONFORMANCE_TESTING_H
 
+#include <dlfcn.h>
 #include <err.h>
 #include <stdlib.h>
 
@@ -19,6 +20,16 @@ static inline void *allocate(int64_t bytes)
 static inline void *duplicate(const void *memory, int64_t bytes)
 {
     return memcpy(allocate(bytes), memory, bytes);
+}
+
+/* Loads a library so that its symbols neither replace another's nor are replaced. Exits if not. */
+static inline void *load_privately(const char *path)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+
+    if (!library)
+        errx(EXIT_FAILURE, "%s", dlerror());
+    return library;
 }
 
 #endif

@@ -82,15 +82,6 @@ blasd_status call_daemon(enum routine routine, const struct precision *precision
     return status;
 }
 
-static void *load(const char *path)
-{
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-
-    if (!library)
-        errx(EXIT_FAILURE, "%s", dlerror());
-    return library;
-}
-
 /* The reference BLAS is loaded first, so that it is the libblas.so.3 that LAPACK gets. */
 static void *reference_lapack(void)
 {
@@ -101,9 +92,9 @@ static void *reference_lapack(void)
     if (!library) {
         if (!blas)
             errx(2, "REFERENCE_BLAS must name the reference libblas.so.3");
-        load(blas);
+        load_privately(blas);
         snprintf(path, sizeof path, "%s/liblapack.so.3", folder ? folder : REFERENCE_LAPACK_DIR);
-        library = load(path);
+        library = load_privately(path);
     }
     return library;
 }
