@@ -17,27 +17,9 @@ struct position {
     double difference;
 };
 
-static struct host_call with_arrays(const struct problem *p, void *const arrays[MAX_OPERANDS])
-{
-    int64_t offsets[MAX_OPERANDS];
-
-    for (int i = 0; i < MAX_OPERANDS; i++)
-        offsets[i] = p->arrays[i].offset;
-    return host_call_of(&p->call, arrays, offsets);
-}
-
-static struct host_call before(const struct problem *p)
-{
-    void *arrays[MAX_OPERANDS];
-
-    for (int i = 0; i < MAX_OPERANDS; i++)
-        arrays[i] = p->arrays[i].data;
-    return with_arrays(p, arrays);
-}
-
 static struct matrix after(const struct problem *p, const struct outcome *o, int operand)
 {
-    return with_arrays(p, o->arrays).operands[operand];
+    return problem_with_arrays(p, o->arrays).operands[operand];
 }
 
 /*
@@ -59,7 +41,7 @@ static double error_of(struct sum sum, double complex got, enum precision precis
 static double element_error(const struct problem *p, const struct outcome *o, int output,
                             struct position at)
 {
-    const struct host_call old = before(p);
+    const struct host_call old = problem_inputs(p);
     const struct matrix new = after(p, o, output);
     const int64_t i = new.transposed ? at.col : at.row, j = new.transposed ? at.row : at.col;
 
@@ -76,7 +58,7 @@ static double element_error(const struct problem *p, const struct outcome *o, in
 /* Any element that is the largest to within rounding will do. */
 static double index_error(const struct problem *p, const struct outcome *o, int output)
 {
-    const struct host_call old = before(p);
+    const struct host_call old = problem_inputs(p);
     struct sum largest = { 0 };
     int64_t index;
 
@@ -90,7 +72,7 @@ static double index_error(const struct problem *p, const struct outcome *o, int 
 
 static double sum_error(const struct problem *p, const struct outcome *o, int output)
 {
-    const struct host_call old = before(p);
+    const struct host_call old = problem_inputs(p);
     const struct matrix new = after(p, o, output);
     const double complex value = matrix_at(&new, 0, 0);
     const enum op op = p->call.op;
@@ -142,7 +124,7 @@ static struct position suspect_in(const struct problem *p, const struct outcome 
 
 static void check_array(const struct problem *p, struct outcome outcomes[], int count, int output)
 {
-    const struct stored_matrix s = before(p).operands[output].stored;
+    const struct stored_matrix s = problem_inputs(p).operands[output].stored;
     const double terms = call_flops(&p->call) / ((double)s.rows * (double)s.cols);
     const int64_t samples =
         clamp64((int64_t)(SAMPLED_TERMS / (terms + 1)), FEWEST_SAMPLES, MOST_SAMPLES);
@@ -197,10 +179,10 @@ static void check_result(const struct problem *p, struct outcome outcomes[], int
 
 static void check_residuals(const struct problem *p, struct outcome outcomes[], int count)
 {
-    const struct host_call old = before(p);
+    const struct host_call old = problem_inputs(p);
 
     for (int i = 0; i < count; i++) {
-        const struct host_call new = with_arrays(p, outcomes[i].arrays);
+        const struct host_call new = problem_with_arrays(p, outcomes[i].arrays);
         const struct residual residual = lapack_residual(&old, &new, 0);
 
         outcomes[i].error = residual.error;

@@ -66,13 +66,28 @@ static void fill_operand(const struct call *call, int operand, const struct arra
         fill(a, call->precision, 0, 1, &random);
 }
 
+struct host_call problem_with_arrays(const struct problem *p, void *const arrays[MAX_OPERANDS])
+{
+    int64_t offsets[MAX_OPERANDS];
+
+    for (int i = 0; i < MAX_OPERANDS; i++)
+        offsets[i] = p->arrays[i].offset;
+    return host_call_of(&p->call, arrays, offsets);
+}
+
+struct host_call problem_inputs(const struct problem *p)
+{
+    void *arrays[MAX_OPERANDS];
+
+    for (int i = 0; i < MAX_OPERANDS; i++)
+        arrays[i] = p->arrays[i].data;
+    return problem_with_arrays(p, arrays);
+}
+
 static void make_well_posed(const struct problem *problem)
 {
-    struct host_call inputs = { &problem->call };
+    const struct host_call inputs = problem_inputs(problem);
 
-    for (int i = 0; i < routine_operand_count(&routines[problem->call.op]); i++)
-        inputs.operands[i] =
-            matrix_of(&problem->call, i, problem->arrays[i].data + problem->arrays[i].offset);
     lapack_fill_inputs(&inputs);
 }
 

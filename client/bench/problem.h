@@ -3,6 +3,7 @@
 #define CLIENT_BENCH_PROBLEM_H
 
 #include "protocol/routines/call.h"
+#include "protocol/routines/reference/definition.h"
 
 struct array {
     enum access access;    /* ACCESS_NONE if the routine has no such operand */
@@ -26,6 +27,10 @@ static inline int problem_operand(const struct problem *problem, enum param para
 {
     return routine_operand(&routines[problem->call.op], param);
 }
+
+/* The call on the problem's own arrays, and on other arrays that have the same layout. */
+struct host_call problem_inputs(const struct problem *p);
+struct host_call problem_with_arrays(const struct problem *p, void *const arrays[MAX_OPERANDS]);
 
 /* One item of a batch, with its own alpha and beta, as a problem that borrows the arrays. */
 struct problem problem_item(const struct problem *batch, int64_t item);

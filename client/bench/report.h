@@ -6,7 +6,7 @@
 
 #include "client/bench/timing.h"
 
-/* The contestant's row. `ours` is our row for the same call, or NULL if this is it. */
+/* One library's row. `ours` is our row for the same call, or NULL if this is it. */
 json_t *report_row(struct timing *t, const struct bench_options *options, double error,
                    const json_t *ours);
 
