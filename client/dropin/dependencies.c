@@ -85,6 +85,13 @@ bool dependencies_search(const struct object *object, const char *name, struct o
     return found;
 }
 
+void *dependencies_find(const struct object *object, const char *name)
+{
+    struct object definer;
+
+    return dependencies_search(object, name, &definer) ? object_find(&definer, name) : NULL;
+}
+
 /*
  * True for an object that needs the one named in the search, or is that one. Objects are visited in
  * the order of their loading, so the search covers only those that were loaded earlier.

@@ -16,6 +16,9 @@ bool dependencies_visit(const struct object *object,
 /* Finds the first of those objects that defines the name. */
 bool dependencies_search(const struct object *object, const char *name, struct object *definer);
 
+/* The address of that definition, or NULL. */
+void *dependencies_find(const struct object *object, const char *name);
+
 /* Finds the object whose dependency on this one caused it to be loaded. False if there is none. */
 bool dependencies_user(const struct object *object, struct object *user);
 

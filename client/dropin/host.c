@@ -114,13 +114,10 @@ enum result_style host_result_style(const struct host *host, const struct symbol
 void *host_function(const struct host *host, const char *stem)
 {
     char whole_stem[SYMBOL_SIZE], name[SYMBOL_SIZE];
-    struct object definer;
 
     snprintf(whole_stem, sizeof whole_stem, "%s%s", host->cblas ? "cblas_" : "", stem);
     symbol_spell(host->naming, whole_stem, name);
-    if (host->lapack && dependencies_search(&host->object, name, &definer))
-        return object_find(&definer, name);
-    return object_find(&host->object, name);
+    return host->lapack ? dependencies_find(&host->object, name) : object_find(&host->object, name);
 }
 
 static struct host *find(const struct host *like)

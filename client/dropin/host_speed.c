@@ -22,13 +22,6 @@ enum { LEAST_SAMPLE_ROUNDS = 3 };
 /* By these a host that does not say how many threads it has may have been given some. */
 static const char *const thread_variables[] = { "BLIS_NUM_THREADS", "OMP_NUM_THREADS" };
 
-static void *find_function(const struct host *host, const char *name)
-{
-    struct object definer;
-
-    return dependencies_search(&host->object, name, &definer) ? object_find(&definer, name) : NULL;
-}
-
 /* With signals blocked, because a jump out of the search would leave a lock of the loader's held.
  */
 static void find_thread_functions(struct host *host)
@@ -39,9 +32,10 @@ static void find_thread_functions(struct host *host)
 
     symbol_spell(host->naming, "openblas_get_num_threads", openblas);
     block_signals(&signals);
-    count = find_function(host, openblas);
-    host->count_threads = count ? count : find_function(host, "MKL_Get_Max_Threads");
-    host->set_own_threads = count ? NULL : find_function(host, "MKL_Set_Num_Threads_Local");
+    count = dependencies_find(&host->object, openblas);
+    host->count_threads = count ? count : dependencies_find(&host->object, "MKL_Get_Max_Threads");
+    host->set_own_threads =
+        count ? NULL : dependencies_find(&host->object, "MKL_Set_Num_Threads_Local");
     host->has_searched = true;
     restore_signals(&signals);
 }

@@ -57,9 +57,7 @@ static void *handler_in_use(const struct object *host, const struct import *impo
     struct object definer;
 
     if (object_at(handler, 0, &definer) && object_is_blasd(&definer))
-        handler = dependencies_search(host, import->name, &definer)
-                      ? object_find(&definer, import->name)
-                      : NULL;
+        handler = dependencies_find(host, import->name);
     return *import->slot == handler ? NULL : handler;
 }
 
