@@ -100,13 +100,13 @@ void worker_finish_oldest(struct worker *worker)
     struct job *job = STAILQ_FIRST(&worker->running);
 
     worker_begin_step(worker); /* a sync also waits for a call that this very step has started */
-    if (job->kind == JOB_SYNC)
+    if (job->kind == JOB_SYNC) {
         worker_wait(worker, NULL);
-    else if (job->event)
+        stats_record_ended(&worker->stats, worker->stats.end);
+    } else if (job->event) {
         worker_wait(worker, job->event);
-    if (job->kind == JOB_SYNC || job->event)
-        stats_record_ended(&worker->stats,
-                           job->kind == JOB_SYNC ? worker->stats.end : job->stats_end);
+        stats_record_ended(&worker->stats, job->stats_end);
+    }
     STAILQ_REMOVE_HEAD(&worker->running, link);
     worker->running_count--;
     worker->running_syncs -= job->kind == JOB_SYNC;

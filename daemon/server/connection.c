@@ -35,7 +35,7 @@ static void free_if_unused(struct connection *c)
 static void add_job(struct connection *c, struct job *job)
 {
     c->jobs++;
-    overhead_set(c, OVERHEAD_JOBS, c->overhead[OVERHEAD_JOBS] + (int64_t)sizeof *job);
+    overhead_set(c, OVERHEAD_JOBS, c->jobs * (int64_t)sizeof *job);
     c->batch_table_bytes += job->table ? job->table->bytes : 0;
     c->replies_owed += job->reply;
     STAILQ_INSERT_TAIL(&c->batch, job, link);
@@ -115,7 +115,7 @@ static void job_returned(struct job *job)
     struct connection *c = CONTAINER(job->session, struct connection, session);
 
     c->jobs--;
-    overhead_set(c, OVERHEAD_JOBS, c->overhead[OVERHEAD_JOBS] - (int64_t)sizeof *job);
+    overhead_set(c, OVERHEAD_JOBS, c->jobs * (int64_t)sizeof *job);
     if (job->table) {
         c->batch_table_bytes -= job->table->bytes;
         quota_refund(&c->account->shared, job->table->bytes);

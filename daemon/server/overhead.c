@@ -26,7 +26,7 @@ void overhead_set(struct connection *c, enum overhead kind, int64_t bytes)
     c->overhead[kind] = bytes;
 }
 
-bool overhead_fits(const struct connection *c, enum overhead kind, int64_t bytes)
+static bool overhead_fits(const struct connection *c, enum overhead kind, int64_t bytes)
 {
     return bytes <= max64(ALLOWANCE_BYTES, c->overhead[kind]) ||
            c->account->overhead[kind] - c->overhead[kind] + bytes <= MAX_OVERHEAD_BYTES;

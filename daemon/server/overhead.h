@@ -11,10 +11,7 @@
 /* Sets how much of that kind the connection holds. */
 void overhead_set(struct connection *c, enum overhead kind, int64_t bytes);
 
-/* Whether it may hold that much. */
-bool overhead_fits(const struct connection *c, enum overhead kind, int64_t bytes);
-
-/* Calls overhead_set if that much fits. Otherwise the error names the limit. */
+/* Calls overhead_set if it may hold that much. Otherwise the error names the limit. */
 blasd_status overhead_charge(struct connection *c, enum overhead kind, int64_t bytes,
                              struct error *err);
 
