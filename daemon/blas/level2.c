@@ -164,8 +164,7 @@ void trmv(struct plan *plan, struct view a, struct view x, bool skip_zeros)
 static void launch_ger(struct plan *plan, struct scalar alpha, struct view x, struct view y,
                        struct view a, bool two_terms)
 {
-    const enum size_class size = size_class_of((double)a.shape.rows * a.shape.cols);
-    const struct program_choice program = plan_program(plan, FAMILY_GER, size, 0);
+    const struct program_choice program = program_for_matrix(plan, FAMILY_GER, a);
     const int *v = program.key.tuning.value;
     const int64_t tiles = ceil_div(a.shape.rows, v[GER_WGS1] * v[GER_WPT] * v[GER_VW]) *
                           ceil_div(a.shape.cols, v[GER_WGS2] * v[GER_WPT]);

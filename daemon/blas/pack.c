@@ -6,12 +6,6 @@
 #include "daemon/params/gemm_families.h"
 #include "protocol/util/util.h"
 
-static struct program_choice program_for(const struct plan *plan, enum family_id family,
-                                         struct shape result)
-{
-    return plan_program(plan, family, size_class_of((double)result.rows * (double)result.cols), 0);
-}
-
 /* The blocks are numbered along one dimension, since devices limit the others more tightly. */
 static struct grid grid_over(struct view result, int x, int y, int rows_each, int cols_each)
 {
@@ -35,7 +29,7 @@ static struct cost copy_cost(const struct plan *plan, struct view from, struct g
 static int64_t launch_copy(struct plan *plan, const char *kernel, struct view from,
                            struct view result)
 {
-    const struct program_choice program = program_for(plan, FAMILY_COPY, result.shape);
+    const struct program_choice program = program_for_matrix(plan, FAMILY_COPY, result);
     const int *v = program.key.tuning.value;
     const struct grid grid =
         grid_over(result, v[COPY_DIMX], v[COPY_DIMY], v[COPY_WPTX], v[COPY_WPTY]);
@@ -48,7 +42,7 @@ static int64_t launch_copy(struct plan *plan, const char *kernel, struct view fr
 
 static void launch_transpose(struct plan *plan, struct view result)
 {
-    const struct program_choice program = program_for(plan, FAMILY_TRANSPOSE, result.shape);
+    const struct program_choice program = program_for_matrix(plan, FAMILY_TRANSPOSE, result);
     const int tile = program.key.tuning.value[TRANSPOSE_TILE],
               each = program.key.tuning.value[TRANSPOSE_WPT];
     const struct grid grid = grid_over(result, tile, tile, each, each);

@@ -57,8 +57,7 @@ struct halves {
 
 static struct blocking choose_blocking(struct plan *plan, struct view a, struct view b)
 {
-    const enum size_class size = size_class_of((double)b.shape.rows * b.shape.cols);
-    const struct program_choice program = plan_program(plan, FAMILY_TRIANGLE, size, 0);
+    const struct program_choice program = program_for_matrix(plan, FAMILY_TRIANGLE, b);
 
     return (struct blocking){
         .plan = plan,
@@ -74,10 +73,15 @@ static struct half half_of(struct view a, struct view b, int64_t top, int64_t ro
                           view_block(b, top, 0, rows, b.shape.cols) };
 }
 
+int64_t recursion_cut(int64_t n, int64_t grain)
+{
+    return round_up(ceil_div(n, 2), grain);
+}
+
 /* Cuts at a multiple of the block, so that blocks stay as well aligned as the operands. */
 static struct halves split(const struct blocking *s, struct view a, struct view b)
 {
-    const int64_t n = a.shape.rows, cut = round_up(ceil_div(n, 2), s->block);
+    const int64_t n = a.shape.rows, cut = recursion_cut(n, s->block);
     const struct half upper = half_of(a, b, 0, cut), lower = half_of(a, b, cut, n - cut);
 
     return s->lower ? (struct halves){ upper, lower } : (struct halves){ lower, upper };

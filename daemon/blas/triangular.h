@@ -16,4 +16,7 @@ void trsm(struct plan *plan, struct scalar alpha, struct view a, struct view b);
 /* B = alpha A B */
 void trmm(struct plan *plan, struct scalar alpha, struct view a, struct view b);
 
+/* Where a recursion divides n columns: near the middle, and at a multiple of `grain`. */
+int64_t recursion_cut(int64_t n, int64_t grain);
+
 #endif

@@ -1,7 +1,5 @@
 #include "daemon/dispatch/operands.h"
 
-#include "daemon/plan/batch_table.h"
-
 static struct shape vector_shape(int64_t length, int64_t inc)
 {
     const int64_t step = length > 1 ? inc : 1;
@@ -82,7 +80,7 @@ static struct view view_of_batch(struct view first, const struct call *call, int
         return first;
     first.items = f.items;
     first.shape.item_step = listed ? bits & -bits : f.item_step;
-    first.shape.item_list = listed ? 1 + batch_table_column(operand) : 0;
+    first.shape.item_list = listed ? 1 + operand : 0;
     return first;
 }
 

@@ -11,13 +11,6 @@ enum { ITEM_ELEMENTS = 4, LEAST_GROUP_ELEMENTS = 1024 };
 /* One group reads all the partial norms, so there should not be more than about this many. */
 enum { MOST_GROUPS = 4096 };
 
-struct program_choice program_for_matrix(const struct plan *plan, enum family_id family,
-                                         struct view a)
-{
-    return plan_program(plan, family, size_class_of((double)a.shape.rows * (double)a.shape.cols),
-                        0);
-}
-
 static struct view workspace_reals(struct plan *plan, int64_t count)
 {
     return plan_workspace_items(plan, precision_real(plan->precision), count, 1, 1);

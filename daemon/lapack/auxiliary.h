@@ -7,10 +7,6 @@
 
 #include "daemon/plan/plan.h"
 
-/* The family's program for a routine whose main operand is A. */
-struct program_choice program_for_matrix(const struct plan *plan, enum family_id family,
-                                         struct view a);
-
 /* Launches a kernel that visits each element of A, and passes it A. Returns the number of groups.
  */
 int64_t launch_over_elements(struct plan *plan, const struct program_choice *program,

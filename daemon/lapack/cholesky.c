@@ -3,8 +3,8 @@
 #include "daemon/blas/gemm.h"
 #include "daemon/blas/level3.h"
 #include "daemon/blas/scalars.h"
+#include "daemon/blas/triangular.h"
 #include "daemon/lapack/auxiliary.h"
-#include "daemon/lapack/panel.h"
 #include "daemon/lapack/triangular.h"
 #include "daemon/params/lapack_families.h"
 

@@ -80,8 +80,3 @@ bool panel_launch_next(struct plan *plan, struct panel *panel, const char *kerne
     launch_steps(plan, panel->program, kernel, panel, first, panel->next_step);
     return true;
 }
-
-int64_t recursion_cut(int64_t n, int64_t grain)
-{
-    return round_up(ceil_div(n, 2), grain);
-}

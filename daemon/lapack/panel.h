@@ -22,7 +22,4 @@ struct panel panel_begin(struct plan *plan, const struct program_choice *program
  */
 bool panel_launch_next(struct plan *plan, struct panel *panel, const char *kernel);
 
-/* Where a recursion divides n columns: near the middle, and at a multiple of `grain`. */
-int64_t recursion_cut(int64_t n, int64_t grain);
-
 #endif

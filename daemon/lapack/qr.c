@@ -3,6 +3,7 @@
 #include "daemon/blas/gemm.h"
 #include "daemon/blas/pack.h"
 #include "daemon/blas/scalars.h"
+#include "daemon/blas/triangular.h"
 #include "daemon/lapack/auxiliary.h"
 #include "daemon/lapack/panel.h"
 #include "daemon/lapack/triangular.h"

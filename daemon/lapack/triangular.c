@@ -5,7 +5,6 @@
 #include "daemon/blas/scalars.h"
 #include "daemon/blas/triangular.h"
 #include "daemon/lapack/auxiliary.h"
-#include "daemon/lapack/panel.h"
 #include "daemon/params/vector_families.h"
 
 void solve_triangular(struct plan *plan, struct view a, struct view b)

@@ -16,11 +16,6 @@ int64_t batch_table_bytes(const struct call *call)
     return call->batch_count * row_words(call) * (int64_t)sizeof(int64_t);
 }
 
-int batch_table_column(int operand)
-{
-    return operand;
-}
-
 struct batch_table *batch_table_new(const struct call *call)
 {
     const int64_t bytes = batch_table_bytes(call);
@@ -49,7 +44,7 @@ void batch_table_fill(struct batch_table *table, const struct call *call, int64_
         const struct footprint f = call_footprint(call, operand);
 
         for (int64_t i = table->filled; i < end && f.items; i++) {
-            volatile int64_t *offset = &table->rows[i * row + batch_table_column(operand)];
+            volatile int64_t *offset = &table->rows[i * row + operand];
 
             *offset = footprint_item(&f, i);
             summary_add(&table->summaries[operand], i, *offset);

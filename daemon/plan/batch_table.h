@@ -18,9 +18,6 @@ struct batch_table {
 
 int64_t batch_table_bytes(const struct call *call);
 
-/* Which of a row's offsets is the operand's. */
-int batch_table_column(int operand);
-
 /* An empty one, with one holder; NULL if out of memory. */
 struct batch_table *batch_table_new(const struct call *call);
 

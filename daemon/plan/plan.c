@@ -45,6 +45,13 @@ struct program_choice plan_program(const struct plan *plan, enum family_id famil
                                     size };
 }
 
+struct program_choice program_for_matrix(const struct plan *plan, enum family_id family,
+                                         struct view a)
+{
+    return plan_program(plan, family, size_class_of((double)a.shape.rows * (double)a.shape.cols),
+                        0);
+}
+
 int64_t plan_group_elements(const struct plan *plan)
 {
     return plan->device->is_cpu ? 1 << 22 : 1 << 18;

@@ -89,6 +89,10 @@ void plan_release(struct plan *plan);
 struct program_choice plan_program(const struct plan *plan, enum family_id family,
                                    enum size_class size, unsigned variant);
 
+/* The family's program for a routine whose main operand is A. */
+struct program_choice program_for_matrix(const struct plan *plan, enum family_id family,
+                                         struct view a);
+
 /*
  * The most elements that one work-group should read or write. A long launch can be interrupted only
  * between groups, so a kernel that loops over its data gets more groups rather than longer ones.

@@ -38,7 +38,7 @@ static int64_t furthest_in_table(const struct batch_table *table, int operand)
     int64_t furthest = 0;
 
     for (int64_t i = 0; i < table->filled; i++) {
-        const int64_t offset = table->rows[i * row + batch_table_column(operand)];
+        const int64_t offset = table->rows[i * row + operand];
 
         assert(offset >= 0);
         furthest = max64(furthest, offset);
