@@ -124,9 +124,23 @@ static bool is_valid(struct space *space, struct point *point)
     return point->estimate >= 0;
 }
 
+/* The axes rule this out, but a point may come from elsewhere, such as another size's winner. */
+static bool raises_forbidden_parameter(const struct space *space, const struct point *point)
+{
+    const struct region *region = &space->regions[point->region];
+    const struct parameter *parameters = families[region->family]->parameters;
+
+    for (int i = 0; parameters[i].name; i++) {
+        if (parameters[i].tuner_never_raises && point->tuning.value[i] > region->start.value[i])
+            return true;
+    }
+    return false;
+}
+
 bool space_accepts(struct space *space, struct point *point)
 {
-    return !tfind(point, &space->claimed, compare_points) && is_valid(space, point) &&
+    return !tfind(point, &space->claimed, compare_points) &&
+           !raises_forbidden_parameter(space, point) && is_valid(space, point) &&
            !is_dropped(space, point);
 }
 

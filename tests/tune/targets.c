@@ -86,17 +86,25 @@ static void observed_calls_are_timed_unless_an_operand_is_empty(void **state)
     assert_int_equal(targets_of(FAMILY_LU), 0);
 }
 
+static double constant_speed(void *context, enum family_id family, const struct tuning *tuning)
+{
+    (void)context, (void)family, (void)tuning;
+    return 1;
+}
+
 static void the_search_never_turns_waiting_on(void **state)
 {
     (void)state;
     for (int resident = 0; resident < 2; resident++) {
         const struct tuning start = { { [PANEL_RESIDENT] = resident } };
-        struct space space = { 0 };
+        struct point earlier_winner = { .tuning = { { [PANEL_RESIDENT] = 1 } } };
+        struct space space = { .estimate_speed = constant_speed };
         struct error err;
 
         assert_int_equal(space_add(&space, FAMILY_LU, &start, &err), BLASD_OK);
         assert_int_equal(space.regions->axes[PANEL_RESIDENT].count, 1 + resident);
         assert_int_equal(space.regions->axes[PANEL_RESIDENT].values[0], 0);
+        assert_int_equal(space_accepts(&space, &earlier_winner), resident);
         space_release(&space);
     }
 }
