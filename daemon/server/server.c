@@ -139,7 +139,8 @@ void server_stop(struct server *server)
     server->stopping = true;
     server->stop_time = running_seconds();
     server->last_drain = now();
-    pthread_create(&thread, NULL, exit_when_overdue, NULL);
+    if (pthread_create(&thread, NULL, exit_when_overdue, NULL) != 0)
+        log_line("cannot start a thread, so stopping may wait for a device without a time limit");
     uv_close((uv_handle_t *)&server->listener, NULL);
     server->hooks.stopping(server);
     uv_timer_start(&server->timer, drain, 0, DRAIN_STEP_MS);
