@@ -5,6 +5,7 @@
 #   BLASD_BUILD       the top of the build; the libraries are in its .libs
 #   BLASD_CC          the build's compiler and flags
 #   REFERENCE_BLAS    netlib's libblas.so.3
+#   REFERENCE_LAPACK  netlib's liblapack.so.3
 #   BLASD_TEST_CACHE  the program cache that tests share, so that each program compiles once
 #
 # A test gets its own folder, $work, and its own socket. At exit its daemon is stopped, and the

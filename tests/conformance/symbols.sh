@@ -18,7 +18,7 @@ grep -qx blasd_summary "$work/preload" || fail "the preload library exports no b
 missing=$(comm -23 "$work/reference" "$work/drop-in")
 [[ -z $missing ]] || fail "libblas.so.3 lacks: $missing"
 
-exports "${REFERENCE_BLAS%/*/*}/lapack/liblapack.so.3" >"$work/reference-lapack"
+exports "$REFERENCE_LAPACK" >"$work/reference-lapack"
 grep -qx dgesv_ "$work/reference-lapack" || fail "the reference LAPACK exports no dgesv_"
 missing=$(exports "$libraries/liblapack.so.3" | comm -23 "$work/reference-lapack" -)
 [[ -z $missing ]] || fail "liblapack.so.3 lacks: $missing"

@@ -42,7 +42,7 @@ inner_call_is_served
 
 echo "== a LAPACK with 64-bit integers and no BLAS"
 build libhollow.so hollow -shared -fPIC
-build wide caller -DINT=int64_t "$work/libhollow.so" "$reference_lapack"
+build wide caller -DINT=int64_t "$work/libhollow.so" "$REFERENCE_LAPACK"
 with_blasd=(env LD_PRELOAD="$preload" ./wide)
 for routine in dgetrf dgetri dpotrf; do
     served $routine 60

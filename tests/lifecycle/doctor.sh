@@ -63,7 +63,7 @@ BLASD_LOG=all expect 1 '^problem +settings +BLASD_LOG is "all"' blasctl doctor
 BLASD_HOST_BLAS=$work/absent.so expect 1 '^problem +settings .*absent.so' blasctl doctor
 
 echo "the LAPACK in use is named, and its calls are counted"
-compile -o "$work/solver" "$srcdir/tests/lifecycle/solver.c" "$folder/../lapack/liblapack.so.3"
+compile -o "$work/solver" "$srcdir/tests/lifecycle/solver.c" "$REFERENCE_LAPACK"
 export LD_LIBRARY_PATH=$folder/../openblas-pthread
 expect 0 '' blasctl doctor -- "$work/solver"
 found ok LAPACK 'openblas.*32-bit integers: .* come to blasd'

@@ -5,8 +5,8 @@
 . "${srcdir:?}/tests/dropin/common.sh"
 
 sources=$(realpath "$srcdir/tests/dropin/lapack")
+# shellcheck disable=SC2034
 system_libraries=${REFERENCE_BLAS%/*/*}
-reference_lapack=$system_libraries/lapack/liblapack.so.3
 # shellcheck disable=SC2034
 routines=(dge{trf,trs,sv,tri,qrf,ls} dpo{trf,trs,sv,tri} dtr{trs,tri} dor{g,m}qr)
 export OPENBLAS_NUM_THREADS=1
@@ -18,7 +18,7 @@ build() {
         "${@:3}" -pthread -lm
 }
 
-build caller caller "$reference_lapack"
+build caller caller "$REFERENCE_LAPACK"
 
 # How `compare` runs the program with blasd.
 with_blasd=(env LD_PRELOAD="$preload" ./caller)
