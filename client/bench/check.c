@@ -28,7 +28,7 @@ static struct matrix after(const struct problem *p, const struct outcome *o, int
  */
 static double error_of(struct sum sum, double complex got, enum precision precision)
 {
-    const double unit = precision_is_double(precision) ? DBL_EPSILON : FLT_EPSILON;
+    const double unit = precision_epsilon(precision);
     const double rounding = precision == PREC_H ? 0x1p-10 * fmax(magnitude_of(got), 0x1p-14) : 0;
     double error;
 

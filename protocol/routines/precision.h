@@ -2,6 +2,7 @@
 #ifndef PROTOCOL_ROUTINES_PRECISION_H
 #define PROTOCOL_ROUTINES_PRECISION_H
 
+#include <float.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -48,6 +49,12 @@ static inline enum precision precision_widened(enum precision p)
 static inline enum precision precision_real(enum precision p)
 {
     return precision_is_double(p) ? PREC_D : PREC_S;
+}
+
+/* The distance from 1 to the next larger number, in the type of scalars and of sums. */
+static inline double precision_epsilon(enum precision p)
+{
+    return precision_is_double(p) ? DBL_EPSILON : FLT_EPSILON;
 }
 
 /* Bytes per element. */

@@ -1,7 +1,6 @@
 /* Which factors count as nearly singular, in each precision. */
 #include "client/dropin/singularity.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -31,11 +30,6 @@ static void set(const struct array *a, int64_t row, int64_t col, double value)
                  (struct scalar){ imaginary ? 0 : value, imaginary ? value : 0 });
 }
 
-static double epsilon(enum precision precision)
-{
-    return precision_is_double(precision) ? DBL_EPSILON : FLT_EPSILON;
-}
-
 static void an_lu_pivot_is_judged_by_the_terms_that_cancelled(void **state)
 {
     (void)state;
@@ -45,8 +39,8 @@ static void an_lu_pivot_is_judged_by_the_terms_that_cancelled(void **state)
                 const struct array a = identity(p, N, N);
 
                 set(&a, j, N - 1, ldexp(1, power));
-                set(&a, N - 1, N - 1, ldexp(100 * epsilon(p), power));
-                set(&a, N - 1, j, epsilon(p)); /* the last row is merely small */
+                set(&a, N - 1, N - 1, ldexp(100 * precision_epsilon(p), power));
+                set(&a, N - 1, j, precision_epsilon(p)); /* the last row is merely small */
                 assert_false(lu_is_nearly_singular(&a));
                 set(&a, N - 1, j, 1);
                 assert_true(lu_is_nearly_singular(&a));
@@ -62,7 +56,7 @@ static void a_diagonal_element_of_r_or_l_is_judged_by_its_column_or_row(void **s
         for (int wide = 0; wide < 2; wide++) {
             const struct array a = identity(p, N + !wide, N + wide);
 
-            set(&a, N - 1, N - 1, 100 * epsilon(p));
+            set(&a, N - 1, N - 1, 100 * precision_epsilon(p));
             set(&a, wide ? 3 : N - 1, wide ? N - 1 : 3, 1); /* in a reflector */
             assert_false(qr_is_nearly_singular(&a));
             set(&a, wide ? N - 1 : 3, wide ? 3 : N - 1, 1);
@@ -85,7 +79,7 @@ static void a_cholesky_pivot_is_judged_by_the_least_eigenvalue(void **state)
             const struct array a = identity(p, N, N);
 
             add_to_factor(&a, lower, 20, N - 1, 1);
-            add_to_factor(&a, lower, N - 1, N - 1, sqrt(1000 * epsilon(p)));
+            add_to_factor(&a, lower, N - 1, N - 1, sqrt(1000 * precision_epsilon(p)));
             assert_false(cholesky_is_nearly_singular(&a, lower, diagonal));
 
             /* The same pivot, but the earlier columns magnify its error. */

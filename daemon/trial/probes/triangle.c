@@ -1,5 +1,4 @@
 /* The probes of the triangular solves and products. */
-#include <float.h>
 
 #include "daemon/trial/probes/exact.h"
 
@@ -73,7 +72,7 @@ static blasd_status expect_triangle(const struct probe *probe, struct reference 
 static blasd_status compare_triangle(const struct probe *probe, const struct reference *reference,
                                      struct error *err)
 {
-    const double epsilon = precision_is_double(probe->call.precision) ? DBL_EPSILON : FLT_EPSILON;
+    const double epsilon = precision_epsilon(probe->call.precision);
 
     return compare_within(probe, reference, solves(probe) ? SOLVE_ROUNDINGS * epsilon : 0, err);
 }

@@ -322,8 +322,7 @@ struct residual lapack_residual(const struct host_call *before, const struct hos
     const struct call *call = before->call;
     const struct matrix *given = host_operand(after, P_INFO);
     const int64_t largest = max64(max64(call->m, call->n), call->nrhs);
-    struct check c = { call, before, after,
-                       precision_is_double(call->precision) ? DBL_EPSILON : FLT_EPSILON };
+    struct check c = { call, before, after, precision_epsilon(call->precision) };
     const bool has_room = vector_create(&c.left, largest) && vector_create(&c.right, largest);
 
     if (require(&c, has_room, "there is no memory to check it") &&
