@@ -31,7 +31,7 @@ static void call(const struct binding *binding, const char *name, struct argumen
 static void compare(const char *name, enum precision type, const struct arguments *given)
 {
     const bool wide = precision_is_double(type);
-    const double epsilon = wide ? DBL_EPSILON : FLT_EPSILON, tiny = wide ? DBL_MIN : FLT_MIN;
+    const double epsilon = precision_epsilon(type), tiny = wide ? DBL_MIN : FLT_MIN;
     const int count = precision_is_complex(type) ? 1 : MAX_PARTS;
     struct arguments expected = *given, outcome = *given;
 

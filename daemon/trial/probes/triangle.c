@@ -1,5 +1,4 @@
 /* The probes of the triangular solves and products. */
-
 #include "daemon/trial/probes/exact.h"
 
 /* A diagonal this large keeps a solve well conditioned; its error is then a few roundings. */
