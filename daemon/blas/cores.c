@@ -1,5 +1,7 @@
 #include "daemon/blas/cores.h"
 
+#include <math.h>
+
 #include "daemon/blas/pack.h"
 #include "daemon/blas/schedule.h"
 #include "daemon/params/gemm_families.h"
@@ -166,7 +168,7 @@ static struct cost core_cost(const struct plan *plan, const struct core_launch *
                              struct view c)
 {
     const double sums = (double)tiles * (double)c.items * (double)core->tile_rows *
-                        (double)core->tile_cols * (shape_is_cut(&c.shape) ? 0.6 : 1);
+                        (double)core->tile_cols * fmin(shape_stored_share(&c.shape) + 0.1, 1);
 
     return (struct cost){
         .flops = (precision_is_complex(plan->precision) ? 8 : 2) * sums *

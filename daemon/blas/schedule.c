@@ -82,12 +82,12 @@ static struct tiling tiling_of(const struct program_choice *program, const struc
     const int64_t rows = program->key.tuning.value[tile_parameters[program->key.family][0]];
     const int64_t cols = program->key.tuning.value[tile_parameters[program->key.family][1]];
     const int64_t down = ceil_div(c->rows, rows), across = ceil_div(c->cols, cols);
+    const int64_t on_edge = shape_is_cut(c) ? ceil_div(min64(c->rows, c->cols), min64(rows, cols)) : 0;
 
     return (struct tiling){
         .costs =
             &(program->key.family == FAMILY_GEMM_WGMMA ? wgmma_costs : class_costs)[program->size],
-        .tiles =
-            shape_is_cut(c) ? (down * across + max64(down, across)) / 2 : down * across * items,
+        .tiles = (int64_t)((double)(down * across * items) * shape_stored_share(c)) + (on_edge + 1) / 2,
         .tile_elements = rows * cols,
         .items = items,
     };
@@ -98,7 +98,7 @@ static double estimate(const struct plan *plan, struct tiling t, const struct sh
 {
     const int64_t units = plan->device->compute_units;
     const double parts = precision_is_complex(plan->precision) ? 2 : 1;
-    const double reals = parts * (double)(c->rows * c->cols * t.items) / (shape_is_cut(c) ? 2 : 1);
+    const double reals = parts * (double)(c->rows * c->cols * t.items) * shape_stored_share(c);
     const double rounds = fmax((double)ceil_div(t.tiles * slices, units), t.costs->least_rounds);
     const double group = parts * parts * (double)t.tile_elements * t.costs->product *
                          ((double)depth / (double)slices + t.costs->extra_depth);

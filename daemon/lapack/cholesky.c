@@ -1,15 +1,13 @@
 #include "daemon/lapack/cholesky.h"
 
 #include "daemon/blas/gemm.h"
-#include "daemon/blas/level3.h"
 #include "daemon/blas/scalars.h"
 #include "daemon/blas/triangular.h"
 #include "daemon/lapack/auxiliary.h"
 #include "daemon/lapack/triangular.h"
 #include "daemon/params/lapack_families.h"
-
-/* A column of a diagonal block takes as long as this many rows of a substitution. */
-static const double STEP_LENGTH = 3;
+#include "kernels/lapack/sizes.h"
+#include "protocol/util/util.h"
 
 /* What stays the same throughout the recursion. */
 struct factorisation {
@@ -24,36 +22,48 @@ static struct view as_lower(struct view a)
     return view_lower(a.shape.above == 0 ? a : view_transposed(a));
 }
 
-/* Factorises n columns from column k, which fit in one diagonal block. */
+/* Each group factorises a diagonal block of n columns, together with `below` rows under it. */
+static void launch(const struct factorisation *f, const char *kernel, int64_t groups, int64_t n,
+                   int64_t below)
+{
+    const struct grid grid = { { groups, 1 }, { f->program.key.tuning.value[LAPACK_WGS], 1 } };
+    const double bytes = (double)(groups * (n + below) * n * precision_size(f->plan->precision));
+
+    /* For its arithmetic, each element counts as if it were read several times more. */
+    plan_launch(f->plan, &f->program, kernel, grid,
+                (struct cost){ .bytes = 8 * bytes, .steps = (double)n });
+}
+
+/* Factorises n columns from column k, except for their diagonal block, which stays as it is. */
 static void factor_panel(const struct factorisation *f, int64_t k, int64_t n)
 {
-    const struct view l11 = view_block(f->l, k, k, n, n);
-    const struct view l21 = view_block(f->l, k + n, k, f->l.shape.rows - k - n, n);
-    const struct grid grid = { { 1, 1 }, { f->program.key.tuning.value[LAPACK_WGS], 1 } };
+    const int *v = f->program.key.tuning.value;
+    const int64_t span = CHOLESKY_LANES(v[LAPACK_WGS], v[CHOLESKY_BLOCK]) * v[CHOLESKY_WPT];
+    const int64_t rows = f->l.shape.rows - k;
 
-    plan_launch(f->plan, &f->program, "cholesky_block", grid,
-                (struct cost){ .steps = STEP_LENGTH * (double)n });
-    pass_view(f->plan, l11);
+    launch(f, "cholesky_panel", max64(ceil_div(rows - n, span), 1), n, span);
+    pass_view(f->plan, view_block(f->l, k, k, rows, n));
     pass_view(f->plan, f->info);
     pass_int(f->plan, (int)k);
+}
 
-    /* L21 = A21 inverse(L11') */
-    solve_from_right(f->plan, ONE, view_adjoint(l11), l21);
+static void factor_diagonal_blocks(const struct factorisation *f)
+{
+    const int64_t n = f->l.shape.rows, block = f->program.key.tuning.value[CHOLESKY_BLOCK];
+
+    launch(f, "cholesky_diagonal", ceil_div(n, block), block, 0);
+    pass_view(f->plan, f->l);
 }
 
 /* Brings the n2 columns that follow n1 factorised ones, from column k, up to date with them. */
 static void update(const struct factorisation *f, int64_t k, int64_t n1, int64_t n2)
 {
-    const int64_t second = k + n1, third = second + n2, below = f->l.shape.rows - third;
-    const struct view l21 = view_block(f->l, second, k, n2, n1);
-    const struct view l31 = view_block(f->l, third, k, below, n1);
+    const int64_t second = k + n1, rows = f->l.shape.rows - second;
 
-    /* A22 -= L21 L21' */
-    syrk(f->plan, MINUS_ONE, l21, ONE, view_hermitian(view_block(f->l, second, second, n2, n2)));
-
-    /* A32 -= L31 L21' */
-    gemm(f->plan, MINUS_ONE, l31, view_adjoint(l21), ONE,
-         view_block(f->l, third, second, below, n2));
+    /* [A22; A32] -= [L21; L31] L21', which is a lower trapezoid */
+    gemm(f->plan, MINUS_ONE, view_block(f->l, second, k, rows, n1),
+         view_adjoint(view_block(f->l, second, k, n2, n1)), ONE,
+         view_hermitian(view_block(f->l, second, second, rows, n2)));
 }
 
 static void factor(const struct factorisation *f, int64_t k, int64_t n)
@@ -75,8 +85,10 @@ void potrf(struct plan *plan, struct view a, struct view info)
                                      as_lower(a), info };
 
     clear_info(plan, info);
-    if (a.shape.rows > 0)
-        factor(&f, 0, a.shape.rows);
+    if (a.shape.rows == 0)
+        return;
+    factor(&f, 0, a.shape.rows);
+    factor_diagonal_blocks(&f);
 }
 
 void potrs(struct plan *plan, struct view factor, struct view b)

@@ -7,6 +7,9 @@
 /* No kernel here keeps more than this in local memory for each item's part in a reduction. */
 enum { ITEM_BYTES = 16 };
 
+/* Elements in private memory: of an item on a GPU, for its registers, and of a group on a CPU. */
+enum { GPU_PRIVATE_ELEMENTS = 256, CPU_PRIVATE_ELEMENTS = 32768 };
+
 /* Each group also needs local memory for this many elements. */
 static blasd_status require_room(const struct tuning *tuning, int64_t elements,
                                  enum precision precision, const struct device_info *device,
@@ -20,7 +23,7 @@ static blasd_status require_room(const struct tuning *tuning, int64_t elements,
                                 err);
 }
 
-/* Likewise, besides the group's own rows if it is to keep those there. */
+/* Likewise, besides the posts that a group receives, and its own rows if it keeps those there. */
 static blasd_status require_panel_room(const struct tuning *tuning, int64_t elements,
                                        enum precision precision, const struct device_info *device,
                                        struct error *err)
@@ -30,6 +33,7 @@ static blasd_status require_panel_room(const struct tuning *tuning, int64_t elem
 
     if (v[PANEL_RESIDENT] && require_divides("PANEL", v[PANEL_WIDTH], "WGS * WPT", rows, err))
         return err->status;
+    elements += max64(v[LAPACK_WGS], v[PANEL_WIDTH]) + 2 * v[PANEL_WIDTH] + 8;
     if (v[PANEL_RESIDENT])
         elements += (int64_t)(rows + TILE_PADDING) * v[PANEL_WIDTH];
     return require_room(tuning, elements, precision, device, err);
@@ -44,9 +48,20 @@ static blasd_status check_lu(const struct tuning *tuning, enum precision precisi
 static blasd_status check_cholesky(const struct tuning *tuning, enum precision precision,
                                    const struct device_info *device, struct error *err)
 {
-    const int64_t block = tuning->value[CHOLESKY_BLOCK];
+    const int *v = tuning->value;
+    const int lanes = CHOLESKY_LANES(v[LAPACK_WGS], v[CHOLESKY_BLOCK]);
+    const int64_t rows = v[CHOLESKY_BLOCK] + lanes * v[CHOLESKY_WPT];
+    const int64_t each = rows * v[CHOLESKY_BLOCK] / v[LAPACK_WGS];
+    const int most = device->is_cpu ? CPU_PRIVATE_ELEMENTS / v[LAPACK_WGS] : GPU_PRIVATE_ELEMENTS;
 
-    return require_room(tuning, block * (block + 1) / 2, precision, device, err);
+    if (require_divides("WGS / min(WGS, BLOCK, 16)", v[LAPACK_WGS] / lanes, "BLOCK",
+                        v[CHOLESKY_BLOCK], err))
+        return err->status;
+    if (each > most)
+        return FAIL(err, BLASD_INVALID_ARGUMENT,
+                    "each work-item would keep %lld elements, and the limit is %d", (long long)each,
+                    most);
+    return require_room(tuning, 2 * rows, precision, device, err);
 }
 
 static blasd_status check_qr(const struct tuning *tuning, enum precision precision,
@@ -56,8 +71,7 @@ static blasd_status check_qr(const struct tuning *tuning, enum precision precisi
 
     if (require_divides("PANEL", v[PANEL_WIDTH], "BLOCK", v[QR_BLOCK], err))
         return err->status;
-    return require_panel_room(tuning, max64(v[LAPACK_WGS], v[PANEL_WIDTH]) + v[PANEL_WIDTH],
-                              precision, device, err);
+    return require_panel_room(tuning, 0, precision, device, err);
 }
 
 static blasd_status check_auxiliary(const struct tuning *tuning, enum precision precision,
@@ -88,7 +102,7 @@ const struct family cholesky_family = {
     .source = "kernels/lapack/cholesky.cl",
     .precisions = PRECS_STANDARD,
     .parameters = { WGS_PARAMETER, [CHOLESKY_BLOCK] = { "BLOCK", 4, 256, true },
-                    PREPROCESS_PARAMETER },
+                    [CHOLESKY_WPT] = { "WPT", 1, 1024, true }, PREPROCESS_PARAMETER },
     .check = check_cholesky,
 };
 

@@ -1,5 +1,7 @@
 #include "daemon/plan/view.h"
 
+#include <math.h>
+
 struct view view_transposed(struct view v)
 {
     struct view t = v;
@@ -78,6 +80,13 @@ struct view view_block(struct view v, int64_t i, int64_t j, int64_t rows, int64_
         s->unit_diag = 0;
     }
     return v;
+}
+
+double shape_stored_share(const struct shape *s)
+{
+    const double rows = (double)s->rows, cols = (double)s->cols;
+
+    return shape_is_cut(s) ? 1 - fmin(rows, cols) / fmax(rows, cols) / 2 : 1;
 }
 
 bool view_is_dense(struct view v)

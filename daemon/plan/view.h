@@ -42,6 +42,9 @@ static inline bool shape_is_cut(const struct shape *s)
     return s->below < s->rows - 1 || s->above < s->cols - 1;
 }
 
+/* About what share of the elements is stored, in a triangle, a trapezoid or a full matrix. */
+double shape_stored_share(const struct shape *s);
+
 /* Whether every element is stored, at plain strides, and means what it holds (or its conjugate). */
 bool view_is_dense(struct view v);
 

@@ -14,6 +14,9 @@
 #define LANES (WGS / BLOCK)
 #define SHARE (BLOCK / LANES)
 
+/* A block is solved this many rows to a barrier. */
+#define STEP 8
+
 /* Between this and its reciprocal, a division's parts neither overflow nor underflow. */
 #if IS_DOUBLE
 #define LEAST_SAFE 0x1p-400
@@ -80,19 +83,69 @@ INLINE scalar sum_earlier(struct place p, int top, global const scalar *x, struc
 
 INLINE bool is_safe(scalar a)
 {
-    const real size = fabs(real_part(a)) + fabs(imaginary_part(a));
+    const real size = real_part(strip_magnitude(a));
 
-    return size > LEAST_SAFE && size < 1 / LEAST_SAFE;
+    return (size > LEAST_SAFE) & (size < 1 / LEAST_SAFE);
 }
 
-/* a / b. All the groups wait for this, so most of a division's work is done beforehand. */
-INLINE scalar quotient(scalar a, scalar b, scalar reciprocal)
-{
-    const scalar estimate = times(a, reciprocal);
+/* A diagonal block, filled up with the identity. */
+struct block {
+    scalar triangle[BLOCK * (BLOCK + 1) / 2];
+    scalar reciprocals[BLOCK]; /* of its diagonal; 0 for an element that is not safe */
+    scalar remainders[BLOCK];  /* of the right-hand side, less what the solved rows contribute */
+};
 
-    if (is_safe(a) && is_safe(b))
-        return times_add(times_add(-b, estimate, a), reciprocal, estimate);
-    return strip_divide(a, b);
+/*
+ * Solves STEP rows from `first`. All the groups wait for this, so unless `divides` is set it uses
+ * the reciprocals, with a step of Newton's method. It returns false if that was not safe.
+ */
+INLINE bool solve_step(local struct block *block, int first, bool unit_diag, bool divides,
+                       REGISTERS scalar x[STEP])
+{
+    bool was_safe = true;
+
+#pragma unroll
+    for (int r = 0; r < STEP; r++)
+        x[r] = block->remainders[first + r];
+#pragma unroll
+    for (int r = 0; r < STEP; r++) {
+        local const scalar *column = column_of(block->triangle, first + r) + first;
+        const scalar reciprocal = block->reciprocals[first + r], estimate = times(x[r], reciprocal);
+
+        was_safe &= is_safe(x[r]) & !equals_real(reciprocal, 0);
+        if (!unit_diag)
+            x[r] = divides ? strip_divide(x[r], column[r])
+                           : times_add(times_add(-column[r], estimate, x[r]), reciprocal, estimate);
+#pragma unroll
+        for (int later = r + 1; later < STEP; later++)
+            x[later] = times_add(-column[later], x[r], x[later]);
+    }
+    return was_safe || unit_diag;
+}
+
+/* Item i begins with row i's remainder, and returns its solution. Each solves every step itself. */
+INLINE scalar solve_block(local struct block *block, int rows, bool unit_diag, scalar own)
+{
+    for (int first = 0; first < rows; first += STEP) {
+        const bool is_unsolved = ITEM >= first && ITEM < BLOCK;
+        REGISTERS scalar x[STEP];
+
+        if (is_unsolved && ITEM < first + STEP)
+            block->remainders[ITEM] = own;
+        SYNC_LOCAL();
+        if (is_unsolved) {
+            if (!solve_step(block, first, unit_diag, false, x))
+                solve_step(block, first, false, true, x);
+#pragma unroll
+            for (int r = 0; r < STEP; r++) {
+                const int k = first + r;
+                const scalar rest = times_add(-column_of(block->triangle, k)[max(ITEM, k)], x[r], own);
+
+                own = ITEM > k ? rest : ITEM == k ? x[r] : own;
+            }
+        }
+    }
+    return own;
 }
 
 /* `solution` is empty slots, in B's shape but with no gaps. */
@@ -100,7 +153,8 @@ kernel GROUP_SIZE(WGS, 1) void substitute(scalar alpha, VIEW(const scalar, a), V
                                           VIEW(scalar, solution), VIEW(uint, state), int groups,
                                           int is_repeat)
 {
-    local scalar triangle[BLOCK * (BLOCK + 1) / 2], arrived[2 * BLOCK], sums[WGS], solved[BLOCK];
+    local struct block block;
+    local scalar arrived[2 * BLOCK], sums[WGS];
     local int outcome;
     const int n = a.rows, col = GROUP_ID(1), first = GROUP_ID(0) * BLOCK;
     global scalar *x = &ELEMENT(solution, col * n, 0);
@@ -114,22 +168,21 @@ kernel GROUP_SIZE(WGS, 1) void substitute(scalar alpha, VIEW(const scalar, a), V
         const bool solves = ITEM < rows; /* row top + ITEM */
         const scalar diagonal =
             solves && !a.unit_diag ? as_seen(p, ELEMENT(a, top + ITEM, top + ITEM)) : from_real(1);
-        const scalar reciprocal = strip_divide(from_real(1), diagonal);
         scalar own = solves ? scaled(alpha, ELEMENT(b, top + ITEM, col)) : from_real(0);
 
-        for (int k = p.lane; k < p.i && p.exists; k += LANES)
-            column_of(triangle, k)[p.i] = as_seen(p, p.row[(top + k) * p.step]);
+        if (ITEM < BLOCK) {
+            column_of(block.triangle, ITEM)[ITEM] = diagonal;
+            block.reciprocals[ITEM] =
+                is_safe(diagonal) ? strip_divide(from_real(1), diagonal) : from_real(0);
+        }
+        for (int k = p.lane; k < p.i; k += LANES)
+            column_of(block.triangle, k)[p.i] =
+                p.exists ? as_seen(p, p.row[(top + k) * p.step]) : from_real(0);
         sums[p.lane * BLOCK + p.i] = sum_earlier(p, top, x, &w, arrived);
         SYNC_LOCAL();
         for (int lane = 0; lane < LANES && solves; lane++)
             own -= sums[lane * BLOCK + ITEM];
-        for (int k = 0; k < rows; k++) {
-            if (ITEM == k)
-                solved[k] = own = a.unit_diag ? own : quotient(own, diagonal, reciprocal);
-            SYNC_LOCAL();
-            if (ITEM > k && solves)
-                own = times_add(-column_of(triangle, k)[ITEM], solved[k], own);
-        }
+        own = solve_block(&block, rows, a.unit_diag, own);
         if (solves)
             send(x + top + ITEM, own);
         SYNC_GLOBAL();

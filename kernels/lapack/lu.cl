@@ -9,7 +9,7 @@ struct candidate {
 
 INLINE struct candidate no_candidate(void)
 {
-    const struct candidate none = { -2, 0 };
+    const struct candidate none = { -2, -1 };
 
     return none;
 }
@@ -17,91 +17,218 @@ INLINE struct candidate no_candidate(void)
 /* As in the reference's i?amax, a NaN wins if it comes first, and loses otherwise. */
 INLINE struct candidate candidate_of(scalar value, int row, int col)
 {
-    const real size = fabs(real_part(value)) + fabs(imaginary_part(value));
+    const real size = real_part(strip_magnitude(value));
     const struct candidate c = { !isnan(size) ? size : row == col ? INFINITY : -1, row };
 
     return c;
 }
 
+INLINE bool beats(struct candidate a, struct candidate b)
+{
+    return (a.size > b.size) | ((a.size == b.size) & (a.row < b.row));
+}
+
 INLINE struct candidate better(struct candidate a, struct candidate b)
 {
-    return b.size > a.size || (b.size == a.size && b.row < a.row) ? b : a;
+    return beats(b, a) ? b : a;
 }
 
-INLINE int best_in_group(local struct candidate *all, struct candidate own)
+#if NVIDIA_SM >= 80 && !defined(PREPROCESSED) && WGS >= 32 && !defined(NO_REDUX)
+
+INLINE uint largest_in_warp(uint own)
+{
+    uint largest;
+
+    __asm__ volatile("redux.sync.max.u32 %0, %1, -1;" : "=r"(largest) : "r"(own));
+    return largest;
+}
+
+/* Sizes are compared by their bits, a word at a time. The negative ones come last. */
+INLINE bool is_best_in_warp(struct candidate own)
+{
+    const ulong bits = own.size < 0 ? own.size == -1 : AS_BITS(own.size) + 2;
+    const uint high = IS_DOUBLE ? bits >> 32 : bits, low = bits;
+    bool is_best = high == largest_in_warp(high);
+
+    if (IS_DOUBLE)
+        is_best &= low == largest_in_warp(is_best ? low : 0);
+    return is_best & (~own.row == largest_in_warp(is_best ? ~own.row : 0));
+}
+
+#define FINALISTS (WGS / 32)
+
+INLINE void choose_finalists(local struct candidate *all, struct candidate own)
+{
+    if (is_best_in_warp(own))
+        all[ITEM / 32] = own;
+    SYNC_GLOBAL();
+}
+
+#else
+
+#define FINALISTS (WGS < 16 ? WGS : 16)
+
+INLINE struct candidate best_of(local const struct candidate *all, int count, int step);
+
+INLINE void choose_finalists(local struct candidate *all, struct candidate own)
 {
     all[ITEM] = own;
+    SYNC_GLOBAL();
+    if (ITEM < FINALISTS)
+        all[ITEM] = best_of(all + ITEM, WGS / FINALISTS, FINALISTS);
     SYNC_LOCAL();
-    for (int width = WGS / 2; width > 0; width /= 2) {
-        if (ITEM < width)
-            all[ITEM] = better(all[ITEM], all[ITEM + width]);
-        SYNC_LOCAL();
-    }
-    own = all[0];
-    SYNC_LOCAL();
-    return own.row;
 }
 
-/* Returns the best of the rows that were posted for column j and that this item looks at. */
-INLINE struct candidate receive_candidates(const struct panel *p, struct waiter *w, int j,
-                                           local scalar *diagonal_row)
-{
-    struct candidate best;
+#endif
 
-    do {
-        best = no_candidate();
-        peek_row(p, w, j, p->groups, diagonal_row);
-        for (int g = ITEM; g < p->groups; g += WGS) {
-            const scalar value = peek(w, post_of(p, j, g) + j);
-            const int place = convert_int_sat(peek_number(p, w, j, g));
-
-            best = better(best, candidate_of(value, g * p->span + place, j));
-        }
-    } while (must_retry(w));
-    return best;
-}
-
-/* Both rows come from the posts, since they may belong to different groups. */
-INLINE void interchange(const struct panel *p, struct waiter *w, int j, int pivot,
-                        local const scalar *diagonal_row, local scalar *pivot_row)
-{
-    const int owner = pivot / p->span;
-
-    for (int k = ITEM; k < p->cols; k += WGS) {
-        do {
-            pivot_row[k] = peek(w, post_of(p, j, owner) + k);
-        } while (must_retry(w));
-        if (p->group == owner)
-            *at(p, pivot, k) = diagonal_row[k];
-        if (p->group == 0)
-            *at(p, j, k) = pivot_row[k];
-    }
-}
-
-/* Eliminates column j, unless that is -1. Returns this item's candidate for the next column. */
-INLINE struct candidate eliminate(const struct panel *p, int j, local const scalar *pivot_row)
+/* Compares in pairs, so that fewer comparisons wait for each other. */
+INLINE struct candidate best_of(local const struct candidate *all, int count, int step)
 {
     struct candidate best = no_candidate();
 
-    for (long i = (long)max(p->top, j + 1) + ITEM; i < p->bottom; i += WGS) {
-        if (j >= 0) {
-            const scalar pivot = pivot_row[j], below = *at(p, i, j);
+#pragma unroll 4
+    for (int i = 0; i < count; i += 4) {
+        const int last = count - 1;
+        const struct candidate four = better(better(all[i * step], all[min(i + 1, last) * step]),
+            better(all[min(i + 2, last) * step], all[min(i + 3, last) * step]));
 
-            update_row(p, i, j, equals_real(pivot, 0) ? below : strip_divide(below, pivot),
-                       pivot_row);
-        }
-        if (j + 1 < p->cols)
-            best = better(best, candidate_of(*at(p, i, j + 1), i, j + 1));
+        best = i == 0 ? four : better(best, four);
     }
     return best;
 }
 
-/* The panel begins at row and column `corner` of the matrix. */
+/* What a group has received for one column. */
+struct received {
+    struct candidate best[TEAMS]; /* of the posts that each team has read */
+    scalar rows[TEAMS][PANEL], diagonal_row[PANEL];
+};
+
+INLINE void receive(const struct panel *p, struct waiter *w, int j, local struct received *into)
+{
+    const int team = ITEM / PANEL;
+
+    for (int k = ITEM % PANEL; k < p->cols; k += WGS) {
+        struct candidate best;
+        scalar element, of_diagonal_row;
+
+        do {
+            best = no_candidate();
+            element = from_real(0);
+            of_diagonal_row = peek(w, diagonal_post(p, j) + k);
+            for (int first = team; first < p->groups; first += POSTS_AT_ONCE * TEAMS) {
+                REGISTERS scalar leading[POSTS_AT_ONCE], places[POSTS_AT_ONCE], own[POSTS_AT_ONCE];
+
+#pragma unroll
+                for (int t = 0; t < POSTS_AT_ONCE; t++) {
+                    global const scalar *post = post_of(p, j, min(first + t * TEAMS, p->groups - 1));
+
+                    leading[t] = peek(w, post + j);
+                    places[t] = peek(w, post + PANEL);
+                    own[t] = peek(w, post + k);
+                }
+#pragma unroll
+                for (int t = 0; t < POSTS_AT_ONCE; t++) {
+                    const int top = min(first + t * TEAMS, p->groups - 1) * p->span;
+                    const struct candidate c =
+                        candidate_of(leading[t], top + convert_int_sat(real_part(places[t])), j);
+
+                    element = beats(c, best) ? own[t] : element;
+                    best = better(best, c);
+                }
+            }
+        } while (must_retry(w));
+        into->rows[team][k] = element;
+        if (team == 0)
+            into->diagonal_row[k] = of_diagonal_row;
+        if (k == 0)
+            into->best[team] = best;
+    }
+}
+
+/* Returns the pivot, in item 0. Both rows come from the posts, as they may be different groups'. */
+INLINE int interchange(const struct panel *p, int j, local const struct received *from,
+                       local scalar *pivot_row)
+{
+    if (ITEM >= p->cols)
+        return 0;
+
+    const int pivot = best_of(from->best, TEAMS, 1).row;
+    int team = 0;
+
+#pragma unroll 8
+    for (int t = TEAMS - 1; t >= 0; t--)
+        team = from->best[t].row == pivot ? t : team;
+    for (int k = ITEM; k < p->cols; k += WGS) {
+        pivot_row[k] = from->rows[team][k];
+        if (pivot >= p->top && pivot - p->top < p->rows)
+            *at(p, pivot - p->top, k) = from->diagonal_row[k];
+        if (p->group == 0)
+            *at(p, j, k) = pivot_row[k];
+    }
+    return pivot;
+}
+
+/*
+ * Divides column j by its pivot and updates the next column, unless j is -1. Returns this item's
+ * candidate for that column.
+ */
+INLINE struct candidate begin_elimination(const struct panel *p, int j,
+                                          local const scalar *pivot_row)
+{
+    const int next = min(j + 1, p->cols - 1);
+    struct candidate best = no_candidate();
+
+    for (int r = first_below(p, j) + ITEM; r < p->rows; r += WGS) {
+        scalar value = *at(p, r, next);
+
+        if (j >= 0) {
+            const scalar pivot = pivot_row[j], below = *at(p, r, j);
+            const scalar factor = equals_real(pivot, 0) ? below : strip_divide(below, pivot);
+
+            *at(p, r, next) = value = times_add(-factor, pivot_row[next], value);
+            *at(p, r, j) = factor; /* which is also `next` in the last step */
+        }
+        best = better(best, candidate_of(value, p->top + r, j + 1));
+    }
+    return best;
+}
+
+/* What element (r, k) will be once the elimination of column j is complete. */
+INLINE scalar eliminated(const struct panel *p, int j, int r, int k, local const scalar *pivot_row)
+{
+    const scalar value = *at(p, r, k);
+
+    return j >= 0 && k > j + 1 ? times_add(-*at(p, r, j), pivot_row[k], value) : value;
+}
+
+/* Posts the group's candidate for column j + 1. The last items post the diagonal's row. */
+INLINE void post_rows(const struct panel *p, int j, local const struct candidate *finalists,
+                      local const scalar *pivot_row)
+{
+    global scalar *post = post_of(p, j + 1, p->group);
+
+    if (ITEM < p->cols) {
+        const int r = best_of(finalists, FINALISTS, 1).row - p->top;
+
+        if (ITEM == 0)
+            send(post + PANEL, from_real(r));
+        for (int k = ITEM; k < p->cols; k += WGS)
+            send(post + k, eliminated(p, j, r, k, pivot_row));
+    }
+    for (int k = WGS - 1 - ITEM; k < p->cols && p->group == 0; k += WGS)
+        send(diagonal_post(p, j + 1) + k, eliminated(p, j, j + 1, k, pivot_row));
+}
+
+/*
+ * The panel begins at row and column `corner` of the matrix. Most of a column's elimination is left
+ * until the posts for the next one are on their way.
+ */
 kernel GROUP_SIZE(WGS, 1) void lu_panel(PANEL_ARGUMENTS, VIEW(int, pivots), VIEW(int, info),
                                         int corner)
 {
     local struct candidate candidates[WGS];
-    local scalar tile[TILE_SIZE], diagonal_row[PANEL], pivot_row[PANEL];
+    local struct received received;
+    local scalar tile[TILE_SIZE], pivot_row[PANEL];
     local int outcome;
     struct panel p = panel_begin(a_data, a, posts_data + posts.offset, tile, span);
     struct waiter w = new_waiter();
@@ -111,26 +238,26 @@ kernel GROUP_SIZE(WGS, 1) void lu_panel(PANEL_ARGUMENTS, VIEW(int, pivots), VIEW
         return;
     for (int step = first_step; step < end_step; step += end_turn(&p, a.rows, state)) {
         const int j = step - 1;
-        int row = best_in_group(candidates, j >= 0 ? receive_candidates(&p, &w, j, diagonal_row)
-                                                   : no_candidate());
 
         if (j >= 0)
-            interchange(&p, &w, j, row, diagonal_row, pivot_row);
+            receive(&p, &w, j, &received);
+        SYNC_GLOBAL();
+
+        const int pivot = j >= 0 ? interchange(&p, j, &received, pivot_row) : 0;
+
+        SYNC_GLOBAL();
+        choose_finalists(candidates, begin_elimination(&p, j, pivot_row));
+        if (step < p.cols)
+            post_rows(&p, j, candidates, pivot_row);
         SYNC_GLOBAL();
 
         if (j >= 0 && p.group == 0 && ITEM == 0) {
-            ELEMENT(pivots, corner + j, 0) = corner + row + 1;
+            ELEMENT(pivots, corner + j, 0) = corner + pivot + 1;
             if (!singular && equals_real(pivot_row[j], 0))
                 singular = corner + j + 1;
         }
-        row = best_in_group(candidates, eliminate(&p, j, pivot_row));
-        SYNC_GLOBAL();
-
-        if (step < p.cols) {
-            post_row(&p, row, post_of(&p, step, p.group));
-            post_rest(&p, step, row - p.top);
-        }
-        SYNC_GLOBAL();
+        for (int r = first_below(&p, j) + ITEM; r < p.rows && j >= 0; r += WGS)
+            update_row(&p, r, j + 2, *at(&p, r, j), pivot_row);
     }
     if (panel_end(&p, w, &ELEMENT(state, 0, 0), &outcome) && singular && ELEMENT(info, 0, 0) == 0)
         ELEMENT(info, 0, 0) = singular;

@@ -29,28 +29,44 @@
 #define TILE_PITCH (WGS * WPT + TILE_PADDING)
 #define TILE_SIZE (WAITS ? PANEL * TILE_PITCH : 1)
 
+/*
+ * To read the posts, a group's items form teams with an item for each column. The teams take the
+ * groups' posts in turn, each reading this many at once.
+ */
+#define TEAMS (WGS > PANEL ? WGS / PANEL : 1)
+#define POSTS_AT_ONCE 4
+
+/* A row is updated this many columns at a time. */
+#define UPDATE_WIDTH (PANEL < 8 ? PANEL : 8)
+
 struct panel {
     global scalar *corner, *posts;
     local scalar *tile;
     long row_step, col_step;
     int cols, span, groups, group;
-    int top, bottom; /* of this group's rows */
+    int top, rows; /* of this group */
 };
 
-INLINE global scalar *stored_at(const struct panel *p, long i, int k)
+/* Here and below, r counts the group's own rows. */
+INLINE global scalar *stored_at(const struct panel *p, int r, int k)
 {
-    return p->corner + i * p->row_step + k * p->col_step;
+    return p->corner + (p->top + r) * p->row_step + k * p->col_step;
 }
 
-/* An element of one of this group's rows. */
 #if WAITS
-INLINE local scalar *at(const struct panel *p, long i, int k)
+INLINE local scalar *at(const struct panel *p, int r, int k)
 {
-    return p->tile + (int)(i - p->top) + k * TILE_PITCH;
+    return p->tile + r + k * TILE_PITCH;
 }
 #else
 #define at stored_at
 #endif
+
+/* The first of the group's rows that lies below row j of the panel. */
+INLINE int first_below(const struct panel *p, int j)
+{
+    return max(j + 1 - p->top, 0);
+}
 
 INLINE bool is_already_factorised(VIEW(const uint, state))
 {
@@ -71,14 +87,14 @@ INLINE struct panel panel_begin(VIEW(scalar, a), global scalar *posts, local sca
         .groups = (a.rows + span - 1) / span,
         .group = GROUP_ID(0),
         .top = top,
-        .bottom = min(top + span, a.rows),
+        .rows = min(a.rows - top, (long)span),
     };
 
 #if WAITS
-    for (int i = p.top + ITEM; i < p.bottom; i += WGS) {
+    for (int r = ITEM; r < p.rows; r += WGS) {
 #pragma unroll
         for (int k = 0; k < PANEL; k++)
-            *at(&p, i, k) = k < p.cols ? *stored_at(&p, i, k) : from_real(0);
+            *at(&p, r, k) = k < p.cols ? *stored_at(&p, r, k) : from_real(0);
     }
 #endif
     return p;
@@ -91,7 +107,7 @@ INLINE int end_turn(struct panel *p, long rows, struct shape state)
         return 1;
     p->group = (p->group + 1) % p->groups;
     p->top = p->group * p->span;
-    p->bottom = min((long)p->top + p->span, rows);
+    p->rows = min(rows - p->top, (long)p->span);
     return p->group == 0;
 }
 
@@ -102,9 +118,10 @@ INLINE bool panel_end(const struct panel *p, struct waiter w, global uint *state
 #if WAITS
     if (!all_succeeded(w, state, p->groups, outcome))
         return false;
-    for (int i = p->top + ITEM; i < p->bottom; i += WGS) {
+    for (int r = ITEM; r < p->rows; r += WGS) {
+#pragma unroll 8
         for (int k = 0; k < p->cols; k++)
-            *stored_at(p, i, k) = *at(p, i, k);
+            *stored_at(p, r, k) = *at(p, r, k);
     }
 #endif
     return true;
@@ -115,49 +132,31 @@ INLINE global scalar *post_of(const struct panel *p, int step, int group)
     return p->posts + (step % POST_SETS * (p->groups + 1) + group) * POST_SIZE;
 }
 
-INLINE void post_row(const struct panel *p, int i, global scalar *post)
+/* The first group posts the diagonal's row here. */
+INLINE global scalar *diagonal_post(const struct panel *p, int step)
 {
-    for (int k = ITEM; k < p->cols; k += WGS)
-        send(post + k, *at(p, i, k));
+    return post_of(p, step, p->groups);
 }
 
-/* Posts the one number more and, in the first group, the diagonal's row. */
-INLINE void post_rest(const struct panel *p, int step, real number)
-{
-    if (ITEM == WGS - 1)
-        send(post_of(p, step, p->group) + PANEL, from_real(number));
-    if (p->group == 0)
-        post_row(p, step, post_of(p, step, p->groups));
-}
-
-INLINE real peek_number(const struct panel *p, struct waiter *w, int step, int group)
-{
-    return real_part(peek(w, post_of(p, step, group) + PANEL));
-}
-
-INLINE void peek_row(const struct panel *p, struct waiter *w, int step, int group,
-                     local scalar *row)
-{
-    /* The last items do this, so that it overlaps with what the first ones read. */
-    for (int k = WGS - 1 - ITEM; k < p->cols; k += WGS)
-        row[k] = peek(w, post_of(p, step, group) + k);
-}
-
-/* Stores `factor` in column j of row i, and takes that multiple of `source` from the later ones. */
-INLINE void update_row(const struct panel *p, long i, int j, scalar factor,
+/* Takes `factor` times `source` from row r, in the columns from `first` on. */
+INLINE void update_row(const struct panel *p, int r, int first, scalar factor,
                        local const scalar *source)
 {
-    REGISTERS scalar row[PANEL];
+    for (int left = first; left < p->cols; left += UPDATE_WIDTH) {
+        REGISTERS scalar updated[UPDATE_WIDTH];
 
-    /* All the loads come first, so that none waits for a store. */
+        /* All the loads come first, so that none waits for a store. */
 #pragma unroll
-    for (int k = 0; k < PANEL; k++)
-        row[k] = k > j && k < p->cols ? *at(p, i, k) : from_real(0);
-    *at(p, i, j) = factor;
+        for (int t = 0; t < UPDATE_WIDTH; t++) {
+            const int k = min(left + t, p->cols - 1);
+
+            updated[t] = times_add(-factor, source[k], *at(p, r, k));
+        }
 #pragma unroll
-    for (int k = 0; k < PANEL; k++) {
-        if (k > j && k < p->cols)
-            *at(p, i, k) = times_add(-factor, source[k], row[k]);
+        for (int t = 0; t < UPDATE_WIDTH; t++) {
+            if (left + t < p->cols)
+                *at(p, r, left + t) = updated[t];
+        }
     }
 }
 

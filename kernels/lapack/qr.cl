@@ -2,156 +2,203 @@
  * Householder QR of a panel. With x the part of column j below the diagonal, a group posts the
  * products of x with itself and with each later column, over its own rows. From their sums follow
  * both the reflector and its effect on those columns, so a column takes only one exchange. The x in
- * these products is scaled by a power of two, which keeps them from overflow and underflow. The
- * size of its largest element, which gives that power, is posted too.
+ * these products is scaled by a power of two, which keeps them from overflow and underflow. That
+ * power's exponent is posted too.
  */
 #include "kernels/lapack/panel.cl"
 
-/* The partial sums of each product. */
-#define LANES (WGS > PANEL ? WGS / PANEL : 1)
+/* Exponents are kept within this of 0, so that a power of two and its reciprocal are both normal. */
+#define EXPONENT_LIMIT (IS_DOUBLE ? 1022 : 126)
+#define FRACTION_BITS (IS_DOUBLE ? 52 : 23)
 
-/* Beyond the exponent of every finite number, yet within twice the range. */
-#define EXPONENT_LIMIT (IS_DOUBLE ? 1100 : 160)
-
-INLINE real larger_part(scalar a)
+/* That of the larger part. ilogb and ldexp would take several times as long as these two. */
+INLINE int exponent_of(scalar a)
 {
-    return fmax(fabs(real_part(a)), fabs(imaginary_part(a)));
+    const real_bits bits = max(AS_BITS(fabs(real_part(a))), AS_BITS(fabs(imaginary_part(a))));
+
+    return clamp((int)(bits >> FRACTION_BITS) - EXPONENT_LIMIT - 1, -EXPONENT_LIMIT, EXPONENT_LIMIT);
 }
 
-INLINE int exponent_of(real size)
+/* 0 if it would not be normal. */
+INLINE real power_of_two(int exponent)
 {
-    return size > 0 ? min(ilogb(size), EXPONENT_LIMIT) : -EXPONENT_LIMIT;
+    return JOIN(as_, REAL)((real_bits)max(exponent + EXPONENT_LIMIT + 1, 0) << FRACTION_BITS);
 }
 
-/* A power of two as two factors, since it may itself be out of range. */
-struct power {
-    real first, second;
-};
-
-INLINE struct power power_of_two(int exponent)
+/* Changes the scale of a product with x by 2^shift. That of x with itself has x in it twice. */
+INLINE scalar rescaled(scalar product, int shift, bool is_square)
 {
-    const struct power p = { ldexp((real)1, exponent / 2),
-                             ldexp((real)1, exponent - exponent / 2) };
-
-    return p;
-}
-
-INLINE scalar times_power(scalar a, struct power p)
-{
-    return a * p.first * p.second;
-}
-
-INLINE scalar total(local const scalar *partial, int k)
-{
-    scalar sum = partial[k * LANES];
-
-    for (int lane = 1; lane < LANES; lane++)
-        sum += partial[k * LANES + lane];
-    return sum;
+    return product * power_of_two(is_square ? 2 * shift : shift);
 }
 
 /* H = I - tau v v', with H' (alpha, x) = (beta, 0). Below its leading 1, v = x `scale` `factor`. */
 struct reflector {
     scalar tau, beta, factor;
-    struct power scale;
+    real scale;
     real ratio; /* of `scale` to the scale of the posted products */
 };
 
 /* `square` is the squared norm of x, in units of 4^x_exponent. The signs are those of ?larfg. */
 INLINE struct reflector make_reflector(scalar alpha, real square, int x_exponent)
 {
-    const int exponent = max(x_exponent, exponent_of(larger_part(alpha)));
+    const int exponent = max(x_exponent, exponent_of(alpha));
     struct reflector h = { from_real(0), alpha, from_real(0), power_of_two(-exponent),
-                           ldexp((real)1, x_exponent - exponent) };
-    const scalar head = times_power(alpha, h.scale);
+                           power_of_two(x_exponent - exponent) };
+    const scalar head = alpha * h.scale;
     const real norm = sqrt(real_part(times(conjugate(head), head)) + square * h.ratio * h.ratio);
     const real beta = -copysign(norm, real_part(alpha));
 
     if (square != 0 || imaginary_part(alpha) != 0) {
         h.tau = (from_real(beta) - head) / beta;
-        h.beta = from_real(ldexp(beta, exponent));
+        h.beta = from_real(beta * power_of_two(exponent));
         h.factor = strip_divide(from_real(1), head - from_real(beta));
     }
     return h;
 }
 
-/* Returns the largest of the sizes that were posted for column j and that this item looks at. */
-INLINE real receive_sizes(const struct panel *p, struct waiter *w, int j,
-                          local scalar *diagonal_row)
-{
-    real size;
+/* What a group has received for one column: each team's sums of the products, in its own scale. */
+struct received {
+    scalar sums[TEAMS][PANEL], diagonal_row[PANEL];
+    int exponents[TEAMS];
+};
 
-    do {
-        size = 0;
-        peek_row(p, w, j, p->groups, diagonal_row);
-        for (int g = ITEM; g < p->groups; g += WGS)
-            size = fmax(size, peek_number(p, w, j, g));
-    } while (must_retry(w));
-    return size;
-}
-
-/* Sums the groups' products for column j, in the scale of `exponent`. */
-INLINE void receive_products(const struct panel *p, struct waiter *w, int j, int exponent,
-                             local scalar *partial)
+INLINE void receive(const struct panel *p, struct waiter *w, int j, local struct received *into)
 {
-    for (int e = j * LANES + ITEM; e < p->cols * LANES; e += WGS) {
-        const int k = e / LANES;
-        scalar sum;
+    const int team = ITEM / PANEL;
+
+    for (int k = j + ITEM % PANEL; k < p->cols; k += WGS) {
+        scalar sum, of_diagonal_row;
+        int exponent;
 
         do {
             sum = from_real(0);
-#pragma unroll 4
-            for (int g = e % LANES; g < p->groups; g += LANES) {
-                const scalar product = peek(w, post_of(p, j, g) + k);
-                const real ratio = ldexp((real)1, exponent_of(peek_number(p, w, j, g)) - exponent);
+            exponent = -EXPONENT_LIMIT;
+            of_diagonal_row = peek(w, diagonal_post(p, j) + k);
+            for (int first = team; first < p->groups; first += POSTS_AT_ONCE * TEAMS) {
+                REGISTERS scalar products[POSTS_AT_ONCE], exponents[POSTS_AT_ONCE];
+                const int before = exponent;
 
-                sum += product * (k == j ? ratio * ratio : ratio);
+#pragma unroll
+                for (int t = 0; t < POSTS_AT_ONCE; t++) {
+                    global const scalar *post = post_of(p, j, min(first + t * TEAMS, p->groups - 1));
+
+                    products[t] = peek(w, post + k);
+                    exponents[t] = peek(w, post + PANEL);
+                }
+#pragma unroll
+                for (int t = 0; t < POSTS_AT_ONCE; t++)
+                    exponent = max(exponent, convert_int_sat(real_part(exponents[t])));
+                sum = rescaled(sum, before - exponent, k == j);
+#pragma unroll
+                for (int t = 0; t < POSTS_AT_ONCE; t++) {
+                    const int shift = convert_int_sat(real_part(exponents[t])) - exponent;
+
+                    sum += first + t * TEAMS < p->groups ? rescaled(products[t], shift, k == j)
+                                                         : from_real(0);
+                }
             }
         } while (must_retry(w));
-        partial[e] = sum;
+        into->sums[team][k] = sum;
+        if (team == 0)
+            into->diagonal_row[k] = of_diagonal_row;
+        if (k == j)
+            into->exponents[team] = exponent;
     }
 }
 
-/* Finishes row j, and replaces its old copy in `row` with conj(tau) v' A. */
-INLINE void finish_row(const struct panel *p, int j, struct reflector h,
-                       local const scalar *partial, local scalar *row)
+/* Makes the reflector for column j, finishes row j, and sets `row` to conj(tau) v' A. */
+INLINE void finish_row(const struct panel *p, int j, local const struct received *from,
+                       local struct reflector *reflector, local scalar *row)
 {
-    for (int k = j + 1 + ITEM; k < p->cols; k += WGS) {
-        const scalar old = row[k];
+    for (int k = j + ITEM; k < p->cols; k += WGS) {
+        const scalar old = from->diagonal_row[k];
+        scalar square = from_real(0), product = from_real(0);
+        int exponent = -EXPONENT_LIMIT;
 
-        row[k] = times(conjugate(h.tau),
-                       times_add(conjugate(h.factor), total(partial, k) * h.ratio, old));
-        if (p->group == 0)
-            *at(p, j, k) = old - row[k];
+#pragma unroll 8
+        for (int team = 0; team < TEAMS; team++)
+            exponent = max(exponent, from->exponents[team]);
+#pragma unroll 8
+        for (int team = 0; team < TEAMS; team++) {
+            square += rescaled(from->sums[team][j], from->exponents[team] - exponent, true);
+            product += rescaled(from->sums[team][k], from->exponents[team] - exponent, false);
+        }
+
+        const struct reflector h = make_reflector(from->diagonal_row[j], real_part(square), exponent);
+
+        row[k] = times(conjugate(h.tau), times_add(conjugate(h.factor), product * h.ratio, old));
+        if (k == j)
+            *reflector = h;
+        if (p->group == 0 && !equals_real(h.tau, 0))
+            *at(p, j, k) = k == j ? h.beta : old - row[k];
     }
-    if (p->group == 0 && ITEM == 0)
-        *at(p, j, j) = h.beta;
 }
 
-/* Forms this group's products for column j. `size` is that of the largest element of its x. */
-INLINE void form_products(const struct panel *p, int j, real size, local scalar *partial)
+/*
+ * Applies the reflector for column j to this item's rows, unless j is -1. Returns the largest
+ * exponent among their elements of the next x.
+ */
+INLINE int reflect_rows(const struct panel *p, int j, local const struct reflector *h,
+                        local const scalar *row)
 {
-    const struct power scale = power_of_two(-exponent_of(size));
+    const bool reflects = j >= 0 && !equals_real(h->tau, 0);
+    int exponent = -EXPONENT_LIMIT;
 
-    for (int e = j * LANES + ITEM; e < p->cols * LANES; e += WGS) {
-        const int k = e / LANES;
+    for (int r = first_below(p, j) + ITEM; r < p->rows; r += WGS) {
+        if (reflects) {
+            const scalar v = times(*at(p, r, j) * h->scale, h->factor);
+
+            *at(p, r, j) = v;
+            update_row(p, r, j + 1, v, row);
+        }
+        if (r >= first_below(p, j + 1) && j + 1 < p->cols)
+            exponent = max(exponent, exponent_of(*at(p, r, j + 1)));
+    }
+    return exponent;
+}
+
+/* Forms this group's products for column j, each as TEAMS partial sums. */
+INLINE void form_products(const struct panel *p, int j, int exponent, local scalar *partial)
+{
+    const real scale = power_of_two(-exponent);
+
+    for (int e = j * TEAMS + ITEM; e < p->cols * TEAMS; e += WGS) {
+        const int k = e / TEAMS;
+        const real own_scale = k == j ? scale : 1;
         scalar sum = from_real(0);
 
-#pragma unroll 4
-        for (long i = (long)max(p->top, j + 1) + e % LANES; i < p->bottom; i += LANES) {
-            const scalar x = times_power(*at(p, i, j), scale);
-
-            sum = times_add(conjugate(x), k == j ? x : *at(p, i, k), sum);
-        }
-        partial[e] = sum;
+#pragma unroll 16
+        for (int r = first_below(p, j) + e % TEAMS; r < p->rows; r += TEAMS)
+            sum = times_add(conjugate(*at(p, r, j) * scale), *at(p, r, k) * own_scale, sum);
+        partial[e % TEAMS * PANEL + k] = sum;
     }
+}
+
+/* The last items post the diagonal's row. */
+INLINE void post_products(const struct panel *p, int j, int exponent, local const scalar *partial)
+{
+    global scalar *post = post_of(p, j, p->group);
+
+    for (int k = j + ITEM; k < p->cols; k += WGS) {
+        scalar sum = partial[k];
+
+#pragma unroll 8
+        for (int team = 1; team < TEAMS; team++)
+            sum += partial[team * PANEL + k];
+        send(post + k, sum);
+    }
+    if (ITEM == WGS - 1)
+        send(post + PANEL, from_real(exponent));
+    for (int k = j + WGS - 1 - ITEM; k < p->cols && p->group == 0; k += WGS)
+        send(diagonal_post(p, j) + k, *at(p, j, k));
 }
 
 kernel GROUP_SIZE(WGS, 1) void qr_panel(PANEL_ARGUMENTS, VIEW(scalar, tau))
 {
-    local real largest[WGS];
-    local scalar tile[TILE_SIZE], partial[PANEL * LANES], row[PANEL];
-    local int outcome;
+    local struct received received;
+    local struct reflector h;
+    local scalar tile[TILE_SIZE], partial[TEAMS * PANEL], row[PANEL];
+    local int exponent, outcome;
     struct panel p = panel_begin(a_data, a, posts_data + posts.offset, tile, span);
     struct waiter w = new_waiter();
 
@@ -159,41 +206,27 @@ kernel GROUP_SIZE(WGS, 1) void qr_panel(PANEL_ARGUMENTS, VIEW(scalar, tau))
         return;
     for (int step = first_step; step < end_step; step += end_turn(&p, a.rows, state)) {
         const int j = step - 1;
-        const int exponent =
-            exponent_of(largest_in_group(largest, j >= 0 ? receive_sizes(&p, &w, j, row) : 0));
-        struct reflector h = { from_real(0) };
-        real size = 0;
 
         if (j >= 0)
-            receive_products(&p, &w, j, exponent, partial);
+            receive(&p, &w, j, &received);
         SYNC_LOCAL();
 
-        if (j >= 0) {
-            h = make_reflector(row[j], real_part(total(partial, j)), exponent);
-            if (p.group == 0 && ITEM == 0)
-                ELEMENT(tau, j, 0) = h.tau;
-            if (!equals_real(h.tau, 0))
-                finish_row(&p, j, h, partial, row);
-        }
-        SYNC_LOCAL();
-
-        for (long i = (long)max(p.top, step) + ITEM; i < p.bottom; i += WGS) {
-            if (!equals_real(h.tau, 0))
-                update_row(&p, i, j, times(times_power(*at(&p, i, j), h.scale), h.factor), row);
-            if (i > step && step < p.cols)
-                size = fmax(size, larger_part(*at(&p, i, step)));
-        }
-        size = largest_in_group(largest, size);
+        if (j >= 0)
+            finish_row(&p, j, &received, &h, row);
+        if (ITEM == WGS - 1)
+            exponent = -EXPONENT_LIMIT;
         SYNC_GLOBAL();
 
-        form_products(&p, step, size, partial);
+        atomic_max(&exponent, reflect_rows(&p, j, &h, row));
+        if (j >= 0 && p.group == 0 && ITEM == 0)
+            ELEMENT(tau, j, 0) = h.tau;
+        SYNC_GLOBAL();
+
+        form_products(&p, step, exponent, partial);
         SYNC_LOCAL();
 
-        if (step < p.cols) {
-            for (int k = step + ITEM; k < p.cols; k += WGS)
-                send(post_of(&p, step, p.group) + k, total(partial, k));
-            post_rest(&p, step, size);
-        }
+        if (step < p.cols)
+            post_products(&p, step, exponent, partial);
         SYNC_GLOBAL();
     }
     panel_end(&p, w, &ELEMENT(state, 0, 0), &outcome);

@@ -9,4 +9,8 @@
 /* Spare rows in a panel's copy in local memory, which spread its columns over the banks. */
 #define TILE_PADDING 8
 
+/* The items of a work-group that share a column in Cholesky's factorisation. */
+#define CHOLESKY_LANES(items, block) LESSER(LESSER(items, block), 16)
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+
 #endif

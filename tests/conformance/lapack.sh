@@ -15,8 +15,8 @@ start_daemon
 jq -n --arg precisions "$precisions" '{blasd: 1, sets: [
     {kernel: "lu", values: {WGS: 16, WPT: 1, PANEL: 4, ROWS: 16}},
     {kernel: "qr", values: {WGS: 16, WPT: 1, PANEL: 4, ROWS: 16, BLOCK: 8}},
-    {kernel: "cholesky", values: {BLOCK: 8}},
-    {kernel: ("lu", "qr"), device: {type: "cpu"}, values: {WGS: 1, WPT: 8}}
+    {kernel: "cholesky", values: {WGS: 16, BLOCK: 8, WPT: 1}},
+    {kernel: ("lu", "qr", "cholesky"), device: {type: "cpu"}, values: {WGS: 1, WPT: 8}}
     | .precision = ($precisions / "\n")]}' >"$work/small-blocks.json"
 expect 0 'PANEL .* 4' blasctl reload "$work/small-blocks.json"
 

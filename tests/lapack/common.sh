@@ -45,7 +45,7 @@ small_blocks() {
 {"blasd": 1, "sets": [
   {"kernel": "lu", "precision": "$1",
    "values": {"WGS": 4, "WPT": 2, "PANEL": 4, "ROWS": 16, "RESIDENT": 0}},
-  {"kernel": "cholesky", "precision": "$1", "values": {"WGS": 4, "BLOCK": 8}},
+  {"kernel": "cholesky", "precision": "$1", "values": {"WGS": 8, "BLOCK": 4, "WPT": 2}},
   {"kernel": "qr", "precision": "$1",
    "values": {"WGS": 8, "WPT": 1, "PANEL": 4, "ROWS": 16, "RESIDENT": 0, "BLOCK": 8}},
   {"kernel": "auxiliary", "precision": "$1", "values": {"WGS": 4}}]}

@@ -5,7 +5,7 @@
 
 write_sets small.json \
     "$(small lu '"WGS": 2, "WPT": 4, "PANEL": 4, "ROWS": 32')" \
-    "$(small cholesky '"WGS": 2, "BLOCK": 8')" \
+    "$(small cholesky '"WGS": 2, "BLOCK": 8, "WPT": 4')" \
     "$(small qr '"WGS": 2, "WPT": 4, "PANEL": 4, "ROWS": 16, "BLOCK": 16')" \
     "$(small auxiliary '"WGS": 4')"
 
@@ -22,7 +22,7 @@ runs() {
 }
 
 runs sgetrf '^lu_panel: 5 groups of 2: '
-runs spotrf '^cholesky_block: 1 groups of 2: .*-DBLOCK=8 '
+runs spotrf '^cholesky_panel: 4 groups of 2: .*-DBLOCK=8 '
 runs sgeqrf '^qr_panel: 5 groups of 2: '
 runs sgels '^max_norms: [0-9]+ groups of 4: '
 
