@@ -82,12 +82,14 @@ static struct tiling tiling_of(const struct program_choice *program, const struc
     const int64_t rows = program->key.tuning.value[tile_parameters[program->key.family][0]];
     const int64_t cols = program->key.tuning.value[tile_parameters[program->key.family][1]];
     const int64_t down = ceil_div(c->rows, rows), across = ceil_div(c->cols, cols);
-    const int64_t on_edge = shape_is_cut(c) ? ceil_div(min64(c->rows, c->cols), min64(rows, cols)) : 0;
+    const int64_t on_edge =
+        shape_is_cut(c) ? ceil_div(min64(c->rows, c->cols), min64(rows, cols)) : 0;
 
     return (struct tiling){
         .costs =
             &(program->key.family == FAMILY_GEMM_WGMMA ? wgmma_costs : class_costs)[program->size],
-        .tiles = (int64_t)((double)(down * across * items) * shape_stored_share(c)) + (on_edge + 1) / 2,
+        .tiles =
+            (int64_t)((double)(down * across * items) * shape_stored_share(c)) + (on_edge + 1) / 2,
         .tile_elements = rows * cols,
         .items = items,
     };

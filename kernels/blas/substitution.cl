@@ -139,7 +139,8 @@ INLINE scalar solve_block(local struct block *block, int rows, bool unit_diag, s
 #pragma unroll
             for (int r = 0; r < STEP; r++) {
                 const int k = first + r;
-                const scalar rest = times_add(-column_of(block->triangle, k)[max(ITEM, k)], x[r], own);
+                const scalar rest =
+                    times_add(-column_of(block->triangle, k)[max(ITEM, k)], x[r], own);
 
                 own = ITEM > k ? rest : ITEM == k ? x[r] : own;
             }

@@ -29,7 +29,10 @@ typedef uint real_bits;
 /* A NaN that is never sent. */
 #define EMPTY (~(real_bits)0)
 
-/* One item's waiting. It goes `do { ... peek ... } while (must_retry(&w));`. */
+/*
+ * One item's waiting. It goes `do { ... peek ... } while (must_retry(&w));`. Use the values only
+ * after the loop, or the compiler may make each load wait for the one before.
+ */
 struct waiter {
     int polls_left;
     bool saw_empty;

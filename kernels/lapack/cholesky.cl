@@ -70,11 +70,13 @@ INLINE void factorise(VIEW(scalar, a), long top, int first_stored, int rows, loc
 
     if (ITEM == 0)
         *failure = BLOCK;
-    EACH(c, 0, COLS) {
+    EACH(c, 0, COLS)
+    {
         const int k = c * TEAMS + TEAM;
 
         diagonal[c] = k < n ? real_part(ELEMENT(a, k, k)) : 0;
-        EACH(r, FIRST_ROW(c), ROWS) {
+        EACH(r, FIRST_ROW(c), ROWS)
+        {
             const long i = row_of(r, top);
 
             own[c][r] = r < rows && k < n && i > k && i < a.rows ? ELEMENT(a, i, k) : from_real(0);
@@ -82,14 +84,16 @@ INLINE void factorise(VIEW(scalar, a), long top, int first_stored, int rows, loc
     }
     SYNC_GLOBAL();
 
-    EACH(c, 0, COLS) {
+    EACH(c, 0, COLS)
+    {
         for (int j = c * TEAMS; j < min((c + 1) * TEAMS, n); j++) {
             local scalar *column = columns + j % 2 * LANES * ROWS; /* in turn, to save a barrier */
 
             if (j == c * TEAMS + TEAM) {
                 const struct root root = root_of(diagonal[c]);
 
-                EACH(r, FIRST_ROW(c), ROWS) {
+                EACH(r, FIRST_ROW(c), ROWS)
+                {
                     if (r < rows)
                         column[r * LANES + LANE] = own[c][r] = divided(own[c][r], root);
                 }
@@ -99,7 +103,8 @@ INLINE void factorise(VIEW(scalar, a), long top, int first_stored, int rows, loc
                     atomic_min(failure, j);
             }
             SYNC_LOCAL();
-            EACH(later, c, COLS) {
+            EACH(later, c, COLS)
+            {
                 const int k = later * TEAMS + TEAM;
 
                 if (later > c || k > j) {
@@ -107,7 +112,8 @@ INLINE void factorise(VIEW(scalar, a), long top, int first_stored, int rows, loc
 
                     diagonal[later] =
                         real_part(times_add(column[k], factor, from_real(diagonal[later])));
-                    EACH(r, FIRST_ROW(later), ROWS) {
+                    EACH(r, FIRST_ROW(later), ROWS)
+                    {
                         if (r < rows)
                             own[later][r] =
                                 times_add(column[r * LANES + LANE], factor, own[later][r]);
@@ -117,8 +123,10 @@ INLINE void factorise(VIEW(scalar, a), long top, int first_stored, int rows, loc
         }
     }
 
-    EACH(c, 0, COLS) {
-        EACH(r, FIRST_ROW(c), ROWS) {
+    EACH(c, 0, COLS)
+    {
+        EACH(r, FIRST_ROW(c), ROWS)
+        {
             const int k = c * TEAMS + TEAM;
             const long i = row_of(r, top);
 

@@ -3,13 +3,13 @@
 
 /* A row that might become the pivot. A group posts its best one, and its place in the span. */
 struct candidate {
-    real size;
+    real_bits rank; /* which grows with its element's size, and is faster to compare */
     int row;
 };
 
 INLINE struct candidate no_candidate(void)
 {
-    const struct candidate none = { -2, -1 };
+    const struct candidate none = { 0, -1 };
 
     return none;
 }
@@ -17,15 +17,16 @@ INLINE struct candidate no_candidate(void)
 /* As in the reference's i?amax, a NaN wins if it comes first, and loses otherwise. */
 INLINE struct candidate candidate_of(scalar value, int row, int col)
 {
-    const real size = real_part(strip_magnitude(value));
-    const struct candidate c = { !isnan(size) ? size : row == col ? INFINITY : -1, row };
+    const real_bits size = AS_BITS(real_part(strip_magnitude(value)));
+    const real_bits infinity = AS_BITS((real)INFINITY);
+    const struct candidate c = { size <= infinity ? size + 2 : row == col ? infinity + 2 : 1, row };
 
     return c;
 }
 
 INLINE bool beats(struct candidate a, struct candidate b)
 {
-    return (a.size > b.size) | ((a.size == b.size) & (a.row < b.row));
+    return (a.rank > b.rank) | ((a.rank == b.rank) & (a.row < b.row));
 }
 
 INLINE struct candidate better(struct candidate a, struct candidate b)
@@ -33,7 +34,25 @@ INLINE struct candidate better(struct candidate a, struct candidate b)
     return beats(b, a) ? b : a;
 }
 
-#if NVIDIA_SM >= 80 && !defined(PREPROCESSED) && WGS >= 32 && !defined(NO_REDUX)
+/* Compares in pairs, so that fewer comparisons wait for each other. */
+INLINE struct candidate best_of(local const struct candidate *all, int count, int step)
+{
+    struct candidate best = no_candidate();
+
+#pragma unroll 4
+    for (int i = 0; i < count; i += 4) {
+        const int last = count - 1;
+        const struct candidate four =
+            better(better(all[i * step], all[min(i + 1, last) * step]),
+                   better(all[min(i + 2, last) * step], all[min(i + 3, last) * step]));
+
+        best = i == 0 ? four : better(best, four);
+    }
+    return best;
+}
+
+/* choose_finalists() reduces all items' candidates to the first FINALISTS of `all`. */
+#if NVIDIA_SM >= 80 && !defined(PREPROCESSED) && WGS >= 32
 
 INLINE uint largest_in_warp(uint own)
 {
@@ -43,11 +62,10 @@ INLINE uint largest_in_warp(uint own)
     return largest;
 }
 
-/* Sizes are compared by their bits, a word at a time. The negative ones come last. */
+/* Compares a word at a time. */
 INLINE bool is_best_in_warp(struct candidate own)
 {
-    const ulong bits = own.size < 0 ? own.size == -1 : AS_BITS(own.size) + 2;
-    const uint high = IS_DOUBLE ? bits >> 32 : bits, low = bits;
+    const uint high = IS_DOUBLE ? (ulong)own.rank >> 32 : own.rank, low = own.rank;
     bool is_best = high == largest_in_warp(high);
 
     if (IS_DOUBLE)
@@ -68,8 +86,6 @@ INLINE void choose_finalists(local struct candidate *all, struct candidate own)
 
 #define FINALISTS (WGS < 16 ? WGS : 16)
 
-INLINE struct candidate best_of(local const struct candidate *all, int count, int step);
-
 INLINE void choose_finalists(local struct candidate *all, struct candidate own)
 {
     all[ITEM] = own;
@@ -80,22 +96,6 @@ INLINE void choose_finalists(local struct candidate *all, struct candidate own)
 }
 
 #endif
-
-/* Compares in pairs, so that fewer comparisons wait for each other. */
-INLINE struct candidate best_of(local const struct candidate *all, int count, int step)
-{
-    struct candidate best = no_candidate();
-
-#pragma unroll 4
-    for (int i = 0; i < count; i += 4) {
-        const int last = count - 1;
-        const struct candidate four = better(better(all[i * step], all[min(i + 1, last) * step]),
-            better(all[min(i + 2, last) * step], all[min(i + 3, last) * step]));
-
-        best = i == 0 ? four : better(best, four);
-    }
-    return best;
-}
 
 /* What a group has received for one column. */
 struct received {
@@ -108,35 +108,32 @@ INLINE void receive(const struct panel *p, struct waiter *w, int j, local struct
     const int team = ITEM / PANEL;
 
     for (int k = ITEM % PANEL; k < p->cols; k += WGS) {
-        struct candidate best;
-        scalar element, of_diagonal_row;
+        struct candidate best = no_candidate();
+        scalar element = from_real(0), of_diagonal_row = from_real(0);
 
-        do {
-            best = no_candidate();
-            element = from_real(0);
-            of_diagonal_row = peek(w, diagonal_post(p, j) + k);
-            for (int first = team; first < p->groups; first += POSTS_AT_ONCE * TEAMS) {
-                REGISTERS scalar leading[POSTS_AT_ONCE], places[POSTS_AT_ONCE], own[POSTS_AT_ONCE];
+        for (int first = team; first < p->groups; first += POSTS_AT_ONCE * TEAMS) {
+            REGISTERS scalar leading[POSTS_AT_ONCE], places[POSTS_AT_ONCE], own[POSTS_AT_ONCE];
 
+            do {
+                of_diagonal_row = peek(w, diagonal_post(p, j) + k);
 #pragma unroll
                 for (int t = 0; t < POSTS_AT_ONCE; t++) {
-                    global const scalar *post = post_of(p, j, min(first + t * TEAMS, p->groups - 1));
+                    global const scalar *post = post_of(p, j, sender(p, first, t));
 
                     leading[t] = peek(w, post + j);
                     places[t] = peek(w, post + PANEL);
                     own[t] = peek(w, post + k);
                 }
+            } while (must_retry(w));
 #pragma unroll
-                for (int t = 0; t < POSTS_AT_ONCE; t++) {
-                    const int top = min(first + t * TEAMS, p->groups - 1) * p->span;
-                    const struct candidate c =
-                        candidate_of(leading[t], top + convert_int_sat(real_part(places[t])), j);
+            for (int t = 0; t < POSTS_AT_ONCE; t++) {
+                const int row = sender(p, first, t) * p->span + posted_integer(places[t]);
+                const struct candidate c = candidate_of(leading[t], row, j);
 
-                    element = beats(c, best) ? own[t] : element;
-                    best = better(best, c);
-                }
+                element = beats(c, best) ? own[t] : element;
+                best = better(best, c);
             }
-        } while (must_retry(w));
+        }
         into->rows[team][k] = element;
         if (team == 0)
             into->diagonal_row[k] = of_diagonal_row;
@@ -211,7 +208,7 @@ INLINE void post_rows(const struct panel *p, int j, local const struct candidate
         const int r = best_of(finalists, FINALISTS, 1).row - p->top;
 
         if (ITEM == 0)
-            send(post + PANEL, from_real(r));
+            send(post + PANEL, integer_to_post(r));
         for (int k = ITEM; k < p->cols; k += WGS)
             send(post + k, eliminated(p, j, r, k, pivot_row));
     }

@@ -138,6 +138,24 @@ INLINE global scalar *diagonal_post(const struct panel *p, int step)
     return post_of(p, step, p->groups);
 }
 
+/* An integer from 0 to 2^23 - 1 is posted in the low bits of 2.0, which spares two conversions. */
+INLINE scalar integer_to_post(int i)
+{
+    return from_real(JOIN(as_, REAL)(AS_BITS((real)2) + i));
+}
+
+INLINE int posted_integer(scalar posted)
+{
+    return (int)AS_BITS(real_part(posted)) & ((1 << 23) - 1);
+}
+
+/* The group whose post is a team's t-th from group `first`. Past the end, the last is read again.
+ */
+INLINE int sender(const struct panel *p, int first, int t)
+{
+    return min(first + t * TEAMS, p->groups - 1);
+}
+
 /* Takes `factor` times `source` from row r, in the columns from `first` on. */
 INLINE void update_row(const struct panel *p, int r, int first, scalar factor,
                        local const scalar *source)

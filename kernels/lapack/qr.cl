@@ -7,7 +7,8 @@
  */
 #include "kernels/lapack/panel.cl"
 
-/* Exponents are kept within this of 0, so that a power of two and its reciprocal are both normal. */
+/* Exponents are kept within this of 0, so that a power of two and its reciprocal are both normal.
+ */
 #define EXPONENT_LIMIT (IS_DOUBLE ? 1022 : 126)
 #define FRACTION_BITS (IS_DOUBLE ? 52 : 23)
 
@@ -16,7 +17,8 @@ INLINE int exponent_of(scalar a)
 {
     const real_bits bits = max(AS_BITS(fabs(real_part(a))), AS_BITS(fabs(imaginary_part(a))));
 
-    return clamp((int)(bits >> FRACTION_BITS) - EXPONENT_LIMIT - 1, -EXPONENT_LIMIT, EXPONENT_LIMIT);
+    return clamp((int)(bits >> FRACTION_BITS) - EXPONENT_LIMIT - 1, -EXPONENT_LIMIT,
+                 EXPONENT_LIMIT);
 }
 
 /* 0 if it would not be normal. */
@@ -67,37 +69,35 @@ INLINE void receive(const struct panel *p, struct waiter *w, int j, local struct
     const int team = ITEM / PANEL;
 
     for (int k = j + ITEM % PANEL; k < p->cols; k += WGS) {
-        scalar sum, of_diagonal_row;
-        int exponent;
+        scalar sum = from_real(0), of_diagonal_row = from_real(0);
+        int exponent = -EXPONENT_LIMIT;
 
-        do {
-            sum = from_real(0);
-            exponent = -EXPONENT_LIMIT;
-            of_diagonal_row = peek(w, diagonal_post(p, j) + k);
-            for (int first = team; first < p->groups; first += POSTS_AT_ONCE * TEAMS) {
-                REGISTERS scalar products[POSTS_AT_ONCE], exponents[POSTS_AT_ONCE];
-                const int before = exponent;
+        for (int first = team; first < p->groups; first += POSTS_AT_ONCE * TEAMS) {
+            REGISTERS scalar products[POSTS_AT_ONCE], exponents[POSTS_AT_ONCE];
+            const int before = exponent;
 
+            do {
+                of_diagonal_row = peek(w, diagonal_post(p, j) + k);
 #pragma unroll
                 for (int t = 0; t < POSTS_AT_ONCE; t++) {
-                    global const scalar *post = post_of(p, j, min(first + t * TEAMS, p->groups - 1));
+                    global const scalar *post = post_of(p, j, sender(p, first, t));
 
                     products[t] = peek(w, post + k);
                     exponents[t] = peek(w, post + PANEL);
                 }
+            } while (must_retry(w));
 #pragma unroll
-                for (int t = 0; t < POSTS_AT_ONCE; t++)
-                    exponent = max(exponent, convert_int_sat(real_part(exponents[t])));
-                sum = rescaled(sum, before - exponent, k == j);
+            for (int t = 0; t < POSTS_AT_ONCE; t++)
+                exponent = max(exponent, posted_integer(exponents[t]) - EXPONENT_LIMIT);
+            sum = rescaled(sum, before - exponent, k == j);
 #pragma unroll
-                for (int t = 0; t < POSTS_AT_ONCE; t++) {
-                    const int shift = convert_int_sat(real_part(exponents[t])) - exponent;
+            for (int t = 0; t < POSTS_AT_ONCE; t++) {
+                const int shift = posted_integer(exponents[t]) - EXPONENT_LIMIT - exponent;
 
-                    sum += first + t * TEAMS < p->groups ? rescaled(products[t], shift, k == j)
-                                                         : from_real(0);
-                }
+                sum += first + t * TEAMS < p->groups ? rescaled(products[t], shift, k == j)
+                                                     : from_real(0);
             }
-        } while (must_retry(w));
+        }
         into->sums[team][k] = sum;
         if (team == 0)
             into->diagonal_row[k] = of_diagonal_row;
@@ -124,7 +124,8 @@ INLINE void finish_row(const struct panel *p, int j, local const struct received
             product += rescaled(from->sums[team][k], from->exponents[team] - exponent, false);
         }
 
-        const struct reflector h = make_reflector(from->diagonal_row[j], real_part(square), exponent);
+        const struct reflector h =
+            make_reflector(from->diagonal_row[j], real_part(square), exponent);
 
         row[k] = times(conjugate(h.tau), times_add(conjugate(h.factor), product * h.ratio, old));
         if (k == j)
@@ -188,7 +189,7 @@ INLINE void post_products(const struct panel *p, int j, int exponent, local cons
         send(post + k, sum);
     }
     if (ITEM == WGS - 1)
-        send(post + PANEL, from_real(exponent));
+        send(post + PANEL, integer_to_post(exponent + EXPONENT_LIMIT));
     for (int k = j + WGS - 1 - ITEM; k < p->cols && p->group == 0; k += WGS)
         send(diagonal_post(p, j) + k, *at(p, j, k));
 }
