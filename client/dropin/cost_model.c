@@ -8,7 +8,7 @@
 #include "client/dropin/factorisations.h"
 #include "client/dropin/host_speed.h"
 #include "client/staging/copy_threads.h"
-#include "client/util/threads.h"
+#include "protocol/util/cpus.h"
 #include "protocol/util/util.h"
 
 /* The rules. */

@@ -7,8 +7,8 @@
 #include "client/dropin/dependencies.h"
 #include "client/dropin/emulate.h"
 #include "client/util/signals.h"
-#include "client/util/threads.h"
 #include "protocol/routines/sample.h"
+#include "protocol/util/cpus.h"
 #include "protocol/util/util.h"
 
 /* OpenBLAS uses one thread up to m n k = 2^18, and a quarter of that or less in complex precisions.

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "client/util/threads.h"
+#include "protocol/util/cpus.h"
 #include "protocol/util/spin.h"
 #include "protocol/util/util.h"
 

@@ -12,7 +12,7 @@
 #include "client/staging/copy_threads.h"
 #include "client/staging/transfer_plan.h"
 #include "client/staging/undo_buffer.h"
-#include "client/util/threads.h"
+#include "protocol/util/cpus.h"
 #include "protocol/util/spin.h"
 
 /* Copies of an array at least this large bypass the caches. */

@@ -11,13 +11,6 @@
 /* There must be a limit, because exiting may need a lock that an allocator has taken for a fork. */
 static const double EXIT_SECONDS = 0.05;
 
-int usable_cpus(void)
-{
-    cpu_set_t allowed;
-
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
-}
-
 /* This is NULL unless the program is built with ThreadSanitizer. */
 __attribute__((weak)) void __tsan_init(void);
 

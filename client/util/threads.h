@@ -6,9 +6,6 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* How many CPUs this thread, and any that it starts, may use. */
-int usable_cpus(void);
-
 /*
  * Starts a thread with the program's signals blocked. A `stack_bytes` of 0 means the default size.
  */

@@ -7,7 +7,7 @@
 enum { MOST_GROUPS = 256 };
 
 /* A step takes as long as this many rows of a substitution, for each row that an item has. */
-static const double STEP_LENGTH = 16;
+static const double STEP_LENGTH = 12;
 
 static struct program_choice waiting_variant(struct program_choice program)
 {

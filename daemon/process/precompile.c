@@ -1,12 +1,12 @@
 #include "daemon/process/precompile.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "daemon/trial/trial.h"
 #include "daemon/util/log.h"
+#include "protocol/util/cpus.h"
 #include "protocol/util/util.h"
 
 /* Lesser devices get clients only on request, and a CPU's cores are needed for computing. */
@@ -34,10 +34,7 @@ static int64_t cpu_quota(void)
 
 int background_compilers(void)
 {
-    cpu_set_t cpus;
-    const int64_t allowed = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-
-    return (int)max64(min64(allowed, cpu_quota()) / 2, 1);
+    return (int)max64(min64(usable_cpus(), cpu_quota()) / 2, 1);
 }
 
 /* A failure is left for the program cache to meet again, and to deal with. */

@@ -1,11 +1,11 @@
 #include "daemon/tune/tuner.h"
 
 #include <math.h>
-#include <sched.h>
 
 #include "daemon/tune/tune_target.h"
 #include "daemon/util/clock.h"
 #include "daemon/util/files.h"
+#include "protocol/util/cpus.h"
 #include "protocol/util/util.h"
 
 /* A target's least time, and its time without a budget. GEMM's targets get several times more. */
@@ -45,8 +45,7 @@ void tuner_open(struct tuner *tuner)
 static int trial_pool_size(const struct tuner *tuner)
 {
     const struct device_info *device = tuner->list.device;
-    cpu_set_t cpus;
-    const int64_t usable = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    const int64_t usable = usable_cpus();
 
     if (tuner->settings.jobs)
         return (int)tuner->settings.jobs;

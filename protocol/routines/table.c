@@ -387,7 +387,7 @@ const struct routine routines[OP_COUNT] = {
         .params = { P_LAYOUT, P_M, P_N, ARG_A, P_IPIV, P_INFO },
         .operands = { { MATRIX(A, UPDATE, M, N) }, { ARRAY(IPIV, WRITE, INDEX32, MIN_MN) },
                       { INFO } },
-        .check = lapack_check_sizes, LAPACK_WORK(getrf, M, N, N, MIN_MN, 26),
+        .check = lapack_check_sizes, LAPACK_WORK(getrf, M, N, N, MIN_MN, 14),
     },
     [OP_GETRS] = {
         .name = "getrs", .summary = "B = inverse(op(A)) B, from getrf's factors",
@@ -402,7 +402,7 @@ const struct routine routines[OP_COUNT] = {
         .params = { P_LAYOUT, P_N, P_NRHS, ARG_A, P_IPIV, ARG_B, P_INFO },
         .operands = { { MATRIX(A, UPDATE, N, N) }, { ARRAY(IPIV, WRITE, INDEX32, N) },
                       { MATRIX(B, UPDATE, N, NRHS) }, { INFO } },
-        .check = lapack_check_sizes, LAPACK_WORK(gesv, N, N, N, N, 28),
+        .check = lapack_check_sizes, LAPACK_WORK(gesv, N, N, N, N, 16),
     },
     [OP_GETRI] = {
         .name = "getri", .summary = "A = inverse(A), from getrf's factors",
@@ -415,7 +415,7 @@ const struct routine routines[OP_COUNT] = {
         .name = "potrf", .summary = "A = L L' or U' U, for a positive definite A",
         .params = { P_LAYOUT, P_UPLO, P_N, ARG_A, P_INFO },
         .operands = { { MATRIX(A, UPDATE, N, N), .form = FORM_HERMITIAN }, { INFO } },
-        .check = lapack_check_sizes, LAPACK_WORK(potrf, N, N, N, N, 6),
+        .check = lapack_check_sizes, LAPACK_WORK(potrf, N, N, N, N, 2),
     },
     [OP_POTRS] = {
         .name = "potrs", .summary = "B = inverse(A) B, from potrf's factor",
@@ -430,7 +430,7 @@ const struct routine routines[OP_COUNT] = {
         .params = { P_LAYOUT, P_UPLO, P_N, P_NRHS, ARG_A, ARG_B, P_INFO },
         .operands = { { MATRIX(A, UPDATE, N, N), .form = FORM_HERMITIAN },
                       { MATRIX(B, UPDATE, N, NRHS) }, { INFO } },
-        .check = lapack_check_sizes, LAPACK_WORK(posv, N, N, N, N, 10),
+        .check = lapack_check_sizes, LAPACK_WORK(posv, N, N, N, N, 4),
     },
     [OP_POTRI] = {
         .name = "potri", .summary = "A = inverse(A), from potrf's factor",
@@ -457,7 +457,7 @@ const struct routine routines[OP_COUNT] = {
         .operands = { { MATRIX(A, UPDATE, M, N) }, { ARRAY(TAU, WRITE, VALUE, MIN_MN) } },
         .takes_workspace = true,
         .check = lapack_check_sizes, .quick_return = quick_return_empty_matrix,
-        LAPACK_WORK(geqrf, M, N, N, MIN_MN, 44),
+        LAPACK_WORK(geqrf, M, N, N, MIN_MN, 20),
     },
     [OP_ORGQR] = {
         .name = "orgqr", .spelling = { [PREC_C] = "cungqr", [PREC_Z] = "zungqr" },
@@ -487,7 +487,7 @@ const struct routine routines[OP_COUNT] = {
                       { MATRIX(B, UPDATE, MAX_MN, NRHS) }, { INFO } },
         .complex_trans = BLASD_CONJ_TRANS,
         .takes_workspace = true,
-        .check = lapack_check_sizes, LAPACK_WORK(gels, M, N, N, MIN_MN, 50),
+        .check = lapack_check_sizes, LAPACK_WORK(gels, M, N, N, MIN_MN, 24),
     },
 };
 /* clang-format on */
