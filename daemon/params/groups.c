@@ -61,6 +61,8 @@ static bool halve(enum family_id family, struct tuning *tuning)
     v[larger] = size / 2;
     if (sizing->kind == ONE_FOR_EACH_KERNEL && v[sizing->y] == size)
         v[sizing->y] = size / 2;
+    if (family == FAMILY_CHOLESKY) /* or each item would need twice the registers */
+        v[CHOLESKY_BLOCK] = (int)max64(v[CHOLESKY_BLOCK] / 2, LEAST_CHOLESKY_BLOCK);
     if (family == FAMILY_GEMM_TILED)
         shrink_tile(v, larger == sizing->x);
     return true;

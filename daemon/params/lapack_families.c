@@ -23,17 +23,18 @@ static blasd_status require_room(const struct tuning *tuning, int64_t elements,
                                 err);
 }
 
-/* Likewise, besides the posts that a group receives, and its own rows if it keeps those there. */
+/* As require_room, adding the posts that a group receives and, with RESIDENT, its own rows. */
 static blasd_status require_panel_room(const struct tuning *tuning, int64_t elements,
                                        enum precision precision, const struct device_info *device,
                                        struct error *err)
 {
     const int *v = tuning->value;
     const int rows = v[LAPACK_WGS] * v[PANEL_WPT];
+    const int64_t teams = ceil_div(v[LAPACK_WGS], v[PANEL_WIDTH]);
 
     if (v[PANEL_RESIDENT] && require_divides("PANEL", v[PANEL_WIDTH], "WGS * WPT", rows, err))
         return err->status;
-    elements += max64(v[LAPACK_WGS], v[PANEL_WIDTH]) + 2 * v[PANEL_WIDTH] + 8;
+    elements += (teams + 2) * v[PANEL_WIDTH] + teams * ITEM_BYTES / precision_size(precision);
     if (v[PANEL_RESIDENT])
         elements += (int64_t)(rows + TILE_PADDING) * v[PANEL_WIDTH];
     return require_room(tuning, elements, precision, device, err);
@@ -59,8 +60,8 @@ static blasd_status check_cholesky(const struct tuning *tuning, enum precision p
         return err->status;
     if (each > most)
         return FAIL(err, BLASD_INVALID_ARGUMENT,
-                    "each work-item would keep %lld elements, and the limit is %d", (long long)each,
-                    most);
+                    "BLOCK and WPT give each work-item %lld elements, and the limit is %d",
+                    (long long)each, most);
     return require_room(tuning, 2 * rows, precision, device, err);
 }
 
@@ -71,7 +72,7 @@ static blasd_status check_qr(const struct tuning *tuning, enum precision precisi
 
     if (require_divides("PANEL", v[PANEL_WIDTH], "BLOCK", v[QR_BLOCK], err))
         return err->status;
-    return require_panel_room(tuning, 0, precision, device, err);
+    return require_panel_room(tuning, 2 * v[PANEL_WIDTH] + 8, precision, device, err);
 }
 
 static blasd_status check_auxiliary(const struct tuning *tuning, enum precision precision,
@@ -101,7 +102,7 @@ const struct family cholesky_family = {
     .name = "cholesky",
     .source = "kernels/lapack/cholesky.cl",
     .precisions = PRECS_STANDARD,
-    .parameters = { WGS_PARAMETER, [CHOLESKY_BLOCK] = { "BLOCK", 4, 256, true },
+    .parameters = { WGS_PARAMETER, [CHOLESKY_BLOCK] = { "BLOCK", LEAST_CHOLESKY_BLOCK, 256, true },
                     [CHOLESKY_WPT] = { "WPT", 1, 1024, true }, PREPROCESS_PARAMETER },
     .check = check_cholesky,
 };

@@ -13,5 +13,6 @@ enum { VARIANT_WAITS = 1 };
 
 enum { QR_BLOCK = PANEL_RESIDENT + 1 };
 enum { CHOLESKY_BLOCK = LAPACK_WGS + 1, CHOLESKY_WPT };
+enum { LEAST_CHOLESKY_BLOCK = 4 };
 
 #endif

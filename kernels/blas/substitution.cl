@@ -123,7 +123,10 @@ INLINE bool solve_step(local struct block *block, int first, bool unit_diag, boo
     return was_safe || unit_diag;
 }
 
-/* Item i begins with row i's remainder, and returns its solution. Each solves every step itself. */
+/*
+ * Item i begins with row i's remainder, and returns its solution. Every item solves each step's
+ * small triangle for itself, which saves barriers.
+ */
 INLINE scalar solve_block(local struct block *block, int rows, bool unit_diag, scalar own)
 {
     for (int first = 0; first < rows; first += STEP) {

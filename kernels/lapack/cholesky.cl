@@ -43,7 +43,7 @@ INLINE struct root root_of(real square)
     return root;
 }
 
-/* As in root_of(), a step of Newton's method makes the result exact whenever it can be. */
+/* As in root_of(), a step of Newton's method corrects the estimate's last bits. */
 INLINE scalar divided(scalar a, struct root root)
 {
     const scalar estimate = a * root.reciprocal;
@@ -58,8 +58,9 @@ INLINE long row_of(int r, long top)
 }
 
 /*
- * Works on each item's first `rows` rows, and stores those from `first_stored` on. `columns` has
- * room for two. `failure` becomes the first column that has no positive root, or BLOCK.
+ * Works on each item's first `rows` rows, and stores those from `first_stored` on. `columns` holds
+ * two columns, used in turn. `failure` becomes the first column that has no positive root, or
+ * BLOCK.
  */
 INLINE void factorise(VIEW(scalar, a), long top, int first_stored, int rows, local scalar *columns,
                       local int *failure)

@@ -62,7 +62,7 @@ INLINE uint largest_in_warp(uint own)
     return largest;
 }
 
-/* Compares a word at a time. */
+/* redux takes 32 bits, so this compares the rank's high word, its low word, and then the row. */
 INLINE bool is_best_in_warp(struct candidate own)
 {
     const uint high = IS_DOUBLE ? (ulong)own.rank >> 32 : own.rank, low = own.rank;
@@ -183,7 +183,7 @@ INLINE struct candidate begin_elimination(const struct panel *p, int j,
             const scalar factor = equals_real(pivot, 0) ? below : strip_divide(below, pivot);
 
             *at(p, r, next) = value = times_add(-factor, pivot_row[next], value);
-            *at(p, r, j) = factor; /* which is also `next` in the last step */
+            *at(p, r, j) = factor; /* second, since `next` is j in the last column */
         }
         best = better(best, candidate_of(value, p->top + r, j + 1));
     }

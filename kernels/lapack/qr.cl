@@ -7,24 +7,32 @@
  */
 #include "kernels/lapack/panel.cl"
 
-/* Exponents are kept within this of 0, so that a power of two and its reciprocal are both normal.
- */
-#define EXPONENT_LIMIT (IS_DOUBLE ? 1022 : 126)
+#define EXPONENT_BIAS (IS_DOUBLE ? 1023 : 127)
 #define FRACTION_BITS (IS_DOUBLE ? 52 : 23)
 
-/* That of the larger part. ilogb and ldexp would take several times as long as these two. */
+/* The exponent that 0 counts as having, which is below that of every subnormal number. */
+#define LEAST_EXPONENT (-EXPONENT_BIAS - FRACTION_BITS)
+
+/* The binary exponent of max(|re|, |im|). This and the next are much faster than ilogb and ldexp.
+ */
 INLINE int exponent_of(scalar a)
 {
     const real_bits bits = max(AS_BITS(fabs(real_part(a))), AS_BITS(fabs(imaginary_part(a))));
+    const int biased = bits >> FRACTION_BITS, length = 8 * sizeof bits - clz(bits);
 
-    return clamp((int)(bits >> FRACTION_BITS) - EXPONENT_LIMIT - 1, -EXPONENT_LIMIT,
-                 EXPONENT_LIMIT);
+    return biased > 0 ? biased - EXPONENT_BIAS : LEAST_EXPONENT + length;
 }
 
-/* 0 if it would not be normal. */
+/* 2^exponent, or 0 if that is subnormal. */
 INLINE real power_of_two(int exponent)
 {
-    return JOIN(as_, REAL)((real_bits)max(exponent + EXPONENT_LIMIT + 1, 0) << FRACTION_BITS);
+    return JOIN(as_, REAL)((real_bits)max(exponent + EXPONENT_BIAS, 0) << FRACTION_BITS);
+}
+
+/* a 2^exponent, in two steps, since that power may itself be out of range. */
+INLINE scalar times_power(scalar a, int exponent)
+{
+    return a * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
 }
 
 /* Changes the scale of a product with x by 2^shift. That of x with itself has x in it twice. */
@@ -33,26 +41,26 @@ INLINE scalar rescaled(scalar product, int shift, bool is_square)
     return product * power_of_two(is_square ? 2 * shift : shift);
 }
 
-/* H = I - tau v v', with H' (alpha, x) = (beta, 0). Below its leading 1, v = x `scale` `factor`. */
+/* H = I - tau v v', with H' (alpha, x) = (beta, 0). Below its leading 1, v = x 2^shift factor. */
 struct reflector {
     scalar tau, beta, factor;
-    real scale;
-    real ratio; /* of `scale` to the scale of the posted products */
+    int shift;
+    real ratio; /* of 2^shift to the scale of the posted products */
 };
 
 /* `square` is the squared norm of x, in units of 4^x_exponent. The signs are those of ?larfg. */
 INLINE struct reflector make_reflector(scalar alpha, real square, int x_exponent)
 {
     const int exponent = max(x_exponent, exponent_of(alpha));
-    struct reflector h = { from_real(0), alpha, from_real(0), power_of_two(-exponent),
+    struct reflector h = { from_real(0), alpha, from_real(0), -exponent,
                            power_of_two(x_exponent - exponent) };
-    const scalar head = alpha * h.scale;
+    const scalar head = times_power(alpha, h.shift);
     const real norm = sqrt(real_part(times(conjugate(head), head)) + square * h.ratio * h.ratio);
     const real beta = -copysign(norm, real_part(alpha));
 
     if (square != 0 || imaginary_part(alpha) != 0) {
         h.tau = (from_real(beta) - head) / beta;
-        h.beta = from_real(beta * power_of_two(exponent));
+        h.beta = times_power(from_real(beta), exponent);
         h.factor = strip_divide(from_real(1), head - from_real(beta));
     }
     return h;
@@ -70,7 +78,7 @@ INLINE void receive(const struct panel *p, struct waiter *w, int j, local struct
 
     for (int k = j + ITEM % PANEL; k < p->cols; k += WGS) {
         scalar sum = from_real(0), of_diagonal_row = from_real(0);
-        int exponent = -EXPONENT_LIMIT;
+        int exponent = LEAST_EXPONENT;
 
         for (int first = team; first < p->groups; first += POSTS_AT_ONCE * TEAMS) {
             REGISTERS scalar products[POSTS_AT_ONCE], exponents[POSTS_AT_ONCE];
@@ -88,11 +96,11 @@ INLINE void receive(const struct panel *p, struct waiter *w, int j, local struct
             } while (must_retry(w));
 #pragma unroll
             for (int t = 0; t < POSTS_AT_ONCE; t++)
-                exponent = max(exponent, posted_integer(exponents[t]) - EXPONENT_LIMIT);
+                exponent = max(exponent, posted_integer(exponents[t]) + LEAST_EXPONENT);
             sum = rescaled(sum, before - exponent, k == j);
 #pragma unroll
             for (int t = 0; t < POSTS_AT_ONCE; t++) {
-                const int shift = posted_integer(exponents[t]) - EXPONENT_LIMIT - exponent;
+                const int shift = posted_integer(exponents[t]) + LEAST_EXPONENT - exponent;
 
                 sum += first + t * TEAMS < p->groups ? rescaled(products[t], shift, k == j)
                                                      : from_real(0);
@@ -113,7 +121,7 @@ INLINE void finish_row(const struct panel *p, int j, local const struct received
     for (int k = j + ITEM; k < p->cols; k += WGS) {
         const scalar old = from->diagonal_row[k];
         scalar square = from_real(0), product = from_real(0);
-        int exponent = -EXPONENT_LIMIT;
+        int exponent = LEAST_EXPONENT;
 
 #pragma unroll 8
         for (int team = 0; team < TEAMS; team++)
@@ -143,11 +151,11 @@ INLINE int reflect_rows(const struct panel *p, int j, local const struct reflect
                         local const scalar *row)
 {
     const bool reflects = j >= 0 && !equals_real(h->tau, 0);
-    int exponent = -EXPONENT_LIMIT;
+    int exponent = LEAST_EXPONENT;
 
     for (int r = first_below(p, j) + ITEM; r < p->rows; r += WGS) {
         if (reflects) {
-            const scalar v = times(*at(p, r, j) * h->scale, h->factor);
+            const scalar v = times(times_power(*at(p, r, j), h->shift), h->factor);
 
             *at(p, r, j) = v;
             update_row(p, r, j + 1, v, row);
@@ -161,16 +169,16 @@ INLINE int reflect_rows(const struct panel *p, int j, local const struct reflect
 /* Forms this group's products for column j, each as TEAMS partial sums. */
 INLINE void form_products(const struct panel *p, int j, int exponent, local scalar *partial)
 {
-    const real scale = power_of_two(-exponent);
-
     for (int e = j * TEAMS + ITEM; e < p->cols * TEAMS; e += WGS) {
         const int k = e / TEAMS;
-        const real own_scale = k == j ? scale : 1;
         scalar sum = from_real(0);
 
 #pragma unroll 16
-        for (int r = first_below(p, j) + e % TEAMS; r < p->rows; r += TEAMS)
-            sum = times_add(conjugate(*at(p, r, j) * scale), *at(p, r, k) * own_scale, sum);
+        for (int r = first_below(p, j) + e % TEAMS; r < p->rows; r += TEAMS) {
+            const scalar x = times_power(*at(p, r, j), -exponent), y = *at(p, r, k);
+
+            sum = times_add(conjugate(x), k == j ? x : y, sum);
+        }
         partial[e % TEAMS * PANEL + k] = sum;
     }
 }
@@ -189,7 +197,7 @@ INLINE void post_products(const struct panel *p, int j, int exponent, local cons
         send(post + k, sum);
     }
     if (ITEM == WGS - 1)
-        send(post + PANEL, integer_to_post(exponent + EXPONENT_LIMIT));
+        send(post + PANEL, integer_to_post(exponent - LEAST_EXPONENT));
     for (int k = j + WGS - 1 - ITEM; k < p->cols && p->group == 0; k += WGS)
         send(diagonal_post(p, j) + k, *at(p, j, k));
 }
@@ -215,7 +223,7 @@ kernel GROUP_SIZE(WGS, 1) void qr_panel(PANEL_ARGUMENTS, VIEW(scalar, tau))
         if (j >= 0)
             finish_row(&p, j, &received, &h, row);
         if (ITEM == WGS - 1)
-            exponent = -EXPONENT_LIMIT;
+            exponent = LEAST_EXPONENT;
         SYNC_GLOBAL();
 
         atomic_max(&exponent, reflect_rows(&p, j, &h, row));

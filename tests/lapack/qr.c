@@ -166,6 +166,29 @@ static void assert_factors(struct problem *p, struct matrix a, struct call done)
                  explained);
 }
 
+/* A column of subnormal numbers must still give R's first row to full accuracy. */
+static void check_subnormal_column(struct problem *p)
+{
+    enum { ROWS = 20 };
+    const int most = p->call.precision->max_exponent, digits = p->call.precision->digits;
+    struct call call = { GEQRF,
+                         p->call.precision,
+                         { [LAYOUT] = BLASD_COL_MAJOR, [M] = ROWS, [N] = 2 } };
+    const struct matrix a = call.operand[A] = zeros(ROWS, 2);
+    struct matrix x = draw_uniform(p, ROWS, 1);
+    const struct matrix y = rounded(p, scaled(ldexpl(1, 6 - most), draw_uniform(p, ROWS, 1)));
+
+    AT(x, 0, 0) = 1;
+    x = rounded(p, scaled(ldexpl(1, 8 - most - digits), x));
+    set_block(a, 0, 0, x);
+    set_block(a, 0, 1, y);
+
+    const struct matrix factors = run_checked(p, call).operand[A], dot = product(adjoint(x), y);
+
+    assert_small("R(1, 2) + x' y / |x|", cabsl(AT(factors, 0, 1) + AT(dot, 0, 0) / norm(x)),
+                 rounding(p, ROWS) * norm(y));
+}
+
 void test_geqrf(struct problem *p)
 {
     struct call call = p->call;
@@ -189,6 +212,8 @@ void test_geqrf(struct problem *p)
         assert_int_equal(AT(done.operand[TAU], j, 0) == 0, AT(expected.operand[TAU], j, 0) == 0);
     compare_factors(p, a, done.operand[A], expected.operand[A], done.operand[TAU],
                     expected.operand[TAU]);
+    if (p->data == NEAR_UNDERFLOW)
+        check_subnormal_column(p);
 }
 
 /* Its A has k reflectors of this length, and NaN in the rest of its columns. */
