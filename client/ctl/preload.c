@@ -86,9 +86,9 @@ blasd_status preload_arrange(const char *program, bool reference_lapack, struct 
         return err->status;
     /*
      * After a call, OpenBLAS's idle threads spin for 2^28 cycles, about 0.1 s, on the cores that
-     * copy the next call's operands. 2^24 cycles still dwarf the time that it takes to wake them.
+     * copy the next call's operands. 2^22 cycles are still ten times as long as waking them takes.
      */
-    setenv("OPENBLAS_THREAD_TIMEOUT", "24", 0);
+    setenv("OPENBLAS_THREAD_TIMEOUT", "22", 0);
     /*
      * The preload library sets this default too, but a program's own __asan_default_options wins.
      */

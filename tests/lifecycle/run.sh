@@ -29,7 +29,7 @@ expect 126 'Permission denied' blasctl run -- "$work"
 [[ $(blasctl run printf '<%s>' 'a b' '' --help) == '<a b><><--help>' ]]
 status_is pid "$pid"
 
-expect 0 '^24$' env -u OPENBLAS_THREAD_TIMEOUT blasctl run printenv OPENBLAS_THREAD_TIMEOUT
+expect 0 '^22$' env -u OPENBLAS_THREAD_TIMEOUT blasctl run printenv OPENBLAS_THREAD_TIMEOUT
 expect 0 '^30$' env OPENBLAS_THREAD_TIMEOUT=30 blasctl run printenv OPENBLAS_THREAD_TIMEOUT
 expect 0 '^/.*/libblasd-preload.so:libm.so.6$' env LD_PRELOAD=libm.so.6 \
     blasctl run printenv LD_PRELOAD
