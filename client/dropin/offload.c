@@ -18,6 +18,10 @@ static const double TIMEOUT_SECONDS = 2, TIMEOUT_PER_EXPECTED = 20, FORCED_HELLO
 /* For calls that the daemon refused. */
 static const double REFUSAL_SECONDS = 30;
 
+/* Asking takes a good part of a medium call's time, so a loop of equal calls asks only this often.
+ */
+static const double QUOTE_LIFE_SECONDS = 5e-3;
+
 /* The calls of this process that the daemon is executing. Only our own threads change it. */
 static atomic_int executing;
 
@@ -144,6 +148,28 @@ void offload_report_host_cost(const struct route *r, double cost)
         remote_report_outage(&err, fmin(now() - start, TIMEOUT_SECONDS));
 }
 
+/* Asks the daemon, unless it has just told this worker that it is ready for the very same call. */
+static blasd_status find_quote(const struct task *task, struct blasd *b, struct quote *quote,
+                               struct error *err)
+{
+    static _Thread_local struct {
+        uint64_t call; /* its hash */
+        struct quote quote;
+        double expiry;
+    } last;
+    const uint64_t call = hash_bytes(task->call, sizeof *task->call);
+
+    if (call != last.call || now() >= last.expiry) {
+        last.expiry = 0;
+        if (task_quote(task, b, &last.quote, err))
+            return err->status;
+        last.call = call;
+        last.expiry = last.quote.ready ? now() + QUOTE_LIFE_SECONDS : 0;
+    }
+    *quote = last.quote;
+    return BLASD_OK;
+}
+
 static blasd_status execute_and_learn(struct route *r, const struct task *task, struct blasd *b,
                                       double start, struct error *err)
 {
@@ -176,7 +202,7 @@ static blasd_status try_daemon(struct attempt *attempt, void *const operands[MAX
         return err->status;
     b->link.timeout = TIMEOUT_SECONDS;
     start = now();
-    if (task_prepare(&task, b, &r->call, operands, err) || task_quote(&task, b, &offer.quote, err))
+    if (task_prepare(&task, b, &r->call, operands, err) || find_quote(&task, b, &offer.quote, err))
         return err->status;
     offer.round_trip = now() - start;
     offer.host_cost = remembered.cost;
