@@ -211,6 +211,9 @@ kernel GROUP_SIZE(WGS, 1) void qr_panel(PANEL_ARGUMENTS, VIEW(scalar, tau))
     struct panel p = panel_begin(a_data, a, posts_data + posts.offset, tile, span);
     struct waiter w = new_waiter();
 
+    /* Scaling x down by this many more bits makes its norm at most 1, so that |x' y| <= |y|. */
+    const int headroom = (33 - clz((int)a.rows)) / 2 + 2;
+
     if (is_already_factorised(state_data, state))
         return;
     for (int step = first_step; step < end_step; step += end_turn(&p, a.rows, state)) {
@@ -226,7 +229,7 @@ kernel GROUP_SIZE(WGS, 1) void qr_panel(PANEL_ARGUMENTS, VIEW(scalar, tau))
             exponent = LEAST_EXPONENT;
         SYNC_GLOBAL();
 
-        atomic_max(&exponent, reflect_rows(&p, j, &h, row));
+        atomic_max(&exponent, reflect_rows(&p, j, &h, row) + headroom);
         if (j >= 0 && p.group == 0 && ITEM == 0)
             ELEMENT(tau, j, 0) = h.tau;
         SYNC_GLOBAL();

@@ -166,27 +166,44 @@ static void assert_factors(struct problem *p, struct matrix a, struct call done)
                  explained);
 }
 
-/* A column of subnormal numbers must still give R's first row to full accuracy. */
-static void check_subnormal_column(struct problem *p)
+/* R(1, 2) of the matrix [x y], whose first element is real and positive, must be -x' y / |x|. */
+static void check_first_row(struct problem *p, struct matrix x, struct matrix y)
 {
-    enum { ROWS = 20 };
-    const int most = p->call.precision->max_exponent, digits = p->call.precision->digits;
     struct call call = { GEQRF,
                          p->call.precision,
-                         { [LAYOUT] = BLASD_COL_MAJOR, [M] = ROWS, [N] = 2 } };
-    const struct matrix a = call.operand[A] = zeros(ROWS, 2);
-    struct matrix x = draw_uniform(p, ROWS, 1);
-    const struct matrix y = rounded(p, scaled(ldexpl(1, 6 - most), draw_uniform(p, ROWS, 1)));
+                         { [LAYOUT] = BLASD_COL_MAJOR, [M] = x.rows, [N] = 2 } };
+    const struct matrix a = call.operand[A] = zeros(x.rows, 2);
 
-    AT(x, 0, 0) = 1;
-    x = rounded(p, scaled(ldexpl(1, 8 - most - digits), x));
-    set_block(a, 0, 0, x);
-    set_block(a, 0, 1, y);
+    set_block(a, 0, 0, rounded(p, x));
+    set_block(a, 0, 1, rounded(p, y));
 
     const struct matrix factors = run_checked(p, call).operand[A], dot = product(adjoint(x), y);
 
     assert_small("R(1, 2) + x' y / |x|", cabsl(AT(factors, 0, 1) + AT(dot, 0, 0) / norm(x)),
-                 rounding(p, ROWS) * norm(y));
+                 rounding(p, x.rows) * norm(y));
+}
+
+/* Such a column's product with a small one must not underflow. */
+static void check_subnormal_column(struct problem *p)
+{
+    enum { ROWS = 20 };
+    const int most = p->call.precision->max_exponent, digits = p->call.precision->digits;
+    const struct matrix x = draw_uniform(p, ROWS, 1), y = draw_uniform(p, ROWS, 1);
+
+    AT(x, 0, 0) = 1;
+    check_first_row(p, scaled(ldexpl(1, 8 - most - digits), x), scaled(ldexpl(1, 6 - most), y));
+}
+
+/* The second column's norm is an eighth of the limit, yet the sum of its elements is beyond it. */
+static void check_huge_column(struct problem *p)
+{
+    enum { ROOT = 32 };
+    const struct matrix ones = zeros(ROOT * ROOT, 1);
+
+    FOR_EACH_ELEMENT(i, j, ones) {
+        AT(ones, i, j) = 1;
+    }
+    check_first_row(p, ones, scaled(ldexpl(1, p->call.precision->max_exponent - 3) / ROOT, ones));
 }
 
 void test_geqrf(struct problem *p)
@@ -214,6 +231,8 @@ void test_geqrf(struct problem *p)
                     expected.operand[TAU]);
     if (p->data == NEAR_UNDERFLOW)
         check_subnormal_column(p);
+    if (p->data == NEAR_OVERFLOW)
+        check_huge_column(p);
 }
 
 /* Its A has k reflectors of this length, and NaN in the rest of its columns. */
