@@ -148,25 +148,31 @@ void offload_report_host_cost(const struct route *r, double cost)
         remote_report_outage(&err, fmin(now() - start, TIMEOUT_SECONDS));
 }
 
-/* Asks the daemon, unless it has just told this worker that it is ready for the very same call. */
-static blasd_status find_quote(const struct task *task, struct blasd *b, struct quote *quote,
+/*
+ * Sets the offer's quote and round trip. It asks the daemon, unless that has just told this worker
+ * that it is ready for the very same call.
+ */
+static blasd_status find_quote(const struct task *task, struct blasd *b, struct offer *offer,
                                struct error *err)
 {
     static _Thread_local struct {
         uint64_t call; /* its hash */
         struct quote quote;
-        double expiry;
+        double round_trip, expiry;
     } last;
     const uint64_t call = hash_bytes(task->call, sizeof *task->call);
+    const double start = now();
 
-    if (call != last.call || now() >= last.expiry) {
+    if (call != last.call || start >= last.expiry) {
         last.expiry = 0;
         if (task_quote(task, b, &last.quote, err))
             return err->status;
         last.call = call;
-        last.expiry = last.quote.ready ? now() + QUOTE_LIFE_SECONDS : 0;
+        last.round_trip = now() - start;
+        last.expiry = last.quote.ready ? start + QUOTE_LIFE_SECONDS : 0;
     }
-    *quote = last.quote;
+    offer->quote = last.quote;
+    offer->round_trip = last.round_trip;
     return BLASD_OK;
 }
 
@@ -201,10 +207,8 @@ static blasd_status try_daemon(struct attempt *attempt, void *const operands[MAX
     if (p->wants_memory && exchange_host_cost(b, &remembered, err))
         return err->status;
     b->link.timeout = TIMEOUT_SECONDS;
-    start = now();
-    if (task_prepare(&task, b, &r->call, operands, err) || find_quote(&task, b, &offer.quote, err))
+    if (task_prepare(&task, b, &r->call, operands, err) || find_quote(&task, b, &offer, err))
         return err->status;
-    offer.round_trip = now() - start;
     offer.host_cost = remembered.cost;
     offer.others = remote_job_count() - 1;
 
