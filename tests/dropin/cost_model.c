@@ -2,11 +2,12 @@
 #include "client/dropin/cost_model.h"
 
 #include <math.h>
+#include <pthread.h>
 
 #include "client/dropin/host_speed.h"
 #include "client/staging/copy_threads.h"
-#include "client/util/threads.h"
 #include "protocol/routines/sample.h"
+#include "protocol/util/cpus.h"
 #include "protocol/util/util.h"
 #include "tests/testing.h"
 
