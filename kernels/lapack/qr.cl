@@ -68,7 +68,7 @@ INLINE struct reflector make_reflector(scalar alpha, real square, int x_exponent
 
 /* What a group has received for one column: each team's sums of the products, in its own scale. */
 struct received {
-    scalar sums[TEAMS][PANEL], diagonal_row[PANEL];
+    scalar totals[TEAMS][PANEL], diagonal_row[PANEL];
     int exponents[TEAMS];
 };
 
@@ -106,7 +106,7 @@ INLINE void receive(const struct panel *p, struct waiter *w, int j, local struct
                                                      : from_real(0);
             }
         }
-        into->sums[team][k] = sum;
+        into->totals[team][k] = sum;
         if (team == 0)
             into->diagonal_row[k] = of_diagonal_row;
         if (k == j)
@@ -128,8 +128,8 @@ INLINE void finish_row(const struct panel *p, int j, local const struct received
             exponent = max(exponent, from->exponents[team]);
 #pragma unroll 8
         for (int team = 0; team < TEAMS; team++) {
-            square += rescaled(from->sums[team][j], from->exponents[team] - exponent, true);
-            product += rescaled(from->sums[team][k], from->exponents[team] - exponent, false);
+            square += rescaled(from->totals[team][j], from->exponents[team] - exponent, true);
+            product += rescaled(from->totals[team][k], from->exponents[team] - exponent, false);
         }
 
         const struct reflector h =
