@@ -59,25 +59,21 @@ INLINE long row_of(int r, long top)
 
 /*
  * Works on each item's first `rows` rows, and stores those from `first_stored` on. `columns` holds
- * two columns, used in turn. `failure` becomes the first column that has no positive root, or
- * BLOCK.
+ * two columns, used in turn. Stops at the first column that has no positive root, and returns that,
+ * or BLOCK.
  */
-INLINE void factorise(VIEW(scalar, a), long top, int first_stored, int rows, local scalar *columns,
-                      local int *failure)
+INLINE int factorise(VIEW(scalar, a), long top, int first_stored, int rows, local scalar *columns)
 {
     GPU_REGISTERS scalar own[COLS][ROWS];
     GPU_REGISTERS real diagonal[COLS]; /* which every item of a team needs, and so keeps */
     const int n = a.cols;
+    int failure = BLOCK;
 
-    if (ITEM == 0)
-        *failure = BLOCK;
-    EACH(c, 0, COLS)
-    {
+    EACH(c, 0, COLS) {
         const int k = c * TEAMS + TEAM;
 
         diagonal[c] = k < n ? real_part(ELEMENT(a, k, k)) : 0;
-        EACH(r, FIRST_ROW(c), ROWS)
-        {
+        EACH(r, FIRST_ROW(c), ROWS) {
             const long i = row_of(r, top);
 
             own[c][r] = r < rows && k < n && i > k && i < a.rows ? ELEMENT(a, i, k) : from_real(0);
@@ -85,36 +81,34 @@ INLINE void factorise(VIEW(scalar, a), long top, int first_stored, int rows, loc
     }
     SYNC_GLOBAL();
 
-    EACH(c, 0, COLS)
-    {
+    EACH(c, 0, COLS) {
         for (int j = c * TEAMS; j < min((c + 1) * TEAMS, n); j++) {
             local scalar *column = columns + j % 2 * LANES * ROWS; /* in turn, to save a barrier */
 
-            if (j == c * TEAMS + TEAM) {
+            if (j == c * TEAMS + TEAM && failure == BLOCK) {
                 const struct root root = root_of(diagonal[c]);
 
-                EACH(r, FIRST_ROW(c), ROWS)
-                {
-                    if (r < rows)
+                EACH(r, FIRST_ROW(c), ROWS) {
+                    if (r < rows && diagonal[c] > 0)
                         column[r * LANES + LANE] = own[c][r] = divided(own[c][r], root);
                 }
                 if (root.value > 0)
                     diagonal[c] = root.value;
-                else if (!(diagonal[c] > 0))
-                    atomic_min(failure, j);
+                if (LANE == j % LANES)
+                    column[j] = from_real(diagonal[c]);
             }
             SYNC_LOCAL();
-            EACH(later, c, COLS)
-            {
+            if (failure == BLOCK && !(real_part(column[j]) > 0))
+                failure = j;
+            EACH(later, c, COLS) {
                 const int k = later * TEAMS + TEAM;
 
-                if (later > c || k > j) {
+                if ((later > c || k > j) && failure == BLOCK) {
                     const scalar factor = -conjugate(column[k]);
 
                     diagonal[later] =
                         real_part(times_add(column[k], factor, from_real(diagonal[later])));
-                    EACH(r, FIRST_ROW(later), ROWS)
-                    {
+                    EACH(r, FIRST_ROW(later), ROWS) {
                         if (r < rows)
                             own[later][r] =
                                 times_add(column[r * LANES + LANE], factor, own[later][r]);
@@ -124,10 +118,8 @@ INLINE void factorise(VIEW(scalar, a), long top, int first_stored, int rows, loc
         }
     }
 
-    EACH(c, 0, COLS)
-    {
-        EACH(r, FIRST_ROW(c), ROWS)
-        {
+    EACH(c, 0, COLS) {
+        EACH(r, FIRST_ROW(c), ROWS) {
             const int k = c * TEAMS + TEAM;
             const long i = row_of(r, top);
 
@@ -135,16 +127,16 @@ INLINE void factorise(VIEW(scalar, a), long top, int first_stored, int rows, loc
                 ELEMENT(a, i, k) = i == k ? from_real(diagonal[c]) : own[c][r];
         }
     }
+    return failure;
 }
 
 /* The panel begins at row and column `corner` of the matrix. `info` keeps the first failure. */
 kernel GROUP_SIZE(WGS, 1) void cholesky_panel(VIEW(scalar, a), VIEW(int, info), int corner)
 {
     local scalar columns[2 * LANES * ROWS];
-    local int failure;
+    const long top = BLOCK + (long)GROUP_ID(0) * LANES * WPT;
+    const int failure = factorise(a_data, a, top, BLOCK_ROWS, ROWS, columns);
 
-    factorise(a_data, a, BLOCK + (long)GROUP_ID(0) * LANES * WPT, BLOCK_ROWS, ROWS, columns,
-              &failure);
     if (GROUP_ID(0) == 0 && ITEM == 0 && failure < BLOCK && ELEMENT(info, 0, 0) == 0)
         ELEMENT(info, 0, 0) = corner + failure + 1;
 }
@@ -153,11 +145,10 @@ kernel GROUP_SIZE(WGS, 1) void cholesky_panel(VIEW(scalar, a), VIEW(int, info), 
 kernel GROUP_SIZE(WGS, 1) void cholesky_diagonal(VIEW(scalar, a))
 {
     local scalar columns[2 * LANES * ROWS];
-    local int failure;
     const long corner = (long)GROUP_ID(0) * BLOCK;
     struct shape block = a;
 
     block.offset += corner * (a.row_step + a.col_step);
     block.rows = block.cols = min(a.rows - corner, (long)BLOCK);
-    factorise(a_data, block, 0, 0, BLOCK_ROWS, columns, &failure);
+    factorise(a_data, block, 0, 0, BLOCK_ROWS, columns);
 }

@@ -186,18 +186,6 @@ static double weighted_sum(const double *x, size_t count)
     return sum;
 }
 
-/* After a failure, Cholesky's factor is defined only above that row. The rest depends on blocking.
- */
-static void clear_undefined_part(void)
-{
-    const bool upper = has("upper");
-
-    for (INT j = 0; j < n; j++)
-        for (INT i = 0; i < n; i++)
-            if (upper ? i <= j && j >= info - 1 : i >= j && i >= info - 1)
-                A(i, j) = 0;
-}
-
 int main(int argc, char **argv)
 {
     pthread_barrier_t ready;
@@ -232,13 +220,8 @@ int main(int argc, char **argv)
         pthread_join(killer, NULL);
     for (INT i = 0; i < n; i++)
         pivot_sum += (long)pivots[i] * (1 + i % 7);
-
-    const unsigned long long bits = hash_bytes(a, in_all * sizeof *a);
-
-    if (has("dpotrf") && info > 0)
-        clear_undefined_part();
     printf("info %ld, pivots %ld, sums %.7g %.7g %.7g\n", (long)info, pivot_sum,
            weighted_sum(a, in_a), weighted_sum(b, in_b), weighted_sum(tau, (size_t)n));
-    printf("work %g\nbits %llx\n", work[0], bits);
+    printf("work %g\nbits %llx\n", work[0], (unsigned long long)hash_bytes(a, in_all * sizeof *a));
     return 0;
 }
