@@ -14,21 +14,6 @@
 #define VIEW(type, name) global type *name##_data, struct shape name
 #define ELEMENT(name, i, j) name##_data[name.offset + (i)*name.row_step + (j)*name.col_step]
 
-/* Every item of the group must call this. `all` has an element for each. */
-INLINE real largest_in_group(local real *all, real own)
-{
-    all[ITEM] = own;
-    SYNC_LOCAL();
-    for (int width = WGS / 2; width > 0; width /= 2) {
-        if (ITEM < width)
-            all[ITEM] = fmax(all[ITEM], all[ITEM + width]);
-        SYNC_LOCAL();
-    }
-    own = all[0];
-    SYNC_LOCAL();
-    return own;
-}
-
 /* An item's way down the columns of a matrix, of which each group takes `span` elements. */
 struct cursor {
     long i, j, remaining;

@@ -25,6 +25,21 @@ kernel GROUP_SIZE(WGS, 1) void find_zero_diagonal(VIEW(const scalar, a), VIEW(in
     }
 }
 
+/* Every item of the group must call this. `all` has an element for each. */
+INLINE real largest_in_group(local real *all, real own)
+{
+    all[ITEM] = own;
+    SYNC_LOCAL();
+    for (int width = WGS / 2; width > 0; width /= 2) {
+        if (ITEM < width)
+            all[ITEM] = fmax(all[ITEM], all[ITEM + width]);
+        SYNC_LOCAL();
+    }
+    own = all[0];
+    SYNC_LOCAL();
+    return own;
+}
+
 /* Each group finds the largest magnitude among its elements. A NaN counts as infinite. */
 kernel GROUP_SIZE(WGS, 1) void max_norms(VIEW(const scalar, a), long span, VIEW(real, norms))
 {
