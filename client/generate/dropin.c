@@ -51,7 +51,7 @@ static void list_rows(void)
                 add_row(&s, cblas, precision_name(s.precision), "gemm_batch_strided", false);
                 add_row(&s, cblas, precision_name(s.precision), "gemm_batch", true);
             }
-            if (is_lapack(s.op) && !cblas)
+            if (is_lapack(s.op) && !is_spectral(s.op) && !cblas)
                 add_row(&s, cblas, s.name, "", false);
             if (!is_standard_blas(&s))
                 continue;

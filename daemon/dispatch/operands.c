@@ -90,7 +90,9 @@ static struct view *view_named(struct operands *operands, enum param param)
         [P_A] = &operands->a,           [P_B] = &operands->b,       [P_C] = &operands->c,
         [P_X] = &operands->x,           [P_Y] = &operands->y,       [P_Z] = &operands->z,
         [P_RESULT] = &operands->result, [P_IPIV] = &operands->ipiv, [P_TAU] = &operands->tau,
-        [P_INFO] = &operands->info,
+        [P_INFO] = &operands->info,     [P_W] = &operands->w,       [P_S] = &operands->s,
+        [P_U] = &operands->u,           [P_VT] = &operands->vt,     [P_FOUND] = &operands->found,
+        [P_ISUPPZ] = &operands->isuppz, [P_RANK] = &operands->rank,
     };
 
     return views[param];

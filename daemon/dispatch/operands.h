@@ -15,6 +15,7 @@ struct view view_of_operand(const struct call *call, int operand, int64_t offset
 struct operands {
     const struct call *call;
     struct view a, b, c, x, y, z, result, ipiv, tau, info;
+    struct view w, s, u, vt, found, isuppz, rank;
 };
 
 /* The operands start `offsets` bytes into their buffers. */

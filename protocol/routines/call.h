@@ -45,11 +45,12 @@ struct call {
     enum op op;
     enum precision precision;
     int64_t layout, side, uplo, trans, transa, transb, diag, mode;
+    int64_t jobz, jobu, jobvt, range, itype, il, iu;
     int64_t m, n, k, kl, ku, nrhs;
     int64_t channels, height, width, kernel_h, kernel_w, pad_h, pad_w;
     int64_t stride_h, stride_w, dilation_h, dilation_w, kernel_count, batch_count;
-    int64_t lda, ldb, ldc, incx, incy, incz, stride_a, stride_b, stride_c;
-    struct scalar alpha, beta, cos, sin;
+    int64_t lda, ldb, ldc, ldz, ldu, ldvt, incx, incy, incz, stride_a, stride_b, stride_c;
+    struct scalar alpha, beta, cos, sin, vl, vu, abstol, rcond;
     double rotation[5]; /* rotm's flag, h11, h21, h12, h22 */
     struct list alphas, betas;
 

@@ -23,6 +23,9 @@ static const char *broken_rule(const struct call *call, enum param param, int64_
         value != BLASD_NO_TRANS && value != r->complex_trans)
         return r->complex_trans == BLASD_TRANS ? "BLASD_NO_TRANS or BLASD_TRANS"
                                                : "BLASD_NO_TRANS or BLASD_CONJ_TRANS";
+    if (param == P_JOBZ && is_eigenproblem(call->op) && value != BLASD_NO_VECTORS &&
+        value != BLASD_VECTORS)
+        return "BLASD_NO_VECTORS or BLASD_VECTORS";
     if (value > rule->max)
         return rule->text_if_above ? rule->text_if_above : rule->text;
     if (value < rule->min && !(param == P_N && r->flags & UNCHECKED_VECTORS))

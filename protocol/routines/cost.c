@@ -4,6 +4,10 @@
 #include "protocol/routines/terms.h"
 #include "protocol/util/util.h"
 
+/* The share of a reduction's reads that is charged. They go faster than the usual mix of traffic.
+ */
+static const double READ_SHARE = 0.7;
+
 /* Of one item, if it is a batch. */
 static double owned_elements(const struct footprint *f)
 {
@@ -82,6 +86,8 @@ struct cost call_cost(const struct call *call)
 
     if (r->steps != DIM_ONE && cost.flops > 0)
         cost.steps = (double)call_dim(call, r->steps) * (r->step_length > 0 ? r->step_length : 1);
+    if (r->reads)
+        cost.bytes = READ_SHARE * r->reads(call) * (double)precision_size(call->precision);
     for (int i = 0; i < count; i++) {
         const struct footprint f = call_footprint(call, i);
 

@@ -11,6 +11,10 @@
 #define EITHER(first, second) .rule = { first, second, #first " or " #second }
 #define TRANSPOSITION .type = "blasd_transpose", .words = { "n", "t", "c" }, .rule = { \
     BLASD_NO_TRANS, BLASD_CONJ_TRANS, "BLASD_NO_TRANS, BLASD_TRANS or BLASD_CONJ_TRANS" }
+#define JOB .type = "blasd_job", .words = { "n", "v", "s", "o" }, .rule = { \
+    BLASD_NO_VECTORS, BLASD_OVERWRITE_VECTORS, \
+    "BLASD_NO_VECTORS, BLASD_VECTORS, BLASD_THIN_VECTORS or BLASD_OVERWRITE_VECTORS" }
+#define ANY_VALUE .rule = { INT64_MIN, INT64_MAX }
 #define ANY_SIZE .rule = { 0, MAX_SIZE, "at least 0", "at most 2^40" }
 #define IMAGE_SIZE_FROM(least) .rule = { least, MAX_IMAGE_SIZE, "from " #least " to 2^29" }
 
@@ -28,6 +32,17 @@ const struct param_spec param_specs[P_COUNT] = {
                    .type = "blasd_diag", .words = { "nonunit", "unit" } },
     [P_MODE]   = { FIELD(mode, KIND_CHOICE), EITHER(BLASD_CROSS_CORRELATION, BLASD_CONVOLUTION),
                    .type = "blasd_kernel_mode", .words = { "correlation", "convolution" } },
+    [P_JOBZ]   = { FIELD(jobz, KIND_CHOICE), JOB },
+    [P_JOBU]   = { FIELD(jobu, KIND_CHOICE), JOB },
+    [P_JOBVT]  = { FIELD(jobvt, KIND_CHOICE), JOB },
+    [P_RANGE]  = { FIELD(range, KIND_CHOICE),
+                   .rule = { BLASD_ALL_VALUES, BLASD_BY_INDEX,
+                             "BLASD_ALL_VALUES, BLASD_BY_VALUE or BLASD_BY_INDEX" },
+                   .type = "blasd_range", .words = { "all", "value", "index" } },
+
+    [P_ITYPE] = { FIELD(itype, KIND_ORDINAL), .rule = { 1, 3, "1, 2 or 3" } },
+    [P_IL]    = { FIELD(il, KIND_ORDINAL), ANY_VALUE }, /* the row checks these, if it uses them */
+    [P_IU]    = { FIELD(iu, KIND_ORDINAL), ANY_VALUE },
 
     [P_M]  = { FIELD(m, KIND_SIZE), ANY_SIZE },
     [P_N]  = { FIELD(n, KIND_SIZE), ANY_SIZE },
@@ -55,6 +70,9 @@ const struct param_spec param_specs[P_COUNT] = {
     [P_LDA]  = { FIELD(lda, KIND_LEADING_DIMENSION) },
     [P_LDB]  = { FIELD(ldb, KIND_LEADING_DIMENSION) },
     [P_LDC]  = { FIELD(ldc, KIND_LEADING_DIMENSION) },
+    [P_LDZ]  = { FIELD(ldz, KIND_LEADING_DIMENSION) },
+    [P_LDU]  = { FIELD(ldu, KIND_LEADING_DIMENSION) },
+    [P_LDVT] = { FIELD(ldvt, KIND_LEADING_DIMENSION) },
     [P_INCX] = { FIELD(incx, KIND_INCREMENT) },
     [P_INCY] = { FIELD(incy, KIND_INCREMENT) },
     [P_INCZ] = { FIELD(incz, KIND_INCREMENT) },
@@ -66,6 +84,10 @@ const struct param_spec param_specs[P_COUNT] = {
     [P_BETA]     = { FIELD(beta, KIND_SCALAR) },
     [P_COS]      = { NAMED_FIELD("cosine", cos, KIND_SCALAR), .real = true },
     [P_SIN]      = { NAMED_FIELD("sine", sin, KIND_SCALAR), .real = true },
+    [P_VL]       = { FIELD(vl, KIND_SCALAR), .real = true },
+    [P_VU]       = { FIELD(vu, KIND_SCALAR), .real = true },
+    [P_ABSTOL]   = { FIELD(abstol, KIND_SCALAR), .real = true },
+    [P_RCOND]    = { FIELD(rcond, KIND_SCALAR), .real = true },
     [P_ROTATION] = { NAMED_FIELD("param", rotation, KIND_ROTATION) },
 
     [P_ALPHAS]    = { FIELD(alphas, KIND_SCALAR_LIST) },
@@ -86,5 +108,12 @@ const struct param_spec param_specs[P_COUNT] = {
     [P_IPIV] = OPERAND("ipiv"),
     [P_TAU] = OPERAND("tau"),
     [P_INFO] = OPERAND("info"),
+    [P_W] = OPERAND("w"),
+    [P_S] = OPERAND("s"),
+    [P_U] = OPERAND("u"),
+    [P_VT] = OPERAND("vt"),
+    [P_FOUND] = OPERAND("found"),
+    [P_ISUPPZ] = OPERAND("isuppz"),
+    [P_RANK] = OPERAND("rank"),
 };
 /* clang-format on */

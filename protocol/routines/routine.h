@@ -94,6 +94,14 @@ enum op {
     OP_ORGQR, /* and ungqr */
     OP_ORMQR, /* and unmqr */
     OP_GELS,
+    OP_SYEVD, /* and heevd; likewise the next four */
+    OP_SYEV,
+    OP_SYEVR,
+    OP_SYGVD,
+    OP_SYGV,
+    OP_GESDD,
+    OP_GESVD,
+    OP_GELSD,
     OP_COUNT
 };
 
@@ -220,6 +228,14 @@ enum routine_flag {
     LAPACK = 1 << 13, /* it is LAPACK's, and not the BLAS's */
 };
 
+/* What a Fortran routine takes between `lwork` and `info`, in this order. */
+enum extra_workspace {
+    TAKES_RWORK = 1 << 0,  /* only in complex precisions */
+    TAKES_LRWORK = 1 << 1, /* likewise */
+    TAKES_IWORK = 1 << 2,
+    TAKES_LIWORK = 1 << 3,
+};
+
 struct routine {
     const char *name;                 /* on the wire; after the precision's letter elsewhere */
     const char *spelling[PREC_COUNT]; /* where that rule does not give the BLAS name */
@@ -235,6 +251,7 @@ struct routine {
 
     /* Whether LAPACK's Fortran routine takes `work` and `lwork`, which are not among `params`. */
     bool takes_workspace;
+    unsigned extra_workspace;
 
     /* If not NULL, a further check, once each argument has passed its own. */
     blasd_status (*check)(const struct call *call, struct error *err);
@@ -252,6 +269,9 @@ struct routine {
     /* If not DIM_ONE, the number of steps that must follow one another, as in a substitution. */
     enum dim steps;
     double step_length; /* if not 0, each step takes as long as this many rows of a substitution */
+
+    /* If not NULL, how many elements it reads in matrix-vector products, which memory limits. */
+    double (*reads)(const struct call *call);
 };
 
 extern const struct routine routines[OP_COUNT];
@@ -316,6 +336,29 @@ static inline bool routine_is_one_loop(const struct routine *routine)
 static inline bool is_lapack(enum op op)
 {
     return routines[op].flags & LAPACK;
+}
+
+static inline bool is_eigenproblem(enum op op)
+{
+    return op >= OP_SYEVD && op <= OP_SYGV;
+}
+
+static inline bool is_svd(enum op op)
+{
+    return op == OP_GESDD || op == OP_GESVD;
+}
+
+/* Whether it finds eigenvalues or singular values. */
+static inline bool is_spectral(enum op op)
+{
+    return is_eigenproblem(op) || is_svd(op) || op == OP_GELSD;
+}
+
+static inline unsigned routine_extra_workspace(const struct routine *routine,
+                                               enum precision precision)
+{
+    return routine->extra_workspace &
+           (precision_is_complex(precision) ? ~0U : TAKES_IWORK | TAKES_LIWORK);
 }
 
 static inline bool element_is_index(enum element element)

@@ -11,6 +11,12 @@ static const struct call defaults = {
     .transb = BLASD_NO_TRANS,
     .diag = BLASD_NON_UNIT,
     .mode = BLASD_CROSS_CORRELATION,
+    .jobz = BLASD_VECTORS,
+    .jobu = BLASD_VECTORS,
+    .jobvt = BLASD_VECTORS,
+    .range = BLASD_ALL_VALUES,
+    .itype = 1,
+    .il = 1,
     .channels = 1,
     .kernel_h = 1,
     .kernel_w = 1,
@@ -34,6 +40,8 @@ int64_t sample_dense_stride(const struct call *call, enum param stride)
 
 static int64_t default_integer(const struct call *call, enum param p)
 {
+    if (p == P_IU)
+        return call->n;
     return param_is(p, KINDS_STRIDE) ? sample_dense_stride(call, p) : call_integer(&defaults, p);
 }
 

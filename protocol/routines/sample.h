@@ -7,7 +7,8 @@
 /*
  * Returns a call with those of the model's arguments that its routine takes, and no lists. Where
  * the model has a 0 that would not be legal, the call is column-major, left-sided, lower, not
- * transposed and non-unit, and its operands have no gaps. A batch's items lie side by side.
+ * transposed and non-unit, and its operands have no gaps. A batch's items lie side by side. A
+ * spectral routine finds all values and all vectors, and its itype is 1.
  */
 struct call sample_from_model(const struct call *model);
 

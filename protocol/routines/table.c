@@ -1,9 +1,10 @@
-/* The rows of the routine table. This file defines nothing else, so a test can link its own. */
+/* The rows of the routine table. */
 #include "protocol/routines/routine.h"
 
 #include "protocol/routines/image.h"
 #include "protocol/routines/lapack.h"
 #include "protocol/routines/quick_return.h"
+#include "protocol/routines/spectral.h"
 #include "protocol/routines/terms.h"
 #include "protocol/util/constants.h"
 
@@ -47,7 +48,8 @@
 #define ARRAY(param_, access_, element_, length) \
     .param = P_##param_, .access = ACCESS_##access_, .storage = STORAGE_VECTOR, \
     .element = ELEMENT_##element_, .rows = DIM_##length
-#define INFO ARRAY(INFO, WRITE, INDEX32, ONE), .always_written = true
+#define INTEGER(param_) ARRAY(param_, WRITE, INDEX32, ONE), .always_written = true
+#define INFO INTEGER(INFO)
 #define BY_ALPHA .factor = P_ALPHA
 #define BY_BETA .factor = P_BETA
 
@@ -152,6 +154,37 @@
                   { MATRIX(B, UPDATE, M, N), BY_ALPHA } }, \
     .quick_return = quick_return_empty_matrix, \
     PRODUCT_WORK(COUPLED_OUTPUT | COLUMN_PANELS, 1, M, N, SIDE)
+
+/* The spectral routines. One that divides and conquers has more workspace arguments in Fortran. */
+#define ALL_WORKSPACE (TAKES_RWORK | TAKES_LRWORK | TAKES_IWORK | TAKES_LIWORK)
+#define EIGEN_WORK(ending, terms_, workspace) \
+    .name = "sy" ending, .spelling = { [PREC_C] = "che" ending, [PREC_Z] = "zhe" ending }, \
+    .takes_workspace = true, .extra_workspace = (workspace), \
+    LAPACK_WORK(terms_, N, N, N, N, 50), .reads = reads_of_sytrd
+#define SVD_WORK(terms_, workspace) \
+    .takes_workspace = true, .extra_workspace = (workspace), \
+    .quick_return = quick_return_empty_matrix, \
+    LAPACK_WORK(terms_, M, N, N, MIN_MN, 100), .reads = reads_of_gebrd
+#define EIGEN_A MATRIX(A, UPDATE, N, N), .form = FORM_HERMITIAN, .adjust = spectral_adjust_eigen_a
+#define EIGENPROBLEM(ending, workspace) { \
+    .summary = "w = the eigenvalues of a Hermitian A; with vectors, A = its eigenvectors", \
+    .params = { P_LAYOUT, P_JOBZ, P_UPLO, P_N, ARG_A, P_W, P_INFO }, \
+    .operands = { { EIGEN_A }, { ARRAY(W, WRITE, REAL, N) }, { INFO } }, \
+    .check = lapack_check_sizes, EIGEN_WORK(ending, syev, workspace) }
+/* If B is not positive definite, w keeps its values. So it travels to the device too. */
+#define GENERALISED_EIGENPROBLEM(ending, workspace) { \
+    .summary = "As syev, for A x = w B x, A B x = w x or B A x = w x by itype; B = potrf's factor", \
+    .params = { P_LAYOUT, P_ITYPE, P_JOBZ, P_UPLO, P_N, ARG_A, ARG_B, P_W, P_INFO }, \
+    .operands = { { EIGEN_A }, { MATRIX(B, UPDATE, N, N), .form = FORM_HERMITIAN }, \
+                  { ARRAY(W, UPDATE, REAL, N) }, { INFO } }, \
+    .check = lapack_check_sizes, EIGEN_WORK(ending, sygv, workspace) }
+#define SVD(...) \
+    .summary = "A = U diag(s) VT, with s in descending order", \
+    .params = { P_LAYOUT, __VA_ARGS__, P_M, P_N, ARG_A, P_S, P_U, P_LDU, P_VT, P_LDVT, P_INFO }, \
+    .operands = { { MATRIX(A, UPDATE, M, N), .adjust = spectral_adjust_svd_a }, \
+                  { ARRAY(S, WRITE, REAL, MIN_MN) }, \
+                  { MATRIX(U, WRITE, M, M), .adjust = spectral_adjust_u }, \
+                  { MATRIX(VT, WRITE, N, N), .adjust = spectral_adjust_vt }, { INFO } }
 
 const struct routine routines[OP_COUNT] = {
     [OP_SWAP] = {
@@ -488,6 +521,37 @@ const struct routine routines[OP_COUNT] = {
         .complex_trans = BLASD_CONJ_TRANS,
         .takes_workspace = true,
         .check = lapack_check_sizes, LAPACK_WORK(gels, M, N, N, MIN_MN, 24),
+    },
+    [OP_SYEVD] = EIGENPROBLEM("evd", ALL_WORKSPACE),
+    [OP_SYEV] = EIGENPROBLEM("ev", TAKES_RWORK),
+    [OP_SYEVR] = {
+        .summary = "w = the `found` eigenvalues of a Hermitian A in a range, and Z = their vectors",
+        .params = { P_LAYOUT, P_JOBZ, P_RANGE, P_UPLO, P_N, ARG_A, P_VL, P_VU, P_IL, P_IU,
+                    P_ABSTOL, P_FOUND, P_W, P_Z, P_LDZ, P_ISUPPZ, P_INFO },
+        .operands = { { MATRIX(A, READ, N, N), .form = FORM_HERMITIAN }, { INTEGER(FOUND) },
+                      { ARRAY(W, WRITE, REAL, N), .adjust = spectral_adjust_w },
+                      { MATRIX(Z, WRITE, N, N), .adjust = spectral_adjust_z },
+                      { ARRAY(ISUPPZ, WRITE, INDEX32, N), .adjust = spectral_adjust_isuppz },
+                      { INFO } },
+        .check = spectral_check_syevr, EIGEN_WORK("evr", syev, ALL_WORKSPACE),
+    },
+    [OP_SYGVD] = GENERALISED_EIGENPROBLEM("gvd", ALL_WORKSPACE),
+    [OP_SYGV] = GENERALISED_EIGENPROBLEM("gv", TAKES_RWORK),
+    [OP_GESDD] = {
+        .name = "gesdd", SVD(P_JOBZ),
+        .check = lapack_check_sizes, SVD_WORK(gesvd, TAKES_RWORK | TAKES_IWORK),
+    },
+    [OP_GESVD] = {
+        .name = "gesvd", SVD(P_JOBU, P_JOBVT),
+        .check = spectral_check_gesvd, SVD_WORK(gesvd, TAKES_RWORK),
+    },
+    [OP_GELSD] = {
+        .name = "gelsd",
+        .summary = "B = the least-squares solution of A X = B that has least norm, for any A",
+        .params = { P_LAYOUT, P_M, P_N, P_NRHS, ARG_A, ARG_B, P_S, P_RCOND, P_RANK, P_INFO },
+        .operands = { { MATRIX(A, READ, M, N) }, { MATRIX(B, UPDATE, MAX_MN, NRHS) },
+                      { ARRAY(S, WRITE, REAL, MIN_MN) }, { INTEGER(RANK) }, { INFO } },
+        .check = lapack_check_sizes, SVD_WORK(gelsd, TAKES_RWORK | TAKES_IWORK),
     },
 };
 /* clang-format on */

@@ -35,4 +35,19 @@ typedef enum blasd_kernel_mode {
     BLASD_CONVOLUTION = 152
 } blasd_kernel_mode;
 
+/* Which eigenvectors or singular vectors to compute. The last two are only for the SVD. */
+typedef enum blasd_job {
+    BLASD_NO_VECTORS = 161,       /* LAPACK's N */
+    BLASD_VECTORS = 162,          /* V, and A in the SVD */
+    BLASD_THIN_VECTORS = 163,     /* S: the first min(m, n) */
+    BLASD_OVERWRITE_VECTORS = 164 /* O: the same, written over A */
+} blasd_job;
+
+/* Which eigenvalues to compute. */
+typedef enum blasd_range {
+    BLASD_ALL_VALUES = 171,
+    BLASD_BY_VALUE = 172, /* those above vl, up to and including vu */
+    BLASD_BY_INDEX = 173  /* numbers il to iu, counted from 1 in ascending order */
+} blasd_range;
+
 #endif

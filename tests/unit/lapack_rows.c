@@ -88,9 +88,11 @@ static void the_cost_comes_from_the_row(void **state)
 static void operation_counts_are_the_textbooks(void **state)
 {
     static const int thirds[OP_COUNT] = {
-        [OP_GETRF] = 2, [OP_GETRS] = 6, [OP_GESV] = 8,  [OP_GETRI] = 4, [OP_POTRF] = 1,
-        [OP_POTRS] = 6, [OP_POSV] = 7,  [OP_POTRI] = 2, [OP_TRTRS] = 3, [OP_TRTRI] = 1,
-        [OP_GEQRF] = 4, [OP_ORGQR] = 4, [OP_ORMQR] = 6, [OP_GELS] = 13,
+        [OP_GETRF] = 2,  [OP_GETRS] = 6,  [OP_GESV] = 8,   [OP_GETRI] = 4, [OP_POTRF] = 1,
+        [OP_POTRS] = 6,  [OP_POSV] = 7,   [OP_POTRI] = 2,  [OP_TRTRS] = 3, [OP_TRTRI] = 1,
+        [OP_GEQRF] = 4,  [OP_ORGQR] = 4,  [OP_ORMQR] = 6,  [OP_GELS] = 13, [OP_SYEVD] = 14,
+        [OP_SYEV] = 14,  [OP_SYEVR] = 14, [OP_SYGVD] = 21, [OP_SYGV] = 21, [OP_GESDD] = 28,
+        [OP_GESVD] = 28, [OP_GELSD] = 32,
     };
 
     (void)state;
