@@ -5,13 +5,13 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "protocol/util/util.h"
 #include "tests/conformance/testing.h"
 
 enum { MOST_ARGUMENTS = 20 };
 
-/* Enough for the blocked algorithms: this many elements, and as many more for each row or column.
- */
-enum { FIXED_WORK = 8192, WORK_PER_LINE = 65 };
+/* Enough elements for the blocked algorithms: so many, and so many more for each row or column. */
+enum { FIXED_WORK = 8192, WORK_PER_LINE = 65, GELSD_WORK_PER_LINE = 256 };
 
 blasd *connection;
 int64_t daemon_calls, empty_calls;
@@ -22,6 +22,8 @@ struct argument_list {
         const void *pointer;
         int64_t wide;
         int narrow;
+        float in_single;
+        double in_double;
     } values[MOST_ARGUMENTS];
     int count;
 };
@@ -35,6 +37,13 @@ static void add(struct argument_list *list, ffi_type *type, union value value)
 static void add_pointer(struct argument_list *list, const void *pointer)
 {
     add(list, &ffi_type_pointer, (union value){ .pointer = pointer });
+}
+
+static union value real_value(double x, const struct precision *precision)
+{
+    if (precision->real_bytes == sizeof(float))
+        return (union value){ .in_single = (float)x };
+    return (union value){ .in_double = x };
 }
 
 static int invoke(void *library, const char *symbol, ffi_type *returns, struct argument_list *list)
@@ -66,10 +75,13 @@ blasd_status call_daemon(enum routine routine, const struct precision *precision
 
         if (*a <= INFO)
             add_pointer(&list, arguments->address[*a]);
-        else if (*a <= DIAG)
+        else if (*a <= RANGE)
             add(&list, &ffi_type_sint, (union value){ .narrow = (int)value });
-        else if (*a != WORK)
+        else if (*a <= LDVT)
             add(&list, &ffi_type_sint64, (union value){ .wide = value });
+        else if (*a <= RCOND)
+            add(&list, precision->real_bytes == sizeof(float) ? &ffi_type_float : &ffi_type_double,
+                real_value(arguments->scalar[*a], precision));
         is_empty |= *a >= M && *a <= NRHS && value == 0;
     }
     routine_name(routine, precision, name);
@@ -119,15 +131,41 @@ static const char *letter_of(int64_t flag, const struct precision *precision)
     }
 }
 
+static const char *job_letter(int64_t job, enum routine routine)
+{
+    switch (job) {
+    case BLASD_VECTORS:
+        return takes(routine, U) ? "A" : "V";
+    case BLASD_THIN_VECTORS:
+        return "S";
+    case BLASD_OVERWRITE_VECTORS:
+        return "O";
+    default:
+        return "N";
+    }
+}
+
+static int work_length(enum routine routine, const int64_t *given)
+{
+    const int64_t lines = given[M] + given[N] + given[NRHS];
+
+    if (routine == GELSD)
+        return (int)(FIXED_WORK + GELSD_WORK_PER_LINE * lines +
+                     2 * min64(given[M], given[N]) * lines);
+    return (int)(FIXED_WORK + WORK_PER_LINE * lines);
+}
+
 void call_reference(enum routine routine, const struct precision *precision,
                     const struct arguments *arguments)
 {
     const int64_t *given = arguments->integer;
-    const int lwork = (int)(FIXED_WORK + WORK_PER_LINE * (given[M] + given[N] + given[NRHS]));
-    void *work = calloc(2 * (size_t)lwork, precision->real_bytes);
+    const int lwork = work_length(routine, given);
+    const size_t work_bytes = 2 * (size_t)lwork * precision->real_bytes;
+    char *work = calloc(IWORK - WORK + 1, work_bytes);
     char name[NAME_SIZE], symbol[2 * NAME_SIZE];
     struct argument_list list = { 0 };
-    int integers[ARGUMENT_COUNT], flags = 0;
+    union value values[ARGUMENT_COUNT];
+    int flags = 0;
 
     for (const enum argument *a = signatures[routine].arguments; *a; a++) {
         if (*a < INFO) {
@@ -135,9 +173,17 @@ void call_reference(enum routine routine, const struct precision *precision,
         } else if (*a >= SIDE && *a <= DIAG) {
             add_pointer(&list, letter_of(given[*a], precision));
             flags++;
-        } else if (*a >= M && *a <= LDB) {
-            integers[*a] = (int)given[*a];
-            add_pointer(&list, &integers[*a]);
+        } else if (*a >= JOBZ && *a <= JOBVT) {
+            add_pointer(&list, job_letter(given[*a], routine));
+            flags++;
+        } else if (*a >= ITYPE && *a <= LDVT) {
+            values[*a].narrow = (int)given[*a];
+            add_pointer(&list, &values[*a]);
+        } else if (*a >= VL && *a <= RCOND) {
+            values[*a] = real_value(arguments->scalar[*a], precision);
+            add_pointer(&list, &values[*a]);
+        } else if (*a == IWORK || (*a == RWORK && precision->is_complex)) {
+            add_pointer(&list, work + (*a - WORK) * work_bytes);
         } else if (*a == WORK) {
             add_pointer(&list, work);
             add_pointer(&list, &lwork);

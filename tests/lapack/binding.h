@@ -6,6 +6,7 @@
 
 struct arguments {
     int64_t integer[ARGUMENT_COUNT];
+    double scalar[ARGUMENT_COUNT];
     void *address[OPERAND_END];
 };
 

@@ -9,10 +9,12 @@ struct call {
     enum routine routine;
     const struct precision *precision;
     int64_t integer[ARGUMENT_COUNT]; /* the flags and sizes */
+    double scalar[ARGUMENT_COUNT];
 
     /*
      * Pivots and `info` are columns of whole numbers. If the routine takes `uplo`, only that
-     * triangle of A is passed, and A comes back as a triangular matrix.
+     * triangle of A is passed, and A comes back as a triangular matrix or as eigenvectors. The
+     * same goes for the B of a generalised eigenproblem. What the job does not use is empty.
      */
     struct matrix operand[OPERAND_END];
 
@@ -27,9 +29,17 @@ struct call on_daemon(struct call call);
 
 struct call on_reference(struct call call);
 
+/* The job for one side, U or VT, of gesdd or gesvd, in gesvd's terms. */
+int64_t job_for(const struct call *call, enum argument side);
+
+static inline int64_t integer_result(const struct call *call, enum argument operand)
+{
+    return (int64_t)creall(AT(call->operand[operand], 0, 0));
+}
+
 static inline int64_t info_of(const struct call *call)
 {
-    return (int64_t)creall(AT(call->operand[INFO], 0, 0));
+    return integer_result(call, INFO);
 }
 
 /* The row, from 0, with which row i was interchanged. */

@@ -28,12 +28,34 @@ const struct signature signatures[ROUTINE_COUNT] = {
     [ORMQR] = { "ormqr", "unmqr", { LAYOUT, SIDE, TRANS, M, N, K, A, LDA, TAU, B, LDB, WORK }, 1 << B },
     [GELS]  = { "gels",  NULL, { LAYOUT, TRANS, M, N, NRHS, A, LDA, B, LDB, WORK, INFO },
                 1 << A | 1 << B },
+    [SYEVD] = { "syevd", "heevd", { LAYOUT, JOBZ, UPLO, N, A, LDA, VALUES, INFO }, 1 << A | 1 << VALUES },
+    [SYEV]  = { "syev",  "heev",  { LAYOUT, JOBZ, UPLO, N, A, LDA, VALUES, WORK, RWORK, INFO },
+                1 << A | 1 << VALUES },
+    [SYEVR] = { "syevr", "heevr", { LAYOUT, JOBZ, RANGE, UPLO, N, A, LDA, VL, VU, IL, IU, ABSTOL, FOUND,
+                                    VALUES, Z, LDZ, ISUPPZ, INFO },
+                1 << FOUND | 1 << VALUES | 1 << Z | 1 << ISUPPZ },
+    [SYGVD] = { "sygvd", "hegvd", { LAYOUT, ITYPE, JOBZ, UPLO, N, A, LDA, B, LDB, VALUES, INFO },
+                1 << A | 1 << B | 1 << VALUES },
+    [SYGV]  = { "sygv",  "hegv",  { LAYOUT, ITYPE, JOBZ, UPLO, N, A, LDA, B, LDB, VALUES, WORK, RWORK, INFO },
+                1 << A | 1 << B | 1 << VALUES },
+    [GESDD] = { "gesdd", NULL, { LAYOUT, JOBZ, M, N, A, LDA, VALUES, U, LDU, VT, LDVT, INFO },
+                1 << A | 1 << VALUES | 1 << U | 1 << VT },
+    [GESVD] = { "gesvd", NULL, { LAYOUT, JOBU, JOBVT, M, N, A, LDA, VALUES, U, LDU, VT, LDVT, WORK, RWORK,
+                                 INFO },
+                1 << A | 1 << VALUES | 1 << U | 1 << VT },
+    [GELSD] = { "gelsd", NULL, { LAYOUT, M, N, NRHS, A, LDA, B, LDB, VALUES, RCOND, RANK, WORK, RWORK, IWORK,
+                                 INFO },
+                1 << B | 1 << VALUES | 1 << RANK },
 };
 
 static const char *const argument_names[ARGUMENT_COUNT] = {
-    [A] = "a", [B] = "b", [TAU] = "tau", [IPIV] = "ipiv", [INFO] = "info",
+    [A] = "a", [B] = "b", [Z] = "z", [U] = "u", [VT] = "vt", [TAU] = "tau", [IPIV] = "ipiv",
+    [FOUND] = "found", [ISUPPZ] = "isuppz", [RANK] = "rank", [INFO] = "info",
     [LAYOUT] = "layout", [SIDE] = "side", [UPLO] = "uplo", [TRANS] = "trans", [DIAG] = "diag",
-    [M] = "m", [N] = "n", [K] = "k", [NRHS] = "nrhs", [LDA] = "lda", [LDB] = "ldb",
+    [JOBZ] = "jobz", [JOBU] = "jobu", [JOBVT] = "jobvt", [RANGE] = "range", [ITYPE] = "itype",
+    [M] = "m", [N] = "n", [K] = "k", [NRHS] = "nrhs", [IL] = "il", [IU] = "iu",
+    [LDA] = "lda", [LDB] = "ldb", [LDZ] = "ldz", [LDU] = "ldu", [LDVT] = "ldvt",
+    [VL] = "vl", [VU] = "vu", [ABSTOL] = "abstol", [RCOND] = "rcond",
 };
 /* clang-format on */
 
@@ -49,6 +71,8 @@ const char *argument_name(enum routine routine, enum argument argument)
 {
     if (routine == ORMQR && (argument == B || argument == LDB))
         return argument == B ? "c" : "ldc";
+    if (argument == VALUES)
+        return takes(routine, M) ? "s" : "w";
     return argument_names[argument];
 }
 

@@ -8,17 +8,22 @@
 /* clang-format off */
 enum routine {
     GETRF, GETRS, GESV, GETRI, POTRF, POTRS, POSV, POTRI, TRTRS, TRTRI, GEQRF, ORGQR, ORMQR, GELS,
+    SYEVD, SYEV, SYEVR, SYGVD, SYGV, GESDD, GESVD, GELSD,
     ROUTINE_COUNT
 };
 
-/* B also stands for ormqr's C. Only Fortran has WORK. */
+/*
+ * B also stands for ormqr's C, and VALUES for w and s. Only Fortran has the last three, which are
+ * listed for the routines that the tests call there.
+ */
 enum argument {
     END,
-    A, B, TAU, IPIV, INFO,
-    LAYOUT, SIDE, UPLO, TRANS, DIAG,
-    M, N, K, NRHS,
-    LDA, LDB,
-    WORK,
+    A, B, Z, U, VT, TAU, VALUES, IPIV, FOUND, ISUPPZ, RANK, INFO,
+    LAYOUT, SIDE, UPLO, TRANS, DIAG, JOBZ, JOBU, JOBVT, RANGE,
+    ITYPE, M, N, K, NRHS, IL, IU,
+    LDA, LDB, LDZ, LDU, LDVT,
+    VL, VU, ABSTOL, RCOND,
+    WORK, RWORK, IWORK,
     ARGUMENT_COUNT
 };
 /* clang-format on */
@@ -35,7 +40,7 @@ struct precision {
 struct signature {
     const char *name, *complex_name;
     enum argument arguments[ARGUMENT_COUNT]; /* closed by END */
-    unsigned outputs;                        /* a bit for each operand, apart from INFO */
+    unsigned outputs;                        /* a bit for each that any job writes, but INFO */
 };
 
 extern const struct precision precisions[PRECISION_COUNT];
@@ -45,5 +50,16 @@ void routine_name(enum routine routine, const struct precision *precision, char 
 const char *argument_name(enum routine routine, enum argument argument);
 bool takes(enum routine routine, enum argument argument);
 bool writes(enum routine routine, enum argument operand);
+
+/* Whether the routine finds eigenvalues or singular values. */
+static inline bool is_spectral(enum routine routine)
+{
+    return routine >= SYEVD;
+}
+
+static inline bool is_generalised(enum routine routine)
+{
+    return routine == SYGVD || routine == SYGV;
+}
 
 #endif

@@ -93,6 +93,26 @@ static void draw_flags(struct problem *p)
     }
 }
 
+/* A side that is far longer than the limit on a square's gets thin vectors in place of all. */
+static void draw_jobs(struct problem *p, const struct limits *limits)
+{
+    static const int64_t jobs[] = { BLASD_NO_VECTORS, BLASD_VECTORS, BLASD_THIN_VECTORS,
+                                    BLASD_OVERWRITE_VECTORS };
+    static const int64_t ranges[] = { BLASD_ALL_VALUES, BLASD_BY_VALUE, BLASD_BY_INDEX };
+    int64_t *v = p->call.integer;
+    const int64_t lengths[] = { max64(v[M], v[N]), v[M], v[N] };
+
+    for (enum argument a = JOBZ; a <= JOBVT; a++) {
+        v[a] = jobs[between(p, 0, takes(p->call.routine, U) ? 3 : 1)];
+        if (v[a] == BLASD_VECTORS && lengths[a - JOBZ] > 2 * limits->size)
+            v[a] = BLASD_THIN_VECTORS;
+    }
+    if (v[JOBU] == BLASD_OVERWRITE_VECTORS && v[JOBVT] == BLASD_OVERWRITE_VECTORS)
+        v[chance(p, 2) ? JOBU : JOBVT] = BLASD_THIN_VECTORS;
+    v[RANGE] = ranges[between(p, 0, 2)];
+    v[ITYPE] = between(p, 1, 3);
+}
+
 struct problem draw_problem(enum routine routine, const struct precision *precision, int64_t seed,
                             int64_t case_number, const struct limits *limits)
 {
@@ -106,6 +126,10 @@ struct problem draw_problem(enum routine routine, const struct precision *precis
 
     draw_flags(&p);
     draw_sizes(&p, limits);
+    if (is_spectral(routine)) {
+        p.data = (series % 256 + case_number) % DATA_COUNT;
+        draw_jobs(&p, limits);
+    }
     p.call.seed = random_bits(&p.random);
     return p;
 }
@@ -113,8 +137,10 @@ struct problem draw_problem(enum routine routine, const struct precision *precis
 void problem_print(const struct problem *p)
 {
     static const char *const data_names[DATA_COUNT] = {
-        "plain",           "near overflow", "near underflow", "graded rows", "graded columns",
-        "ill-conditioned", "exact",         "singular",       "with a NaN",
+        "plain",           "near overflow",   "near underflow", "graded rows",
+        "graded columns",  "ill-conditioned", "exact",          "singular",
+        "with a NaN",      "clustered",       "repeated",       "diagonal",
+        "glued Wilkinson", "tridiagonal",     "zero columns",   "zero",
     };
     char name[NAME_SIZE];
 
@@ -136,7 +162,7 @@ struct matrix rounded(const struct problem *p, struct matrix a)
     return a;
 }
 
-static real draw_real(struct problem *p)
+real draw_real(struct problem *p)
 {
     return (real)(int64_t)random_bits(&p->random) * 0x1p-63L;
 }

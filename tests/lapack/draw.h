@@ -5,7 +5,10 @@
 #include "tests/conformance/random.h"
 #include "tests/lapack/call.h"
 
-/* The last three are up to each routine's test. The functions here treat them as PLAIN. */
+/*
+ * The functions here treat those from EXACT on as PLAIN, and leave them to each routine's test.
+ * Those from CLUSTERED on are only for the routines of spectra.h.
+ */
 enum data {
     PLAIN,
     NEAR_OVERFLOW,
@@ -16,6 +19,13 @@ enum data {
     EXACT, /* the factorisation has no rounding errors */
     SINGULAR,
     WITH_NAN,
+    CLUSTERED,
+    REPEATED,
+    DIAGONAL,
+    GLUED_WILKINSON,
+    TRIDIAGONAL,
+    ZERO_COLUMNS,
+    ZERO,
     DATA_COUNT
 };
 
@@ -40,6 +50,9 @@ struct matrix rounded(const struct problem *p, struct matrix a);
 
 /* Each real or imaginary part is between -1 and 1, whatever the problem's data. */
 struct matrix draw_uniform(struct problem *p, int64_t rows, int64_t cols);
+
+/* Between -1 and 1. */
+real draw_real(struct problem *p);
 
 /* 1 or -1, or in a complex precision also i or -i. */
 number draw_sign(struct problem *p);

@@ -153,10 +153,12 @@ static void try_qr(struct problem *p)
 
 int test_known_faults(void)
 {
-    static problem_test *const tests[ROUTINE_COUNT] = {
+    problem_test *tests[ROUTINE_COUNT] = {
         [GETRF] = try_lu,      [GESV] = try_lu,  [POTRF] = try_cholesky,
         [POSV] = try_cholesky, [GEQRF] = try_qr,
     };
 
+    for (enum routine r = SYEVD; r < ROUTINE_COUNT; r++)
+        tests[r] = try_spectral_faults;
     return test_routines(tests);
 }

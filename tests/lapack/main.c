@@ -19,7 +19,7 @@ static const char usage[] =
     "  PATTERN      routines to test, such as '[sd]getr?' (default: all)\n"
     "\n"
     "  --seed N     (default: 1)\n"
-    "  --cases N    for each routine; 12 in a row have every kind of data (default: 24)\n"
+    "  --cases N    for each routine; 16 in a row have every kind of data (default: 24)\n"
     "  --first N    the first case's number (default: 0)\n"
     "  --size N     the longest side of a matrix (default: 100)\n"
     "  --least N    about the shortest, apart from empty and thin ones (default: 0)\n"
@@ -102,10 +102,14 @@ int test_routines(problem_test *const tests[ROUTINE_COUNT])
 static int test_properties(void)
 {
     static problem_test *const tests[ROUTINE_COUNT] = {
-        [GETRF] = test_getrf, [GETRS] = test_getrs, [GESV] = test_gesv,   [GETRI] = test_getri,
-        [POTRF] = test_potrf, [POTRS] = test_potrs, [POSV] = test_posv,   [POTRI] = test_potri,
-        [TRTRS] = test_trtrs, [TRTRI] = test_trtri, [GEQRF] = test_geqrf, [ORGQR] = test_orgqr,
-        [ORMQR] = test_ormqr, [GELS] = test_gels,
+        [GETRF] = test_getrf,       [GETRS] = test_getrs,        [GESV] = test_gesv,
+        [GETRI] = test_getri,       [POTRF] = test_potrf,        [POTRS] = test_potrs,
+        [POSV] = test_posv,         [POTRI] = test_potri,        [TRTRS] = test_trtrs,
+        [TRTRI] = test_trtri,       [GEQRF] = test_geqrf,        [ORGQR] = test_orgqr,
+        [ORMQR] = test_ormqr,       [GELS] = test_gels,          [SYEVD] = test_eigenproblem,
+        [SYEV] = test_eigenproblem, [SYEVR] = test_eigenproblem, [SYGVD] = test_eigenproblem,
+        [SYGV] = test_eigenproblem, [GESDD] = test_svd,          [GESVD] = test_svd,
+        [GELSD] = test_gelsd,
     };
 
     return test_routines(tests);

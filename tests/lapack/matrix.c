@@ -147,6 +147,21 @@ struct matrix product(struct matrix a, struct matrix b)
     return c;
 }
 
+struct matrix adjoint_product(struct matrix a, struct matrix b)
+{
+    const struct matrix c = zeros(a.cols, b.cols);
+
+    assert_int_equal(a.rows, b.rows);
+    FOR_EACH_ELEMENT(i, j, c) {
+        number sum = 0;
+
+        for (int64_t k = 0; k < a.rows; k++)
+            sum += conjl(AT(a, k, i)) * AT(b, k, j);
+        AT(c, i, j) = sum;
+    }
+    return c;
+}
+
 struct matrix substitute(int64_t uplo, struct matrix a, struct matrix b)
 {
     const bool lower = uplo == BLASD_LOWER;
@@ -211,6 +226,21 @@ real norm(struct matrix a)
         sum += squared(AT(a, i, j));
     }
     return sqrtl(sum);
+}
+
+real largest_magnitude(struct matrix a)
+{
+    real largest = 0;
+
+    FOR_EACH_ELEMENT(i, j, a) {
+        largest = fmaxl(largest, squared(AT(a, i, j)));
+    }
+    return sqrtl(largest);
+}
+
+bool is_finite(struct matrix a)
+{
+    return isfinite(norm(a));
 }
 
 bool has_nan(struct matrix a)

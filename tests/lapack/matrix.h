@@ -55,6 +55,12 @@ struct matrix copy_of(struct matrix a);
 struct matrix block(struct matrix a, int64_t i, int64_t j, int64_t rows, int64_t cols);
 void set_block(struct matrix a, int64_t i, int64_t j, struct matrix from);
 
+/* Not a new matrix: it shares A's elements. */
+static inline struct matrix columns(struct matrix a, int64_t first, int64_t count)
+{
+    return (struct matrix){ a.rows, count, &AT(a, 0, first) };
+}
+
 struct matrix transposed(struct matrix a);
 struct matrix adjoint(struct matrix a);
 struct matrix op(int64_t trans, struct matrix a);
@@ -70,6 +76,9 @@ struct matrix difference(struct matrix a, struct matrix b);
 /* Its time grows with the number of B's elements that are not 0. */
 struct matrix product(struct matrix a, struct matrix b);
 
+/* A' B. */
+struct matrix adjoint_product(struct matrix a, struct matrix b);
+
 /* X with A X = B, from one triangle of A. */
 struct matrix substitute(int64_t uplo, struct matrix a, struct matrix b);
 
@@ -84,7 +93,10 @@ struct matrix column_scales(struct matrix a);
 /* The Frobenius norm. */
 real norm(struct matrix a);
 
+real largest_magnitude(struct matrix a);
+
 bool has_nan(struct matrix a);
+bool is_finite(struct matrix a);
 
 /* A NaN equals a NaN here. */
 bool are_equal(struct matrix a, struct matrix b);

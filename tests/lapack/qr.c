@@ -287,11 +287,8 @@ void test_ormqr(struct problem *p)
 static real safe_scale(const struct problem *p, struct matrix a)
 {
     const real most = ldexpl(1, p->call.precision->max_exponent - p->call.precision->digits - 1);
-    real largest = 0;
+    const real largest = largest_magnitude(a);
 
-    FOR_EACH_ELEMENT(i, j, a) {
-        largest = fmaxl(largest, cabsl(AT(a, i, j)));
-    }
     return largest > 0 ? fminl(fmaxl(largest, 1 / most), most) / largest : 1;
 }
 
