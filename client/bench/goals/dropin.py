@@ -21,7 +21,7 @@ from statistics import median
 import daemon
 from figure import Goal, Scoreboard, Unmeasured, blasctl
 
-JOBS = ("matmul", "solve", "cholesky", "qr", "eigh")
+JOBS = ("matmul", "solve", "cholesky", "qr", "eigh", "svd", "lstsq")
 SIZES = (16, 32, 64, 128, 256, 512, 1024, 2048)
 LARGE_SIZE = 4096
 LARGE_GAINS = {"matmul": 6, "dsyrk": 3, "dtrsm": 3}

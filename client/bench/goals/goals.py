@@ -17,9 +17,9 @@ import routines
 import sharing
 from figure import Scoreboard, Unmeasured, blasctl
 from program_jobs import JOBS, SCALES
+from routines import RUNS
 
 PARTS = "routines lapack extensions latency sharing ddot large numpy programs cold".split()
-RUNS = 21
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,12 +31,16 @@ def parse_arguments() -> argparse.Namespace:
     add("--ddot-worker", default="bench-ddot", help="the program built from ddot_worker.c")
     add("--sharing-worker", default="bench-sharing", help="likewise, from sharing_worker.c")
     add("--libraries", default=str(prefix / "lib/blasd"), help="the folder of our libblas.so.3")
+    add("--no-precompile", action="store_true", help="compile only the programs that are used")
 
     add = parser.add_argument_group("the part lapack").add_argument
     add("--routines", nargs="+", choices=lapack.ROUTINES, default=lapack.ROUTINES)
     add("--precisions", nargs="+", choices=lapack.PRECISIONS, default=lapack.PRECISIONS)
     add("--shapes", nargs="+", type=lapack.size, metavar="N|MxN", help=" ".join(lapack.GPU_SIZES))
     add("--memories", nargs="+", choices=lapack.MEMORIES, help="default: both; on a CPU, ordinary")
+
+    add = parser.add_argument_group("the part sharing").add_argument
+    add("--streams", nargs="+", choices=sharing.STREAMS, help="only time small calls beside these")
 
     add = parser.add_argument_group("the part numpy").add_argument
     add("--jobs", nargs="+", choices=dropin.JOBS, default=dropin.JOBS, help="default: all")
@@ -76,7 +80,7 @@ def measure(arguments: argparse.Namespace, device: str, gpu: bool, board: Scoreb
             arguments.precisions,
             arguments.shapes,
             arguments.memories,
-            arguments.runs or lapack.RUNS,
+            arguments.runs,
             gpu,
             board,
         )
@@ -86,7 +90,8 @@ def measure(arguments: argparse.Namespace, device: str, gpu: bool, board: Scoreb
         routines.run_latencies(runs, board)
         sharing.run_crowd(clients, 1, 30, runs, board)
     if "sharing" in parts and gpu:
-        sharing.run_beside_stream(clients, runs, board)
+        sharing.run_beside_stream(clients, arguments.streams or list(sharing.STREAMS), runs, board)
+    if "sharing" in parts and gpu and not arguments.streams:
         sharing.run_named(clients, runs, board)
         sharing.run_crowd(clients, 16, 10, runs, board)
     if "ddot" in parts:
@@ -112,7 +117,8 @@ def main() -> int:
     arguments = parse_arguments()
     board = Scoreboard()
     # That part needs few programs, and `blasctl bench` waits for each before it times anything.
-    options = ["--no-precompile"] if arguments.parts == ["lapack"] else []
+    on_demand = arguments.no_precompile or arguments.parts == ["lapack"]
+    options = ["--no-precompile"] if on_demand else []
     try:
         # No other client disturbs this daemon, yet it has the user's parameters and program cache.
         with daemon.private_socket() as folder, daemon.running(folder, "blasd", *options):

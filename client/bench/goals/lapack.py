@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,19 +11,40 @@ from figure import Scoreboard
 from routines import Comparison, run_comparisons
 
 RUNS = 5
-ROUTINES = ("getrf", "potrf", "geqrf", "trsv")
+SPECTRAL_RUNS = 3
 PRECISIONS = ("d", "s", "c", "z")
 MEMORIES = ("device", "ordinary")
 TALL = "20000x1000"
-GPU_SIZES = ("1024", "2048", "4096", "8192", TALL)
+LARGE = ("4096", "8192")
+GPU_SIZES = ("1024", "2048", *LARGE, TALL)
 CPU_SIZES = ("1024", "2048")
 
-# The least speed in double precision, as a multiple of the peer's, and the sizes at which it holds.
-LEAST = {
-    "getrf": ({"device": 0.9, "ordinary": 3}, ("4096", "8192")),
-    "potrf": ({"device": 0.6, "ordinary": 4}, ("4096", "8192")),
-    "geqrf": ({"device": 1.0, "ordinary": 10}, ("4096", "8192", TALL)),
-    "trsv": ({"device": 0.7}, ("8192",)),
+# At this order the host takes up to 20 s for a spectral call. It gets two turns, and none beyond.
+LARGEST_FOR_HOST = 4096
+
+
+@dataclass(frozen=True)
+class Routine:
+    call: str  # without its precision and sizes
+    least: dict[str, float]  # by memory: the speed in double precision, as a multiple of the peer's
+    goal_sizes: tuple[str, ...] = ()
+    oblong: str | None = None  # further options for a shape that is not square, if it takes one
+    spectral: bool = False
+    blas: bool = False  # so it is timed only on the device, against cuBLAS
+
+
+# The lower triangle is the one that NumPy passes.
+ROUTINES = {
+    "getrf": Routine("getrf", {"device": 0.9, "ordinary": 3}, LARGE),
+    "potrf": Routine("potrf --uplo lower", {"device": 0.6, "ordinary": 4}, LARGE),
+    "geqrf": Routine("geqrf", {"device": 1.0, "ordinary": 10}, (*LARGE, TALL), oblong=""),
+    "trsv": Routine("trsv", {"device": 0.7}, ("8192",), blas=True),
+    "syevd": Routine("syevd --uplo lower", {"device": 1.0, "ordinary": 10}, LARGE, spectral=True),
+    "syevd_values": Routine("syevd --uplo lower --jobz n", {}, spectral=True),
+    "gesdd": Routine("gesdd", {"device": 1.0, "ordinary": 15}, LARGE, "--jobz s", spectral=True),
+    "gesdd_values": Routine("gesdd --jobz n", {}, oblong="", spectral=True),
+    "symv": Routine("symv", {"device": 0.85}, ("8192",), blas=True),
+    "symv_lower": Routine("symv --uplo lower", {"device": 0.85}, ("8192",), blas=True),
 }
 
 
@@ -33,31 +55,38 @@ def size(text: str) -> str:
     return text
 
 
+def call_of(routine: Routine, precision: str, shape: str) -> str:
+    name, *options = routine.call.split()
+    if precision in "cz":
+        name = name.replace("sy", "he")
+    rows, _, columns = shape.rpartition("x")
+    sizes = f"--m {rows} --n {columns} {routine.oblong}" if rows else f"--n {columns}"
+    return " ".join([precision + name, *sizes.split(), *options])
+
+
+def comparison(routine: Routine, precision: str, memory: str, shape: str, gpu: bool) -> Comparison:
+    order = min(map(int, shape.split("x")))
+    peer = "host" if not gpu or memory != "device" else "cublas" if routine.blas else "cusolver"
+    runs = SPECTRAL_RUNS if routine.spectral else RUNS
+    if routine.spectral and peer == "host" and order >= LARGEST_FOR_HOST:
+        peer, runs = "host" if order == LARGEST_FOR_HOST else "none", 2
+    has_goal = gpu and precision == "d" and shape in routine.goal_sizes
+    least = routine.least[memory] if has_goal else None
+    return Comparison(call_of(routine, precision, shape), memory, peer, least, runs)
+
+
 def comparisons(
-    routines: Sequence[str],
+    names: Sequence[str],
     precisions: Sequence[str],
     sizes: Sequence[str],
     memories: Sequence[str],
     gpu: bool,
 ) -> Iterator[Comparison]:
-    for precision, routine, memory, shape in itertools.product(
-        precisions, routines, memories, sizes
-    ):
-        least, goal_sizes = LEAST[routine]
-        rows, _, columns = shape.rpartition("x")
-        if memory not in least or (rows and routine != "geqrf"):
+    for precision, name, memory, shape in itertools.product(precisions, names, memories, sizes):
+        routine = ROUTINES[name]
+        if (routine.blas and memory != "device") or ("x" in shape and routine.oblong is None):
             continue
-        call = f"{precision}{routine}" + (f" --m {rows}" if rows else "") + f" --n {columns}"
-        if routine == "potrf":
-            call += " --uplo lower"  # as NumPy calls it
-        peer = "cublas" if routine == "trsv" else "cusolver"
-        has_goal = gpu and precision == "d" and shape in goal_sizes
-        yield Comparison(
-            call,
-            memory,
-            peer if gpu and memory == "device" else "host",
-            least[memory] if has_goal else None,
-        )
+        yield comparison(routine, precision, memory, shape, gpu)
 
 
 def host_environment() -> dict[str, str]:
@@ -74,7 +103,7 @@ def run(
     precisions: Sequence[str],
     sizes: Sequence[str] | None,
     memories: Sequence[str] | None,
-    runs: int,
+    runs: int | None,
     gpu: bool,
     board: Scoreboard,
 ) -> None:

@@ -22,12 +22,15 @@ def make_job(name: str, n: int) -> Callable[[], Any]:
         if name == "dsyrk":
             return lambda: blas.dsyrk(1.0, a.T)
         return lambda: blas.dtrsm(1.0, definite.T, b.T)
+    tall, tall_sides = np.vstack((a, b)), random.uniform(-1, 1, 2 * n)
     jobs: dict[str, Callable[[], Any]] = {
         "matmul": lambda: a @ b,
         "solve": lambda: np.linalg.solve(definite, b[0]),
         "cholesky": lambda: np.linalg.cholesky(definite),
         "qr": lambda: np.linalg.qr(definite),
         "eigh": lambda: np.linalg.eigh(definite),
+        "svd": lambda: np.linalg.svd(a),
+        "lstsq": lambda: np.linalg.lstsq(tall, tall_sides, rcond=None),
     }
     return jobs[name]
 

@@ -148,19 +148,19 @@ def qr(m: int, n: int) -> Work:
     return lambda: np.linalg.qr(a)
 
 
-@job([(400, 20), (5000, 250), (8000, 400), (20000, 1000)], DOUBLE)
+@job([(400, 20), (5000, 250), (8000, 400), (20000, 1000)], DOUBLE, least_gain=3)
 def lstsq(m: int, n: int) -> Work:
     a, b = regression(m, n)
     return lambda: np.linalg.lstsq(a, b, rcond=None)
 
 
-@job([64, 700, 1200, 3000], VECTORS, signed=(1,))
+@job([64, 700, 1200, 3000], VECTORS, signed=(1,), least_gain=5)
 def eigh(n: int) -> Work:
     a = symmetric(n)
     return lambda: np.linalg.eigh(a)
 
 
-@job([(72, 48), (750, 500), (1050, 700), (3000, 2000)], VECTORS, signed=(0, 2))
+@job([(72, 48), (750, 500), (1050, 700), (3000, 2000)], VECTORS, signed=(0, 2), least_gain=5)
 def svd(m: int, n: int) -> Work:
     a = uniform(m, n)
 
@@ -174,7 +174,7 @@ def svd(m: int, n: int) -> Work:
 # Statistics and machine learning
 
 
-@job([(200, 20), (3000, 300), (4000, 400), (10000, 1000)], VECTORS, "sklearn", signed=(0,))
+@job([(200, 20), (3000, 300), (4000, 400), (10000, 1000)], VECTORS, "sklearn", (0,), least_gain=3)
 def pca(samples: int, features: int) -> Work:
     model = import_module("sklearn.decomposition").PCA(svd_solver="full")
     x = uniform(samples, features)

@@ -8,15 +8,18 @@ from typing import Any
 from figure import Goal, Scoreboard, Unmeasured, blasctl
 from sharing import Clients
 
+RUNS = 21
+
 
 @dataclass(frozen=True)
 class Comparison:
-    """Our speed as a multiple of the fastest peer's."""
+    """Our speed as a multiple of the fastest peer's; or our time, if the peers are "none"."""
 
     call: str
     memory: str
     peers: str
     least: float | None  # None if the figure is only reported
+    runs: int = RUNS  # unless the command line says otherwise
 
 
 def gpu_comparisons() -> Iterator[Comparison]:
@@ -34,7 +37,6 @@ def gpu_comparisons() -> Iterator[Comparison]:
         yield Comparison(f"{routine} --n {2**26}", "device", "cublas", 0.90)
     for trans in "nt":
         yield Comparison(f"dgemv --n 8192 --trans {trans}", "device", "cublas", 0.90)
-    yield Comparison("dsymv --n 8192", "device", "cublas", None)
     for n, least in (512, 2), (1024, 3):
         yield Comparison(f"dgemm --n {n}", "ordinary", "cublas", least)
     for n in 2048, 4096, 8192:
@@ -67,17 +69,21 @@ def our_seconds(call: str, memory: str, runs: int) -> float:
     return float(ours["median"])
 
 
-def run_comparisons(comparisons: Iterator[Comparison], runs: int, board: Scoreboard) -> None:
+def run_comparisons(comparisons: Iterator[Comparison], runs: int | None, board: Scoreboard) -> None:
     for comparison in comparisons:
         title = comparison.call.replace(" --", ", ") + f", {comparison.memory}"
         try:
-            done = report(comparison.call, comparison.memory, comparison.peers, runs)
+            turns = runs or comparison.runs
+            done = report(comparison.call, comparison.memory, comparison.peers, turns)
         except Unmeasured as reason:
             board.fail(title, reason)
             continue
+        rows = done["results"]
+        if comparison.peers == "none":
+            board.record(title, rows[0]["median"] * 1e3, Goal(None, "ms"), "")
+            continue
         for name in comparison.peers.split(","):
             board.describe_peer(name, done["libraries"][name])
-        rows = done["results"]
         best = min(rows[1:], key=lambda row: float(row["median"]))
         detail = ", ".join(
             f"{row['library']} {row['median'] * 1e3:.4g} ms ({row['gflops']:.0f} GFLOP/s)"

@@ -8,7 +8,7 @@ from statistics import median
 
 from figure import Goal, Scoreboard, Unmeasured
 
-STREAMS = ("dgemm", 8192), ("dtrsm", 16384)
+STREAMS = {"dgemm": 8192, "dtrsm": 16384, "dsyevd": 8192, "dgesdd": 8192}  # and their orders
 NAMED_COLUMNS = 16384  # and twice as many rows, of doubles
 FIRST_SIZE = 512
 SMALL_CALLS_PER_RUN = 10
@@ -44,9 +44,9 @@ def finish(process: "subprocess.Popen[str]") -> list[float]:
     return [float(line) for line in output.split()]
 
 
-def run_beside_stream(clients: Clients, runs: int, board: Scoreboard) -> None:
-    for routine, n in STREAMS:
-        time_small_calls(clients, routine, n, runs, board)
+def run_beside_stream(clients: Clients, routines: list[str], runs: int, board: Scoreboard) -> None:
+    for routine in routines:
+        time_small_calls(clients, routine, STREAMS[routine], runs, board)
 
 
 def time_small_calls(clients: Clients, routine: str, n: int, runs: int, board: Scoreboard) -> None:

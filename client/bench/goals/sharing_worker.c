@@ -12,6 +12,7 @@
 #include "blasd.h"
 #include "client/bench/cuda.h"
 #include "client/bench/foreign.h"
+#include "protocol/routines/reference/random.h"
 #include "protocol/util/util.h"
 
 #define MATRIX_NAME "bench"
@@ -72,13 +73,20 @@ static void square(int64_t n, const double *a, double *c)
                      a, n, 0, c, n));
 }
 
+static double *allocate_on_device(int64_t count)
+{
+    void *array;
+
+    ours(blasd_alloc(connection, BLASD_DEVICE, count * (int64_t)sizeof(double), &array));
+    return array;
+}
+
 /* Every column is make_values(rows). */
 static double *make_device_matrix(int64_t rows, int64_t cols)
 {
     const int64_t column = rows * (int64_t)sizeof(double);
-    double *values = make_values(rows), *matrix;
+    double *values = make_values(rows), *matrix = allocate_on_device(rows * cols);
 
-    ours(blasd_alloc(connection, BLASD_DEVICE, column * cols, (void **)&matrix));
     ours(blasd_copy(connection, matrix, values, column));
     for (int64_t done = 1; done < cols; done *= 2)
         ours(blasd_copy(connection, matrix + done * rows, matrix,
@@ -122,6 +130,60 @@ static void stream_products(int64_t n)
 static void stream_solves(int64_t n)
 {
     stream(n, solve);
+}
+
+/*
+ * As `stream`, for calls that are long enough without a queue. The matrix is random, as one of low
+ * rank would leave divide and conquer nothing to do. A call may use two matrices in `vectors`.
+ */
+static void stream_decompositions(int64_t n, int32_t (*call)(int64_t n, double *a, double *values,
+                                                             double *vectors))
+{
+    double *a = allocate_on_device(n * n), *values = allocate_on_device(n);
+    double *vectors = allocate_on_device(2 * n * n), *elements = make_values(n * n);
+    uint64_t random = 0;
+
+    for (int64_t i = 0; i < n * n; i++)
+        elements[i] = next_uniform(&random);
+    ours(blasd_copy(connection, a, elements, n * n * (int64_t)sizeof *a));
+    free(elements);
+    while (!input_has_ended()) {
+        const double start = now();
+        const int32_t info = call(n, a, values, vectors);
+
+        if (info)
+            errx(EXIT_FAILURE, "info is %d", info);
+        report(now() - start);
+    }
+}
+
+static int32_t eigenvectors(int64_t n, double *a, double *values, double *vectors)
+{
+    int32_t info = -1;
+
+    ours(blasd_copy(connection, vectors, a, n * n * (int64_t)sizeof *a));
+    ours(blasd_dsyevd(connection, BLASD_COL_MAJOR, BLASD_VECTORS, BLASD_LOWER, n, vectors, n,
+                      values, &info));
+    return info;
+}
+
+static int32_t singular_vectors(int64_t n, double *a, double *values, double *vectors)
+{
+    int32_t info = -1;
+
+    ours(blasd_dgesdd(connection, BLASD_COL_MAJOR, BLASD_VECTORS, n, n, a, n, values, vectors, n,
+                      vectors + n * n, n, &info));
+    return info;
+}
+
+static void stream_eigenproblems(int64_t n)
+{
+    stream_decompositions(n, eigenvectors);
+}
+
+static void stream_svds(int64_t n)
+{
+    stream_decompositions(n, singular_vectors);
 }
 
 /* Prints the seconds of small calls. The pauses make them arrive at any point of another's work. */
@@ -235,10 +297,16 @@ static const struct role {
     void (*run)(int64_t n);
     bool connects;
 } roles[] = {
-    { "dgemm", stream_products, true },   { "dtrsm", stream_solves, true },
-    { "small", small_calls, true },       { "publish", publish, true },
-    { "open", open_named, true },         { "blasd", first_of_blasd, true },
-    { "cublas", first_of_cublas, false }, { "link", time_link, false },
+    { "dgemm", stream_products, true },
+    { "dtrsm", stream_solves, true },
+    { "dsyevd", stream_eigenproblems, true },
+    { "dgesdd", stream_svds, true },
+    { "small", small_calls, true },
+    { "publish", publish, true },
+    { "open", open_named, true },
+    { "blasd", first_of_blasd, true },
+    { "cublas", first_of_cublas, false },
+    { "link", time_link, false },
 };
 
 int main(int argc, char **argv)
