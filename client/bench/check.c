@@ -177,27 +177,64 @@ static void check_result(const struct problem *p, struct outcome outcomes[], int
                                 : sum_error(p, &outcomes[i], output);
 }
 
+static struct host_call results_of(const struct problem *p, const struct outcome *o)
+{
+    struct host_call results = problem_with_arrays(p, o->arrays);
+
+    if (o->library->gives_v && is_svd(p->call.op)) {
+        struct matrix *vt = &results.operands[problem_operand(p, P_VT)];
+        struct matrix v = matrix_corner(*vt, p->call.n, matrix_rows(vt));
+
+        v.stride = p->call.n;
+        *vt = matrix_transposed(v, true);
+    }
+    return results;
+}
+
+static void record_residual(struct outcome *o, struct residual residual)
+{
+    if (residual.error > o->error) {
+        o->error = residual.error;
+        o->fault = residual.fault;
+    }
+}
+
+/* If two results pass their own checks and yet differ, either may be wrong, so both are blamed. */
+static void compare_values(const struct problem *p, struct outcome *one, struct outcome *other)
+{
+    const struct host_call first = results_of(p, one), second = results_of(p, other);
+    const struct residual residual = lapack_disagreement(&first, &second);
+
+    if (residual.error > ERROR_LIMIT) {
+        record_residual(one, residual);
+        record_residual(other, residual);
+    }
+}
+
 static void check_residuals(const struct problem *p, struct outcome outcomes[], int count)
 {
     const struct host_call old = problem_inputs(p);
 
     for (int i = 0; i < count; i++) {
-        const struct host_call new = problem_with_arrays(p, outcomes[i].arrays);
-        const struct residual residual = lapack_residual(&old, &new, 0);
+        const struct host_call new = results_of(p, &outcomes[i]);
+        const bool mrrr = p->call.op == OP_SYEVR && outcomes[i].library->uses_mrrr;
 
-        outcomes[i].error = residual.error;
-        outcomes[i].fault = residual.fault;
+        record_residual(&outcomes[i], mrrr ? lapack_residual_of_mrrr(&old, &new)
+                                           : lapack_residual(&old, &new, 0));
     }
+    for (int i = 1; i < count && is_spectral(p->call.op); i++)
+        if (outcomes[0].error <= ERROR_LIMIT && outcomes[i].error <= ERROR_LIMIT)
+            compare_values(p, &outcomes[0], &outcomes[i]);
 }
 
 void check_outcomes(const struct problem *problem, struct outcome outcomes[], int count)
 {
+    for (int i = 0; i < count; i++)
+        outcomes[i].error = 0;
     if (is_lapack(problem->call.op)) {
         check_residuals(problem, outcomes, count);
         return;
     }
-    for (int i = 0; i < count; i++)
-        outcomes[i].error = 0;
     for (int i = 0; i < MAX_OPERANDS; i++) {
         if (!(problem->arrays[i].access & ACCESS_WRITE))
             continue;

@@ -83,6 +83,8 @@ int cuda_choice(int64_t value)
     case BLASD_UPPER:
     case BLASD_UNIT:
     case BLASD_RIGHT:
+    case BLASD_VECTORS:
+    case BLASD_THIN_VECTORS:
         return 1;
     default:
         return 0;

@@ -102,7 +102,8 @@ void foreign_add_argument(struct foreign_call *f, const struct problem *problem,
     const int operand = problem_operand(problem, param);
 
     if (param_is(param, KIND_OPERAND))
-        foreign_add_pointer(f, (char *)arrays[operand] + problem->arrays[operand].offset);
+        foreign_add_pointer(
+            f, arrays[operand] ? (char *)arrays[operand] + problem->arrays[operand].offset : NULL);
     else if (param_is(param, KINDS_INTEGER))
         foreign_add_int(f, call_integer(&problem->call, param), integers);
     else
@@ -118,14 +119,21 @@ int64_t foreign_choice(const struct call *call, enum param choice)
     return value ? value : BLASD_NO_TRANS;
 }
 
+static char fortran_letter(const struct call *call, enum param choice)
+{
+    const struct param_spec *spec = &param_specs[choice];
+    const int64_t value = foreign_choice(call, choice);
+
+    if (value == BLASD_VECTORS && is_svd(call->op))
+        return 'A';
+    return (char)toupper(*spec->words[value - spec->rule.min]);
+}
+
 void foreign_add_fortran_argument(struct foreign_call *f, const struct problem *problem,
                                   void *const arrays[MAX_OPERANDS], enum param param)
 {
-    const struct param_spec *spec = &param_specs[param];
-
     if (param_is(param, KIND_CHOICE))
-        add(f, &ffi_type_schar, BY_REFERENCE)->letter =
-            (char)toupper(*spec->words[foreign_choice(&problem->call, param) - spec->rule.min]);
+        add(f, &ffi_type_schar, BY_REFERENCE)->letter = fortran_letter(&problem->call, param);
     else
         foreign_add_argument(f, problem, arrays, param, BY_REFERENCE);
 }

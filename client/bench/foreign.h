@@ -6,7 +6,7 @@
 
 #include "client/bench/problem.h"
 
-enum { MAX_FOREIGN_ARGUMENTS = 24 };
+enum { MAX_FOREIGN_ARGUMENTS = 32 };
 
 enum passing { BY_VALUE, BY_REFERENCE };
 

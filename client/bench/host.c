@@ -98,6 +98,8 @@ static blasd_status host_call(struct error *err)
 const struct library host_library = {
     .name = "host",
     .offers = OFFERS_BLAS | OFFERS_LAPACK,
+    .uses_mrrr = true,
+    .starts_warm = true,
     .open = host_open,
     .close = host_lapack_close,
     .bind = host_bind,

@@ -20,7 +20,10 @@ struct library {
     unsigned offers;  /* enum offer */
     bool device_only; /* its calls take nothing but device memory */
     bool column_major_only;
-    int first_index; /* of iamax */
+    bool gives_v;     /* its SVD leaves V, with no gaps, where LAPACK's leaves V' */
+    bool uses_mrrr;   /* for syevr, as LAPACK does */
+    bool starts_warm; /* it has nothing to compile or load in its first call */
+    int first_index;  /* of iamax */
 
     /* `about` gets its version, or its path. On failure nothing needs closing. */
     blasd_status (*open)(struct setting *setting, char about[ABOUT_SIZE], struct error *err);

@@ -30,6 +30,9 @@ const char bench_help[] =
     "  --layout col|row           --side left|right         --uplo upper|lower\n"
     "  --trans, --transa, --transb n|t|c                    --diag nonunit|unit\n"
     "  --alpha, --beta RE[,IM]    --cosine X, --sine X      --param FLAG,H11,H21,H12,H22\n"
+    "  --jobz, --jobu, --jobvt v|n|s|o                      all vectors, none, thin, or over A\n"
+    "  --range all|value|index    --vl X (0), --vu X (1e30) --il N (1), --iu N (n)\n"
+    "  --itype 1|2|3              --rcond X (-1)            --ldu, --ldvt, --ldz N\n"
     "  --lda, --ldb, --ldc N      --incx, --incy N          --offa, --offb, --offc, --offx, --offy "
     "N\n"
     "  --incz N, --offz N         for had\n"
@@ -320,8 +323,8 @@ static void check_call(const struct call *call)
 
     if (call_check(call, &err))
         usage_error("%s", err.text);
-    for (int i = 0; i < MAX_OPERANDS; i++)
-        if (call_operand(call, i)->access && !call_footprint(call, i).access)
+    for (int i = 0; i < routine_operand_count(&routines[call->op]); i++)
+        if (call_operand_shape(call, i).access && !call_footprint(call, i).access)
             usage_error("with these arguments %s is unused, so there is nothing to time",
                         routine_param_name(&routines[call->op], call_operand(call, i)->param));
 }
@@ -359,6 +362,12 @@ static const struct call usual = {
     .transb = BLASD_NO_TRANS,
     .diag = BLASD_NON_UNIT,
     .mode = BLASD_CROSS_CORRELATION,
+    .jobz = BLASD_VECTORS,
+    .jobu = BLASD_VECTORS,
+    .jobvt = BLASD_VECTORS,
+    .range = BLASD_ALL_VALUES,
+    .itype = 1,
+    .il = 1,
     .channels = 64,
     .height = 56,
     .width = 56,
@@ -375,6 +384,8 @@ static const struct call usual = {
     .alpha.re = 1,
     .cos.re = 0.8,
     .sin.re = 0.6,
+    .vu.re = 1e30,
+    .rcond.re = -1,
     .rotation = { -1, 0.8, -0.6, 0.6, 0.8 },
 };
 
@@ -393,6 +404,7 @@ static int64_t usual_integer(const struct call *call, enum param p)
     switch (p) {
     case P_M:
     case P_N:
+    case P_IU:
         return call->n;
     case P_K:
     case P_KL:

@@ -132,6 +132,8 @@ blasd_status problem_create(struct problem *problem, const struct call *call,
             (struct array){ f.access, f.element, offset, offset + footprint_extent(&f), NULL };
         if (call_operand(call, i)->param == P_RESULT)
             problem->arrays[i].bytes = sizeof(struct scalar); /* CLBlast wants room for any type */
+        if (call_operand(call, i)->param == P_W)
+            problem->arrays[i].bytes = call->n * f.element; /* LAPACK's syevr uses all n */
         total += problem->arrays[i].bytes;
     }
     if (total > memory / copies)

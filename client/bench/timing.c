@@ -9,6 +9,9 @@
 /* Long enough that waking threads and filling caches do not reach the median. */
 #define RUN_SECONDS 0.03
 
+/* A first call of this length has no such costs to speak of, unless it compiles or loads code. */
+#define LONG_CALL_SECONDS 1.0
+
 enum { MAX_BATCHES = 4096, QUIET_MICROSECONDS = 10000, QUIET_TRIES = 100 };
 
 static int by_value(const void *a, const void *b)
@@ -143,6 +146,8 @@ blasd_status timing_begin(struct timing *t, const struct library *library,
         timing_end(t);
         return err->status;
     }
+    t->first_call_counts =
+        library->starts_warm && is_lapack(problem->call.op) && t->first_call > LONG_CALL_SECONDS;
     return BLASD_OK;
 }
 
@@ -161,15 +166,21 @@ void timing_end(struct timing *t)
 blasd_status timing_run(struct timing *t, int64_t queue, double *seconds, struct error *err)
 {
     const bool compounds = problem_compounds(t->problem);
+    /* In the spectral routines, the peers overwrite an A that ours only reads. */
+    const enum access spoiled = is_spectral(t->problem->call.op) ? ACCESS_UPDATE : ACCESS_WRITE;
     double batches[MAX_BATCHES], start;
     int count = 0;
 
+    if (t->first_call_counts) {
+        t->first_call_counts = false;
+        *seconds = t->first_call;
+        return BLASD_OK;
+    }
     wait_for_idle_threads();
     start = now();
     /* Unless one batch takes very long, time at least two: the first may be slow. */
     do {
-        if ((compounds && restore(t, ACCESS_WRITE, err)) ||
-            time_calls(t, queue, &batches[count++], err))
+        if ((compounds && restore(t, spoiled, err)) || time_calls(t, queue, &batches[count++], err))
             return err->status;
     } while (count < MAX_BATCHES && now() - start < RUN_SECONDS * (count == 1 ? 3 : 1));
     *seconds = median(batches, count);
@@ -180,12 +191,15 @@ blasd_status timing_outcome(struct timing *t, struct outcome *outcome, struct er
 {
     double seconds;
 
-    if (restore(t, ACCESS_WRITE, err) || time_calls(t, 1, &seconds, err) ||
-        (t->memory == MEMORY_DEVICE && download_outputs(t, err)))
+    if (!is_lapack(t->problem->call.op) &&
+        (restore(t, ACCESS_WRITE, err) || time_calls(t, 1, &seconds, err)))
+        return err->status;
+    if (t->memory == MEMORY_DEVICE && download_outputs(t, err))
         return err->status;
     if (routine_finds_index(&routines[t->problem->call.op]))
         *(int64_t *)t->host[problem_operand(t->problem, P_RESULT)] -= t->library->first_index;
     for (int i = 0; i < MAX_OPERANDS; i++)
         outcome->arrays[i] = t->host[i];
+    outcome->library = t->library;
     return BLASD_OK;
 }

@@ -11,6 +11,7 @@ struct timing {
     enum memory memory; /* where its operands are when a timed call begins and ends */
     void *host[MAX_OPERANDS], *device[MAX_OPERANDS];
     double setup, first_call; /* seconds */
+    bool first_call_counts;   /* as the next run, which then makes no call */
     double runs[MAX_RUNS];
 };
 
@@ -26,7 +27,10 @@ void timing_end(struct timing *t);
  * call. */
 blasd_status timing_run(struct timing *t, int64_t queue, double *seconds, struct error *err);
 
-/* Makes one call on fresh operands. The outcome is valid until the timing is used again. */
+/*
+ * Gives the results of a call on fresh operands: LAPACK's last, or else one more. The outcome is
+ * valid until the timing is used again.
+ */
 blasd_status timing_outcome(struct timing *t, struct outcome *outcome, struct error *err);
 
 /* Returns once this process's other threads are idle. OpenBLAS's spin long after each call. */

@@ -32,6 +32,20 @@ static void fill_well_conditioned(const struct matrix *a, bool real_diagonal, ui
     }
 }
 
+static void fill_hermitian(struct matrix a, bool lower, uint64_t *random)
+{
+    a = matrix_hermitian(a, lower);
+    fill(&a, 1, random);
+    for (int64_t i = 0; i < matrix_rows(&a); i++)
+        matrix_set(&a, i, i, creal(matrix_at(&a, i, i)));
+}
+
+static void repeat_first_column(const struct matrix *a)
+{
+    for (int64_t i = 0; i < matrix_rows(a); i++)
+        matrix_set(a, i, matrix_columns(a) - 1, matrix_at(a, i, 0));
+}
+
 static void fill_pivots(const struct matrix *ipiv, uint64_t *random)
 {
     const int64_t n = matrix_rows(ipiv);
@@ -79,6 +93,21 @@ void lapack_fill_inputs(const struct host_call *h)
     case OP_ORGQR:
     case OP_ORMQR:
         fill_reflectors(a, host_operand(h, P_TAU), &random);
+        break;
+    case OP_SYEVD:
+    case OP_SYEV:
+    case OP_SYEVR:
+        fill_hermitian(*a, h->call->uplo == BLASD_LOWER, &random);
+        break;
+    case OP_SYGVD:
+    case OP_SYGV:
+        fill_hermitian(*a, h->call->uplo == BLASD_LOWER, &random);
+        fill_well_conditioned(host_operand(h, P_B), true, &random);
+        return;
+    case OP_GELSD:
+        fill(a, 1, &random);
+        if (h->call->m < h->call->n)
+            repeat_first_column(a);
         break;
     default:
         fill(a, 1, &random);

@@ -6,8 +6,9 @@
 
 /*
  * Fills every operand that the call reads, and always with the same numbers. A general matrix needs
- * pivoting; a Hermitian one is positive definite; triangles and factors are well conditioned; and
- * reflectors make a unitary Q. The call must access all its operands.
+ * pivoting; a Hermitian one is positive definite where it must be; triangles and factors are well
+ * conditioned; and reflectors make a unitary Q. In a wide A for gelsd the last column repeats the
+ * first, so that a vector of its null space is known. No size may be 0.
  */
 void lapack_fill_inputs(const struct host_call *h);
 

@@ -1,74 +1,8 @@
 #include "protocol/routines/reference/lapack_residual.h"
 
-#include <float.h>
-
-#include "protocol/routines/reference/vector.h"
+#include "protocol/routines/reference/equation.h"
+#include "protocol/routines/reference/spectral_checks.h"
 #include "protocol/util/util.h"
-
-struct check {
-    const struct call *call;
-    const struct host_call *before, *after;
-    double epsilon;
-    struct vector left, right; /* the two sides of an equation */
-    struct residual worst;
-};
-
-static struct matrix input(const struct check *c, enum param operand)
-{
-    return *host_operand(c->before, operand);
-}
-
-static struct matrix output(const struct check *c, enum param operand)
-{
-    return *host_operand(c->after, operand);
-}
-
-static struct matrix adjoint_of(struct matrix m)
-{
-    return matrix_transposed(m, true);
-}
-
-static void record(struct check *c, double relative, const char *fault)
-{
-    if (isnan(relative))
-        relative = INFINITY;
-    if (relative > c->worst.relative)
-        c->worst =
-            (struct residual){ relative, relative / (c->epsilon * sqrt((double)c->left.capacity)),
-                               fault };
-}
-
-static bool require(struct check *c, bool holds, const char *fault)
-{
-    record(c, holds ? 0 : INFINITY, fault);
-    return holds;
-}
-
-/* Makes both sides the same random vector. */
-static void begin_equation(struct check *c, int64_t length)
-{
-    vector_set_random(&c->left, length);
-    vector_copy(&c->right, &c->left);
-}
-
-static void require_zero(struct check *c, const struct vector *v, const char *fault)
-{
-    record(c, isfinite(v->scale) ? vector_largest(v) / (v->scale + DBL_MIN) : INFINITY, fault);
-}
-
-static void end_equation(struct check *c, const char *fault)
-{
-    vector_subtract(&c->left, &c->right);
-    require_zero(c, &c->left, fault);
-}
-
-/* Leaves X on the left, for the caller to multiply by A, and B on the right. */
-static void begin_solve(struct check *c, int64_t equations, int64_t unknowns)
-{
-    begin_equation(c, c->call->nrhs);
-    vector_multiply(&c->left, matrix_corner(output(c, P_B), unknowns, c->call->nrhs));
-    vector_multiply(&c->right, matrix_corner(input(c, P_B), equations, c->call->nrhs));
-}
 
 /* LU */
 
@@ -163,15 +97,9 @@ static void check_getri(struct check *c)
 
 /* Cholesky, and triangles */
 
-/* v = L L' v, or U' U v */
 static void times_cholesky(struct vector *v, const struct host_call *factor)
 {
-    const bool lower = factor->call->uplo == BLASD_LOWER;
-    const struct matrix stored = matrix_triangle(*host_operand(factor, P_A), lower);
-    const struct matrix l = lower ? stored : adjoint_of(stored);
-
-    vector_multiply(v, adjoint_of(l));
-    vector_multiply(v, l);
+    vector_multiply_cholesky(v, *host_operand(factor, P_A), factor->call->uplo == BLASD_LOWER);
 }
 
 static void check_potrf(struct check *c)
@@ -313,11 +241,14 @@ static void (*const checks[OP_COUNT])(struct check *) = {
     [OP_TRTRS] = check_trtrs, [OP_TRTRI] = check_trtri,
     [OP_GEQRF] = check_geqrf, [OP_ORGQR] = check_orgqr, [OP_ORMQR] = check_ormqr,
     [OP_GELS] = check_gels,
+    [OP_SYEVD] = check_syev, [OP_SYEV] = check_syev, [OP_SYEVR] = check_syevr,
+    [OP_SYGVD] = check_sygv, [OP_SYGV] = check_sygv,
+    [OP_GESDD] = check_svd, [OP_GESVD] = check_svd, [OP_GELSD] = check_gelsd,
 };
 /* clang-format on */
 
-struct residual lapack_residual(const struct host_call *before, const struct host_call *after,
-                                int info)
+static struct residual run_check(void (*check)(struct check *), const struct host_call *before,
+                                 const struct host_call *after, int info)
 {
     const struct call *call = before->call;
     const struct matrix *given = host_operand(after, P_INFO);
@@ -326,11 +257,28 @@ struct residual lapack_residual(const struct host_call *before, const struct hos
     const bool has_room = vector_create(&c.left, largest) && vector_create(&c.right, largest);
 
     if (require(&c, has_room, "there is no memory to check it") &&
-        require(&c, checks[call->op], "the routine has no check") &&
+        require(&c, check, "the routine has no check") &&
         require(&c, !given || *(const int32_t *)given->data == info, "info is wrong") &&
         (info == 0 || call->op == OP_GETRF))
-        checks[call->op](&c);
+        check(&c);
     vector_release(&c.left);
     vector_release(&c.right);
     return c.worst;
+}
+
+struct residual lapack_residual(const struct host_call *before, const struct host_call *after,
+                                int info)
+{
+    return run_check(checks[before->call->op], before, after, info);
+}
+
+struct residual lapack_residual_of_mrrr(const struct host_call *before,
+                                        const struct host_call *after)
+{
+    return run_check(check_syevr_by_mrrr, before, after, 0);
+}
+
+struct residual lapack_disagreement(const struct host_call *one, const struct host_call *other)
+{
+    return run_check(check_same_values, one, other, 0);
 }

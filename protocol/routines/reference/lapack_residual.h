@@ -15,11 +15,22 @@ struct residual {
 };
 
 /*
- * For the inputs of lapack_fill_inputs, and a call that accesses all its operands. `info` must
- * have the given value; if that is positive, only getrf has results to check. A fault that has no
- * size, such as a pivot out of range, gives an infinite error.
+ * For the inputs of lapack_fill_inputs, and a call with no size of 0. `info` must have the given
+ * value; if that is positive, only getrf has results to check. A fault that has no size, such as a
+ * pivot out of range, gives an infinite error.
  */
 struct residual lapack_residual(const struct host_call *before, const struct host_call *after,
                                 int info);
+
+/* For syevr by LAPACK's own algorithm, MRRR, whose vectors are less orthogonal than ours must be.
+ */
+struct residual lapack_residual_of_mrrr(const struct host_call *before,
+                                        const struct host_call *after);
+
+/*
+ * How far two results' eigenvalues or singular values are apart. Without their vectors, no cheap
+ * equation tests each value. Both results must have passed lapack_residual.
+ */
+struct residual lapack_disagreement(const struct host_call *one, const struct host_call *other);
 
 #endif

@@ -59,6 +59,13 @@ struct matrix matrix_unit_lower(struct matrix m)
     return matrix_triangle(m, true);
 }
 
+struct matrix matrix_hermitian(struct matrix m, bool lower)
+{
+    m = matrix_triangle(m, lower);
+    m.form = FORM_HERMITIAN;
+    return m;
+}
+
 static inline int64_t index_of(const struct matrix *m, int64_t row, int64_t col)
 {
     const struct stored_matrix *s = &m->stored;

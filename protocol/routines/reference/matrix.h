@@ -58,6 +58,9 @@ struct matrix matrix_corner(struct matrix m, int64_t rows, int64_t cols);
 struct matrix matrix_triangle(struct matrix m, bool lower);
 struct matrix matrix_unit_lower(struct matrix m);
 
+/* The Hermitian matrix that one triangle of a square matrix defines. */
+struct matrix matrix_hermitian(struct matrix m, bool lower);
+
 static inline int64_t matrix_rows(const struct matrix *m)
 {
     return m->transposed ? m->stored.cols : m->stored.rows;

@@ -58,38 +58,116 @@ double vector_largest(const struct vector *v)
     return largest;
 }
 
-static inline void add_term(struct vector *v, int64_t i, int64_t j, double complex element)
+/* a x. C's complex product is slower, as it tests for NaN. */
+static inline double complex times(bool pair, struct scalar a, double complex x)
 {
-    v->product[i] += element * v->at[j];
-    v->row_squares[i] += squared_modulus(element);
+    return pair ? a.re * x + a.im * __builtin_complex(-cimag(x), creal(x)) : a.re * x;
+}
+
+static inline double square_of(bool pair, struct scalar a)
+{
+    return pair ? a.re * a.re + a.im * a.im : a.re * a.re;
+}
+
+/*
+ * Adds the terms of the stored elements from (begin, col) to just before (end, col). They are part
+ * of a column of M, or of a row if M is transposed, or of both if it is Hermitian.
+ */
+static inline __attribute__((always_inline)) void add_terms_in(enum precision precision,
+                                                               struct vector *v,
+                                                               const struct matrix *m, int64_t col,
+                                                               int64_t begin, int64_t end)
+{
+    const bool pair = precision_is_complex(precision), hermitian = m->form == FORM_HERMITIAN;
+    const void *column = (const char *)m->data + col * m->stride * precision_size(precision);
+    const double sign = m->conjugated ? -1 : 1;
+
+    if (!m->transposed || hermitian) {
+        const double complex x = v->at[col];
+
+        for (int64_t row = begin; row < end; row++) {
+            struct scalar a = scalar_load(precision, column, row);
+
+            a.im *= m->transposed ? -sign : sign;
+            v->product[row] += times(pair, a, x);
+            v->row_squares[row] += square_of(pair, a);
+        }
+    }
+    if (m->transposed || hermitian) {
+        double complex sum = 0;
+        double squares = 0;
+
+        for (int64_t row = begin; row < end; row++) {
+            struct scalar a = scalar_load(precision, column, row);
+
+            a.im *= m->transposed ? sign : -sign;
+            sum += times(pair, a, v->at[row]);
+            squares += square_of(pair, a);
+        }
+        v->product[col] += sum;
+        v->row_squares[col] += squares;
+    }
+}
+
+/* Nearly all of a check's time goes here, so each precision gets loops of its own. */
+static void add_terms(struct vector *v, const struct matrix *m, int64_t col, int64_t begin,
+                      int64_t end)
+{
+    if (m->precision == PREC_S)
+        add_terms_in(PREC_S, v, m, col, begin, end);
+    else if (m->precision == PREC_D)
+        add_terms_in(PREC_D, v, m, col, begin, end);
+    else if (m->precision == PREC_C)
+        add_terms_in(PREC_C, v, m, col, begin, end);
+    else
+        add_terms_in(PREC_Z, v, m, col, begin, end);
 }
 
 /* It goes through the matrix in the order of its memory. */
-void vector_multiply(struct vector *v, struct matrix m)
+double vector_multiply(struct vector *v, struct matrix m)
 {
     const struct stored_matrix *s = &m.stored;
-    double largest = 0;
+    double largest = 0, total = 0;
 
     memset(v->product, 0, (size_t)v->capacity * sizeof *v->product);
     memset(v->row_squares, 0, (size_t)v->capacity * sizeof *v->row_squares);
     for (int64_t col = 0; col < s->cols; col++) {
-        const int64_t end = min64(col + s->below + 1, s->rows);
-
-        for (int64_t row = max64(col - s->above, 0); row < end; row++) {
-            const int64_t i = m.transposed ? col : row, j = m.transposed ? row : col;
-            const double complex z =
-                complex_of(scalar_load(m.precision, m.data, row + col * m.stride));
-
-            add_term(v, i, j, i == j ? matrix_at(&m, i, i) : m.conjugated ? conj(z) : z);
-            if (m.form == FORM_HERMITIAN && i != j)
-                add_term(v, j, i, m.conjugated ? z : conj(z));
-        }
+        add_terms(v, &m, col, max64(col - s->above, 0), min64(col, s->rows));
+        if (col >= s->rows)
+            continue;
+        v->product[col] += matrix_at(&m, col, col) * v->at[col];
+        v->row_squares[col] += squared_modulus(matrix_at(&m, col, col));
+        add_terms(v, &m, col, col + 1, min64(col + s->below + 1, s->rows));
     }
     for (int64_t i = 0; i < v->capacity; i++) {
         v->at[i] = v->product[i];
         largest = fmax(largest, v->row_squares[i]);
+        total += v->row_squares[i];
     }
     v->scale *= sqrt(largest);
+    return sqrt(total);
+}
+
+void vector_multiply_diagonal(struct vector *v, struct matrix d)
+{
+    double largest = 0;
+
+    for (int64_t i = 0; i < v->capacity; i++) {
+        const double complex element = i < matrix_rows(&d) ? matrix_at(&d, i, 0) : 0;
+
+        v->at[i] *= element;
+        largest = fmax(largest, cabs(element));
+    }
+    v->scale *= largest;
+}
+
+void vector_multiply_cholesky(struct vector *v, struct matrix factor, bool lower)
+{
+    const struct matrix stored = matrix_triangle(factor, lower);
+    const struct matrix l = lower ? stored : matrix_transposed(stored, true);
+
+    vector_multiply(v, matrix_transposed(l, true));
+    vector_multiply(v, l);
 }
 
 void vector_solve(struct vector *v, struct matrix t, bool lower)

@@ -34,8 +34,14 @@ void vector_subtract(struct vector *v, const struct vector *w);
 /* The largest modulus of an element; infinite if one is NaN. */
 double vector_largest(const struct vector *v);
 
-/* v = M v, for a matrix in full storage. */
-void vector_multiply(struct vector *v, struct matrix m);
+/* v = M v, for a matrix in full storage. Returns M's Frobenius norm, which it finds on the way. */
+double vector_multiply(struct vector *v, struct matrix m);
+
+/* v = diag(d) v, for a vector d. */
+void vector_multiply_diagonal(struct vector *v, struct matrix d);
+
+/* v = L L' v, or U' U v, for the factor in that triangle. */
+void vector_multiply_cholesky(struct vector *v, struct matrix factor, bool lower);
 
 /* v = inverse(T) v. The scale becomes the size of the result. */
 void vector_solve(struct vector *v, struct matrix t, bool lower);
