@@ -129,8 +129,8 @@ static struct view mirror_image(struct view a)
 }
 
 /* Both triangles' sums are merged together, so that y is rounded only once. */
-void symv(struct plan *plan, struct scalar alpha, struct view a, struct view x, struct scalar beta,
-          struct view y)
+static void symv_in_two_passes(struct plan *plan, struct scalar alpha, struct view a, struct view x,
+                               struct scalar beta, struct view y)
 {
     const struct view image = mirror_image(a);
     const struct gemv_layout first = choose_layout(plan, &a.shape);
@@ -144,6 +144,40 @@ void symv(struct plan *plan, struct scalar alpha, struct view a, struct view x, 
                 false);
     launch_merge(plan, &first.program, alpha, slices, beta, y);
     plan->workspace_used = mark;
+}
+
+/* For a Hermitian or real A in full storage, whose columns are contiguous. */
+static void symv_by_tiles(struct plan *plan, struct scalar alpha, struct view a, struct view x,
+                          struct scalar beta, struct view y)
+{
+    const struct program_choice program = program_for_matrix(plan, FAMILY_SYMV, a);
+    const struct program_choice merger = program_for_matrix(plan, FAMILY_GEMV, a);
+    const int *v = program.key.tuning.value;
+    const int64_t side = ceil_div(a.shape.rows, v[SYMV_TILE]), mark = plan->workspace_used;
+    const struct view slices = workspace_sums(plan, a.shape.rows, side);
+
+    plan_launch(plan, &program, "symv_tiles",
+                (struct grid){ { side * (side + 1) / 2, 1 }, { v[SYMV_WGS], 1 } },
+                (struct cost){ .bytes = plan_traffic(plan, a) / 2 });
+    pass_view(plan, a);
+    pass_view(plan, x);
+    pass_view(plan, slices);
+    launch_merge(plan, &merger, alpha, slices, beta, y);
+    plan->workspace_used = mark;
+}
+
+void symv(struct plan *plan, struct scalar alpha, struct view a, struct view x, struct scalar beta,
+          struct view y)
+{
+    const struct view down = a.shape.row_step == 1 ? a : view_adjoint(a);
+    const struct shape *s = &down.shape;
+    const bool is_full = s->row_step == 1 && !s->row_curve && !s->col_curve &&
+                         max64(s->below, s->above) >= s->rows - 1;
+
+    if (is_full && plan->precision != PREC_H)
+        symv_by_tiles(plan, alpha, down, x, beta, y);
+    else
+        symv_in_two_passes(plan, alpha, a, x, beta, y);
 }
 
 void scale_result(struct plan *plan, struct scalar beta, struct view y)

@@ -2,10 +2,13 @@
 
 #include "daemon/lapack/auxiliary.h"
 #include "daemon/lapack/cholesky.h"
+#include "daemon/lapack/eigen.h"
 #include "daemon/lapack/least_squares.h"
 #include "daemon/lapack/lu.h"
 #include "daemon/lapack/qr.h"
+#include "daemon/lapack/svd.h"
 #include "daemon/lapack/triangular.h"
+#include "protocol/routines/spectral.h"
 
 static void handle_getrf(struct plan *plan, const struct operands *p)
 {
@@ -96,6 +99,57 @@ static void handle_gels(struct plan *plan, const struct operands *p)
     gels(plan, p->a, p->call->trans != BLASD_NO_TRANS, p->b, p->info);
 }
 
+/* With vectors, the operand is the whole square. */
+static struct view hermitian_a(const struct operands *p)
+{
+    return view_hermitian(p->call->uplo == BLASD_LOWER ? view_lower(p->a) : view_upper(p->a));
+}
+
+static struct view vectors_in_a(const struct operands *p)
+{
+    return p->call->jobz == BLASD_VECTORS ? p->a : view_block(p->a, 0, 0, 0, 0);
+}
+
+static void handle_syevd(struct plan *plan, const struct operands *p)
+{
+    syevd(plan, hermitian_a(p), p->w, vectors_in_a(p), p->info);
+}
+
+static void handle_syevr(struct plan *plan, const struct operands *p)
+{
+    const struct call *call = p->call;
+    const struct selection selection = {
+        .skipped = call->range == BLASD_BY_INDEX ? call->il - 1 : 0,
+        .by_value = call->range == BLASD_BY_VALUE,
+        .least = call->vl.re,
+        .most = call->vu.re,
+        .found = p->found,
+    };
+
+    syevr(plan, hermitian_a(p), selection, p->w, p->z, p->isuppz, p->info);
+}
+
+static void handle_sygvd(struct plan *plan, const struct operands *p)
+{
+    sygvd(plan, (enum eigenproblem)p->call->itype, hermitian_a(p), p->b, p->w, vectors_in_a(p),
+          p->info);
+}
+
+static void handle_gesdd(struct plan *plan, const struct operands *p)
+{
+    const int64_t m = p->call->m, n = p->call->n, k = call_dim(p->call, DIM_MIN_MN);
+    const bool u_is_in_a = svd_left_job(p->call) == BLASD_OVERWRITE_VECTORS;
+    const bool vt_is_in_a = svd_right_job(p->call) == BLASD_OVERWRITE_VECTORS;
+
+    gesdd(plan, p->a, p->s, u_is_in_a ? view_block(p->a, 0, 0, m, k) : p->u,
+          vt_is_in_a ? view_block(p->a, 0, 0, k, n) : p->vt, p->info);
+}
+
+static void handle_gelsd(struct plan *plan, const struct operands *p)
+{
+    gelsd(plan, p->a, p->b, p->s, p->call->rcond.re, p->rank, p->info);
+}
+
 /* clang-format off */
 handler *const lapack_handlers[OP_COUNT] = {
     [OP_GETRF] = handle_getrf,
@@ -112,5 +166,13 @@ handler *const lapack_handlers[OP_COUNT] = {
     [OP_ORGQR] = handle_orgqr,
     [OP_ORMQR] = handle_ormqr,
     [OP_GELS] = handle_gels,
+    [OP_SYEVD] = handle_syevd,
+    [OP_SYEV] = handle_syevd,
+    [OP_SYEVR] = handle_syevr,
+    [OP_SYGVD] = handle_sygvd,
+    [OP_SYGV] = handle_sygvd,
+    [OP_GESDD] = handle_gesdd,
+    [OP_GESVD] = handle_gesdd,
+    [OP_GELSD] = handle_gelsd,
 };
 /* clang-format on */

@@ -11,7 +11,7 @@ enum { ITEM_ELEMENTS = 4, LEAST_GROUP_ELEMENTS = 1024 };
 /* One group reads all the partial norms, so there should not be more than about this many. */
 enum { MOST_GROUPS = 4096 };
 
-static struct view workspace_reals(struct plan *plan, int64_t count)
+struct view workspace_reals(struct plan *plan, int64_t count)
 {
     return plan_workspace_items(plan, precision_real(plan->precision), count, 1, 1);
 }
@@ -33,16 +33,20 @@ int64_t launch_over_elements(struct plan *plan, const struct program_choice *pro
     return groups;
 }
 
-/* For a kernel to which the matrix's orientation means nothing. */
-static int64_t launch_along_memory(struct plan *plan, const char *kernel, struct view a)
+int64_t launch_auxiliary(struct plan *plan, const char *kernel, struct view a)
 {
     const struct program_choice program = program_for_matrix(plan, FAMILY_AUXILIARY, a);
 
-    return launch_over_elements(plan, &program, kernel,
-                                a.shape.row_step == 1 ? a : view_transposed(a));
+    return launch_over_elements(plan, &program, kernel, a);
 }
 
-static void launch_one_group(struct plan *plan, const char *kernel, struct view a)
+/* For a kernel to which the matrix's orientation means nothing. */
+static int64_t launch_along_memory(struct plan *plan, const char *kernel, struct view a)
+{
+    return launch_auxiliary(plan, kernel, a.shape.row_step == 1 ? a : view_transposed(a));
+}
+
+void launch_one_group(struct plan *plan, const char *kernel, struct view a)
 {
     const struct program_choice program = program_for_matrix(plan, FAMILY_AUXILIARY, a);
     const int64_t items = program.key.tuning.value[LAPACK_WGS];
@@ -73,6 +77,13 @@ void stop_if_singular(struct plan *plan, struct view a, struct view info)
     plan_stop_if(plan, info);
 }
 
+void stop_if_failed(struct plan *plan, struct view info, int64_t amount)
+{
+    launch_one_group(plan, "add_to_failure", info);
+    pass_int(plan, (int)amount);
+    plan_stop_if(plan, info);
+}
+
 void set_identity(struct plan *plan, struct view a)
 {
     const struct view to = a.shape.row_step == 1 ? a : view_transposed(a);
@@ -83,18 +94,40 @@ void set_identity(struct plan *plan, struct view a)
     copy_scaled(plan, ONE, identity, to);
 }
 
-struct scaling choose_scaling(struct plan *plan, struct view a)
+/* Launches a kernel of one group, and passes it the largest magnitudes in the parts of A. */
+static void launch_with_norms(struct plan *plan, const char *kernel, struct view a)
 {
-    const struct scaling scaling = { workspace_reals(plan, 1), plan_workspace_integers(plan, 1) };
     const int64_t mark = plan->workspace_used;
     const struct view norms = workspace_reals(plan, launch_along_memory(plan, "max_norms", a));
 
     pass_view(plan, norms);
-    launch_one_group(plan, "choose_scale", norms);
+    launch_one_group(plan, kernel, norms);
+    plan->workspace_used = mark;
+}
+
+struct scaling choose_scaling(struct plan *plan, struct view a)
+{
+    const struct scaling scaling = { workspace_reals(plan, 1), plan_workspace_integers(plan, 1) };
+
+    launch_with_norms(plan, "choose_scale", a);
     pass_view(plan, scaling.factor);
     pass_view(plan, scaling.is_zero);
-    plan->workspace_used = mark;
     return scaling;
+}
+
+struct normalisation normalise(struct plan *plan, struct view a, struct view info)
+{
+    const struct view exponent = plan_workspace_integers(plan, 1);
+    const struct view is_zero = plan_workspace_integers(plan, 1);
+
+    launch_with_norms(plan, "choose_exponent", a);
+    pass_view(plan, exponent);
+    pass_view(plan, is_zero);
+    pass_view(plan, info);
+    launch_along_memory(plan, "normalise", a);
+    pass_view(plan, exponent);
+    pass_view(plan, info);
+    return (struct normalisation){ exponent, is_zero, info };
 }
 
 static void rescale(struct plan *plan, struct scaling scaling, struct view a, bool divides)

@@ -12,6 +12,15 @@
 int64_t launch_over_elements(struct plan *plan, const struct program_choice *program,
                              const char *kernel, struct view a);
 
+/* Likewise a kernel of the family `auxiliary`. */
+int64_t launch_auxiliary(struct plan *plan, const char *kernel, struct view a);
+
+/* Launches a single group of that family, and passes it A. */
+void launch_one_group(struct plan *plan, const char *kernel, struct view a);
+
+/* A vector of reals in the workspace. */
+struct view workspace_reals(struct plan *plan, int64_t count);
+
 void clear_info(struct plan *plan, struct view info);
 
 /*
@@ -19,6 +28,9 @@ void clear_info(struct plan *plan, struct view info);
  * the call there. If there is none, `info` becomes 0.
  */
 void stop_if_singular(struct plan *plan, struct view a, struct view info);
+
+/* Unless `info` is 0, adds the amount to it and ends the call. */
+void stop_if_failed(struct plan *plan, struct view info, int64_t amount);
 
 /* Sets a general matrix to ones on its diagonal and zeros elsewhere. */
 void set_identity(struct plan *plan, struct view a);
@@ -35,6 +47,17 @@ struct scaling choose_scaling(struct plan *plan, struct view a);
 /* Multiplies A by the factor, or divides it. */
 void apply_scaling(struct plan *plan, struct scaling scaling, struct view a);
 void undo_scaling(struct plan *plan, struct scaling scaling, struct view a);
+
+/* Three integers. The matrix was divided by 2^exponent. */
+struct normalisation {
+    struct view exponent, is_zero, info;
+};
+
+/*
+ * Scales A by a power of two, so that its largest element is from 1 to 2, and sets `info` to 0. If
+ * A holds an Inf or a NaN, it instead becomes all zeros, and `info` becomes 1.
+ */
+struct normalisation normalise(struct plan *plan, struct view a, struct view info);
 
 /* Sets A to zeros if the integer `flag` is not 0. */
 void clear_if(struct plan *plan, struct view flag, struct view a);

@@ -7,6 +7,7 @@ extern const struct family gemm_wgmma_family, copy_family, transpose_family, ima
 extern const struct family map_family, reduce_family, gemv_family, ger_family, triangle_family;
 extern const struct family substitution_family, lu_family, cholesky_family, qr_family,
     auxiliary_family;
+extern const struct family symv_family, two_sided_family, secular_family;
 
 const struct family *const families[FAMILY_COUNT] = {
     [FAMILY_GEMM] = &gemm_family,
@@ -27,6 +28,9 @@ const struct family *const families[FAMILY_COUNT] = {
     [FAMILY_CHOLESKY] = &cholesky_family,
     [FAMILY_QR] = &qr_family,
     [FAMILY_AUXILIARY] = &auxiliary_family,
+    [FAMILY_SYMV] = &symv_family,
+    [FAMILY_TWO_SIDED] = &two_sided_family,
+    [FAMILY_SECULAR] = &secular_family,
 };
 
 int family_preprocess_index(const struct family *family)

@@ -29,6 +29,9 @@ enum family_id {
     FAMILY_CHOLESKY,
     FAMILY_QR,
     FAMILY_AUXILIARY,
+    FAMILY_SYMV,
+    FAMILY_TWO_SIDED,
+    FAMILY_SECULAR,
     FAMILY_COUNT
 };
 

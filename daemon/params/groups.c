@@ -26,6 +26,9 @@ static const struct sizing {
     [FAMILY_CHOLESKY] = { ONE_FOR_EACH_KERNEL, LAPACK_WGS, LAPACK_WGS },
     [FAMILY_QR] = { ONE_FOR_EACH_KERNEL, LAPACK_WGS, LAPACK_WGS },
     [FAMILY_AUXILIARY] = { ONE_FOR_EACH_KERNEL, LAPACK_WGS, LAPACK_WGS },
+    [FAMILY_SYMV] = { ONE_FOR_EACH_KERNEL, SYMV_WGS, SYMV_WGS },
+    [FAMILY_TWO_SIDED] = { ONE_FOR_EACH_KERNEL, LAPACK_WGS, LAPACK_WGS },
+    [FAMILY_SECULAR] = { ONE_FOR_EACH_KERNEL, LAPACK_WGS, LAPACK_WGS },
 };
 
 static bool fits(const struct sizing *sizing, const struct tuning *tuning,

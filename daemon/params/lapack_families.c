@@ -75,10 +75,32 @@ static blasd_status check_qr(const struct tuning *tuning, enum precision precisi
     return require_panel_room(tuning, 2 * v[PANEL_WIDTH] + 8, precision, device, err);
 }
 
-static blasd_status check_auxiliary(const struct tuning *tuning, enum precision precision,
+/* The local memory of kernels/common/group.cl. */
+static int64_t group_scratch_bytes(const struct tuning *tuning, enum precision precision)
+{
+    const int64_t items = tuning->value[LAPACK_WGS];
+
+    return (items + GATHERERS(items)) * 4 * precision_size(precision_real(precision));
+}
+
+/* For a family that needs no other. */
+static blasd_status check_group_scratch(const struct tuning *tuning, enum precision precision,
+                                        const struct device_info *device, struct error *err)
+{
+    if (require_group(tuning->value[LAPACK_WGS], 1, device, err))
+        return err->status;
+    return require_local_memory(group_scratch_bytes(tuning, precision), device, err);
+}
+
+static blasd_status check_two_sided(const struct tuning *tuning, enum precision precision,
                                     const struct device_info *device, struct error *err)
 {
-    return require_room(tuning, 0, precision, device, err);
+    const int64_t scratch = group_scratch_bytes(tuning, precision);
+    const int64_t shares = max64(tuning->value[LAPACK_WGS], tuning->value[TWO_SIDED_ROWS]);
+
+    if (check_tile_product(tuning, scratch, precision, device, err))
+        return err->status;
+    return require_local_memory(scratch + 2 * shares * precision_size(precision), device, err);
 }
 
 /* clang-format off */
@@ -122,6 +144,24 @@ const struct family auxiliary_family = {
     .source = "kernels/lapack/auxiliary.cl",
     .precisions = PRECS_STANDARD,
     .parameters = { WGS_PARAMETER, PREPROCESS_PARAMETER },
-    .check = check_auxiliary,
+    .check = check_group_scratch,
+};
+
+const struct family two_sided_family = {
+    .name = "two_sided",
+    .source = "kernels/lapack/two_sided.cl",
+    .precisions = PRECS_STANDARD,
+    .parameters = { TILE_PRODUCT_PARAMETERS, [TWO_SIDED_PANEL] = { "PANEL", 1, 128, true },
+                    [TWO_SIDED_ROWS] = { "ROWS", 1, 1024, true }, PREPROCESS_PARAMETER },
+    .check = check_two_sided,
+};
+
+const struct family secular_family = {
+    .name = "secular",
+    .source = "kernels/lapack/secular.cl",
+    .precisions = PRECS_REAL,
+    .parameters = { WGS_PARAMETER, [SECULAR_BLOCK] = { "BLOCK", 2, 512, true },
+                    PREPROCESS_PARAMETER },
+    .check = check_group_scratch,
 };
 /* clang-format on */

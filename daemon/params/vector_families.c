@@ -4,12 +4,14 @@
 #include <stddef.h>
 
 #include "kernels/blas/operations.h"
+#include "kernels/common/group_sizes.h"
 #include "protocol/util/util.h"
 
 enum {
     MAX_GROUP = 4096,
     MAX_STRIP_PARTS = 16, /* OpenCL's widest vector */
     MAX_GPU_STRIPS = 16,  /* in an array that must unroll into registers */
+    MAX_TILE_STRIPS = 64, /* that an item loads at once */
     MAX_FILL = 1 << 16,
     MAX_GRAIN = 1 << 20,
 };
@@ -58,6 +60,34 @@ static blasd_status check_gemv(const struct tuning *tuning, enum precision preci
                     v[GEMV_WPT1], MAX_GPU_STRIPS);
     return require_local_memory(v[GEMV_ROWS3] * v[GEMV_WGS3] * precision_size(precision), device,
                                 err);
+}
+
+blasd_status check_tile_product(const struct tuning *tuning, int64_t more_bytes,
+                                enum precision precision, const struct device_info *device,
+                                struct error *err)
+{
+    const int *v = tuning->value;
+    const int64_t items = v[SYMV_WGS], tile = v[SYMV_TILE];
+
+    if (require_layout(v[SYMV_VW], v[SYMV_WGS], 1, precision, device, err) ||
+        require_divides("VW", v[SYMV_VW], "TILE", v[SYMV_TILE], err))
+        return err->status;
+
+    const int64_t lanes = TILE_LANES(items, tile, v[SYMV_VW]);
+    const int64_t strips = tile / v[SYMV_VW] / lanes * v[SYMV_WPT];
+    const int64_t sums = items / lanes * tile + lanes * (tile + 1);
+
+    if (!device->is_cpu && strips > MAX_TILE_STRIPS)
+        return FAIL(err, BLASD_INVALID_ARGUMENT,
+                    "TILE and WPT give each work-item %lld loads at once, and the limit is %d",
+                    (long long)strips, MAX_TILE_STRIPS);
+    return require_local_memory(sums * precision_size(precision) + more_bytes, device, err);
+}
+
+static blasd_status check_symv(const struct tuning *tuning, enum precision precision,
+                               const struct device_info *device, struct error *err)
+{
+    return check_tile_product(tuning, 0, precision, device, err);
 }
 
 static blasd_status check_ger(const struct tuning *tuning, enum precision precision,
@@ -151,6 +181,14 @@ const struct family gemv_family = {
         PREPROCESS_PARAMETER,
     },
     .check = check_gemv,
+};
+
+const struct family symv_family = {
+    .name = "symv",
+    .source = "kernels/blas/symv.cl",
+    .precisions = PRECS_STANDARD,
+    .parameters = { TILE_PRODUCT_PARAMETERS, PREPROCESS_PARAMETER },
+    .check = check_symv,
 };
 
 const struct family ger_family = {

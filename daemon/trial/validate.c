@@ -16,10 +16,10 @@ enum { TIMING_ROUNDS = 3 };
 
 /* Families that others depend on come first, so that a fault is blamed on the right one. */
 static const enum family_id trial_order[FAMILY_COUNT - 1] = {
-    FAMILY_COPY,  FAMILY_TRANSPOSE,  FAMILY_GEMM_TILED,   FAMILY_GEMM_CPU, FAMILY_GEMM_MMA,
-    FAMILY_MAP,   FAMILY_REDUCE,     FAMILY_GEMV,         FAMILY_GER,      FAMILY_TRIANGLE,
-    FAMILY_IMAGE, FAMILY_GEMM_WGMMA, FAMILY_SUBSTITUTION, FAMILY_QR,       FAMILY_AUXILIARY,
-    FAMILY_LU,    FAMILY_CHOLESKY,
+    FAMILY_COPY,  FAMILY_TRANSPOSE,  FAMILY_GEMM_TILED,   FAMILY_GEMM_CPU,  FAMILY_GEMM_MMA,
+    FAMILY_MAP,   FAMILY_REDUCE,     FAMILY_GEMV,         FAMILY_GER,       FAMILY_TRIANGLE,
+    FAMILY_IMAGE, FAMILY_GEMM_WGMMA, FAMILY_SUBSTITUTION, FAMILY_QR,        FAMILY_AUXILIARY,
+    FAMILY_LU,    FAMILY_CHOLESKY,   FAMILY_SYMV,         FAMILY_TWO_SIDED, FAMILY_SECULAR,
 };
 
 static struct program_key key_of(struct cell cell, const struct params *params)

@@ -3,7 +3,9 @@
 #ifndef KERNELS_VIEWS_CL
 #define KERNELS_VIEWS_CL
 
+#ifndef VW
 #define VW 1
+#endif
 #include "kernels/common/strip.cl"
 
 #define ITEM LOCAL_ID(0, WGS)

@@ -1,5 +1,6 @@
 /* The test for a singular triangle, and the scaling of a matrix into a safe range. */
-#include "kernels/common/views.cl"
+#include "kernels/lapack/norms.cl"
+#include "kernels/lapack/spectrum.cl"
 
 /* The least safe norm. Its reciprocal is the greatest. */
 #if IS_DOUBLE
@@ -25,49 +26,14 @@ kernel GROUP_SIZE(WGS, 1) void find_zero_diagonal(VIEW(const scalar, a), VIEW(in
     }
 }
 
-/* Every item of the group must call this. `all` has an element for each. */
-INLINE real largest_in_group(local real *all, real own)
-{
-    all[ITEM] = own;
-    SYNC_LOCAL();
-    for (int width = WGS / 2; width > 0; width /= 2) {
-        if (ITEM < width)
-            all[ITEM] = fmax(all[ITEM], all[ITEM + width]);
-        SYNC_LOCAL();
-    }
-    own = all[0];
-    SYNC_LOCAL();
-    return own;
-}
-
-/* Each group finds the largest magnitude among its elements. A NaN counts as infinite. */
-kernel GROUP_SIZE(WGS, 1) void max_norms(VIEW(const scalar, a), long span, VIEW(real, norms))
-{
-    local real largest[WGS];
-    real norm = 0;
-
-    FOR_EACH_ELEMENT(c, a, span) {
-        const scalar x = ELEMENT(a, c.i, c.j);
-        const real size = IS_COMPLEX ? hypot(real_part(x), imaginary_part(x)) : fabs(real_part(x));
-
-        norm = fmax(norm, isnan(size) ? INFINITY : size);
-    }
-    norm = largest_in_group(largest, norm);
-    if (ITEM == 0)
-        ELEMENT(norms, GROUP_ID(0), 0) = norm;
-}
-
 /* Sets the factor that makes the largest of the norms safe, and whether that is 0. For one group.
  */
 kernel GROUP_SIZE(WGS, 1) void choose_scale(VIEW(const real, norms), VIEW(real, factor),
                                             VIEW(int, is_zero))
 {
-    local real largest[WGS];
-    real norm = 0;
+    local struct group_scratch scratch;
+    const real norm = largest_norm(norms_data, norms, &scratch);
 
-    for (long i = ITEM; i < norms.rows; i += WGS)
-        norm = fmax(norm, ELEMENT(norms, i, 0));
-    norm = largest_in_group(largest, norm);
     if (ITEM == 0) {
         const real safe = clamp(norm, LEAST_NORM, 1 / LEAST_NORM);
 

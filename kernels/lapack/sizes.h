@@ -2,6 +2,8 @@
 #ifndef KERNELS_LAPACK_SIZES_H
 #define KERNELS_LAPACK_SIZES_H
 
+#include "kernels/common/group_sizes.h"
+
 /* A work-group of swap_rows takes this many interchanges at a time, in this many columns. */
 #define SWAPS 32
 #define SWAP_COLUMNS 8
@@ -11,6 +13,5 @@
 
 /* The items of a work-group that share a column in Cholesky's factorisation. */
 #define CHOLESKY_LANES(items, block) LESSER(LESSER(items, block), 16)
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
 #endif
