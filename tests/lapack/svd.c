@@ -206,7 +206,6 @@ static void assert_rank(struct problem *p, const struct call *call, const struct
     if (count_above(s, bound + margin) == count_above(s, bound - margin) ||
         (p->data == ZERO_COLUMNS && expected == count_nonzero_columns(a)))
         assert_int_equal(rank, expected);
-    if (p->data == ZERO_COLUMNS && rcond == -1 && a.rows >= a.cols)
 }
 
 /* X must be V S^-1 U' B, with `rank` of the values. Both are given times the same probes. */
