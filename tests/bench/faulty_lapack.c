@@ -7,11 +7,12 @@
 #include <string.h>
 
 /* More than any of the routines takes, with the lengths of its strings. The rest go unused. */
-#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n, o
+#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x
 typedef void *word;
 #define PARAMETERS                                                                                 \
     word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k,        \
-        word l, word m, word n, word o
+        word l, word m, word n, word o, word p, word q, word r, word s, word t, word u, word v,    \
+        word w, word x
 
 static void call_with_fault(const char *name, PARAMETERS)
 {
@@ -52,3 +53,11 @@ FAULTY(sgeqrf_)
 FAULTY(sorgqr_)
 FAULTY(sormqr_)
 FAULTY(sgels_)
+FAULTY(ssyevd_)
+FAULTY(ssyev_)
+FAULTY(ssyevr_)
+FAULTY(ssygvd_)
+FAULTY(ssygv_)
+FAULTY(sgesdd_)
+FAULTY(sgesvd_)
+FAULTY(sgelsd_)
