@@ -20,6 +20,7 @@ const struct probe_suite *const probe_suites[FAMILY_COUNT] = {
     [FAMILY_MAP] = &map_suite,
     [FAMILY_REDUCE] = &reduce_suite,
     [FAMILY_GEMV] = &gemv_suite,
+    [FAMILY_SYMV] = &symv_suite,
     [FAMILY_GER] = &ger_suite,
     [FAMILY_SUBSTITUTION] = &substitution_suite,
     [FAMILY_TRIANGLE] = &triangle_suite,
@@ -28,6 +29,8 @@ const struct probe_suite *const probe_suites[FAMILY_COUNT] = {
     [FAMILY_CHOLESKY] = &cholesky_suite,
     [FAMILY_QR] = &qr_suite,
     [FAMILY_AUXILIARY] = &auxiliary_suite,
+    [FAMILY_TWO_SIDED] = &two_sided_suite,
+    [FAMILY_SECULAR] = &secular_suite,
 };
 
 static struct call call_of(struct probe_case c, enum precision precision)
@@ -43,6 +46,11 @@ static struct call call_of(struct probe_case c, enum precision precision)
         .trans = trans_a,
         .transa = trans_a,
         .transb = c.options & TRANS_B ? BLASD_TRANS : BLASD_NO_TRANS,
+        .jobz = c.options & VALUES_ALONE   ? BLASD_NO_VECTORS
+                : c.options & THIN_VECTORS ? BLASD_THIN_VECTORS
+                                           : BLASD_VECTORS,
+        .range = BLASD_BY_INDEX,
+        .il = c.k,
         .m = c.m,
         .n = c.n,
         .k = c.k,
@@ -151,6 +159,14 @@ int64_t probe_bytes(const struct probe *probe, int operand)
     if (!footprint.access)
         return 0;
     return probe->offsets[operand] + footprint_extent(&footprint) + GUARD_BYTES;
+}
+
+bool probe_has_empty_operand(const struct probe *probe)
+{
+    for (int i = 0; i < routine_operand_count(&routines[probe->call.op]); i++)
+        if (call_operand_shape(&probe->call, i).access && !probe_bytes(probe, i))
+            return true;
+    return false;
 }
 
 blasd_status probe_plan(const struct probe *probe, const struct device_info *device,

@@ -36,6 +36,9 @@ void probe_describe(const struct probe *probe, char text[PROBE_TEXT_SIZE]);
 /* Its flops or bytes, in billions. Divided by its seconds, that is its speed in *unit. */
 double probe_work(const struct probe *probe, const char **unit);
 
+/* Whether an operand that the call's jobs use has no elements. */
+bool probe_has_empty_operand(const struct probe *probe);
+
 /* The size of the operand's buffer, with a guard at each end; 0 if the call does not access it. */
 int64_t probe_bytes(const struct probe *probe, int operand);
 

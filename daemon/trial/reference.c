@@ -55,11 +55,11 @@ blasd_status reference_prepare_timing(const struct probe *probe, struct referenc
     *out = (struct reference){ 0 };
     if (!is_lapack(probe->call.op))
         return BLASD_OK;
+    if (probe_has_empty_operand(probe))
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "a call with an empty operand is not timed");
     for (int i = 0; i < MAX_OPERANDS; i++) {
         const size_t bytes = (size_t)probe_bytes(probe, i);
 
-        if (!bytes && call_operand(&probe->call, i)->param)
-            return FAIL(err, BLASD_INVALID_ARGUMENT, "a call with an empty operand is not timed");
         out->images[i] = bytes ? calloc(bytes, 1) : NULL;
         if (bytes && !out->images[i])
             return error_from_errno(err, "making operands");

@@ -107,13 +107,31 @@ static void list_programs_of(struct validation *validation, const struct probe *
     plan_release(&plan);
 }
 
+/*
+ * auxiliary, two_sided and secular run only together. So that the right one is blamed, each is
+ * tried with the values in force for those that come after it.
+ */
+static struct params params_in_trial(const struct validation *validation, struct cell cell,
+                                     const struct params *params)
+{
+    const struct params *before = &validation->before;
+    struct params mixed = *params;
+
+    if (cell.family == FAMILY_AUXILIARY)
+        memcpy(mixed.tuning[FAMILY_TWO_SIDED], before->tuning[FAMILY_TWO_SIDED],
+               sizeof *mixed.tuning);
+    if (cell.family == FAMILY_AUXILIARY || cell.family == FAMILY_TWO_SIDED)
+        memcpy(mixed.tuning[FAMILY_SECULAR], before->tuning[FAMILY_SECULAR], sizeof *mixed.tuning);
+    return params_for_trying(&mixed, cell);
+}
+
 static struct experiment experiment_on(const struct validation *validation, struct cell cell,
                                        const struct params *params)
 {
     return (struct experiment){
         .family = cell.family,
         .precision = cell.precision,
-        .params = params_for_trying(params, cell),
+        .params = params_in_trial(validation, cell, params),
         .timing =
             probe_for_timing(cell.family, cell.precision, cell.size, validation->trial.device),
     };

@@ -6,7 +6,7 @@
 #include "daemon/dispatch/program_list.h"
 #include "protocol/util/util.h"
 
-enum { MAX_LAUNCHED = 96, MAX_OBSERVED_PROBLEMS = 3 };
+enum { MAX_LAUNCHED = 256, MAX_OBSERVED_PROBLEMS = 3 };
 
 /* The weight, beside the others together, of a problem that is there for one kernel's sake. */
 static const double COMPANION_SHARE = 0.25;
@@ -143,7 +143,7 @@ static struct probe problem_of(struct call call, bool pack_only)
     for (const enum param *p = routines[call.op].params; *p; p++) {
         const double value = *p == P_COS ? 0.6 : *p == P_SIN ? 0.8 : -1;
 
-        if (param_is(*p, KIND_SCALAR))
+        if (param_is(*p, KIND_SCALAR) && !is_lapack(call.op))
             call_set_scalar(&call, *p, (struct scalar){ value, 0 });
     }
     call.diag = call.diag ? BLASD_UNIT : 0;
@@ -152,14 +152,19 @@ static struct probe problem_of(struct call call, bool pack_only)
 
 /* The same kind of call at the size that was asked for, or else at one typical of the class. */
 static struct probe resized(const struct probe *model, const struct tune_settings *asked,
-                            enum size_class size)
+                            enum size_class size, const struct device_info *device)
 {
     /* The side of an image, or of an item of a batch, is SHRINK times shorter than a matrix's. */
     enum { BAND = 32, SHRINK = 16 };
     const struct routine *routine = &routines[model->call.op];
     const bool images = routine_position(routine, P_HEIGHT);
-    /* What is bound by memory must be too large for the cache, at the largest size. */
-    const bool memory_bound = !routine_is_compute_bound(routine) || model->pack_only;
+    /*
+     * What is bound by memory must be too large for the cache, at the largest size. A two-sided
+     * reduction is, but on a CPU it would take too long.
+     */
+    const bool reduces = model->family == FAMILY_TWO_SIDED;
+    const bool memory_bound =
+        !routine_is_compute_bound(routine) || model->pack_only || (reduces && !device->is_cpu);
     const int64_t edge = (memory_bound && size == SIZE_LARGE ? 4096 : 512 << size) /
                          (images || routine->flags & BATCHED ? SHRINK : 1);
     const double given = asked->n ? asked->n : asked->m ? asked->m : asked->k;
@@ -194,6 +199,8 @@ static struct probe resized(const struct probe *model, const struct tune_setting
     for (const enum param *p = routine->params; *p; p++)
         if (param_is(*p, KIND_CHOICE))
             call_set_integer(&call, *p, call_integer(&model->call, *p));
+    if (reduces)
+        call.jobz = BLASD_NO_VECTORS;
     return problem_of(sample_from_model(&call), model->pack_only);
 }
 
@@ -205,10 +212,9 @@ static blasd_status check_fits(const struct target_list *list, const struct prob
     if (call_check(&problem->call, err))
         return err->status;
     probe_describe(problem, name);
+    if (is_lapack(problem->call.op) && probe_has_empty_operand(problem))
+        return FAIL(err, BLASD_INVALID_ARGUMENT, "%s has an empty operand", name);
     for (int i = 0; i < MAX_OPERANDS; i++) {
-        if (is_lapack(problem->call.op) && call_operand(&problem->call, i)->param &&
-            !probe_bytes(problem, i))
-            return FAIL(err, BLASD_INVALID_ARGUMENT, "%s has an empty operand", name);
         if (probe_bytes(problem, i) > list->device->max_alloc_bytes)
             return FAIL(err, BLASD_LIMIT, "%s is too large for %s", name, list->device->name);
     }
@@ -230,11 +236,14 @@ static unsigned families_of(const struct target_list *list, struct cell cell)
     return bits;
 }
 
-/* In a factorisation, its own kernels have the most to gain. */
+/* In a factorisation its own kernels have the most to gain, and in a spectral routine the
+ * reduction. */
 static double weight_of(enum family_id family, const struct probe *problem)
 {
     const bool factorises = family == FAMILY_LU || family == FAMILY_CHOLESKY || family == FAMILY_QR;
 
+    if (is_spectral(problem->call.op))
+        return family == FAMILY_TWO_SIDED ? MAIN_WEIGHT : 1;
     return factorises || (family == FAMILY_GEMM && !is_lapack(problem->call.op)) ? MAIN_WEIGHT : 1;
 }
 
@@ -273,7 +282,7 @@ static blasd_status add_sizes(struct target_list *list, const struct probe *mode
                               struct error *err)
 {
     for (int size = SIZE_CLASS_COUNT - 1; size >= 0; size--) {
-        const struct probe problem = resized(model, list->settings, size);
+        const struct probe problem = resized(model, list->settings, size, list->device);
 
         if (check_fits(list, &problem, err))
             return err->status;
@@ -317,8 +326,11 @@ static blasd_status add_named(struct target_list *list, const char *word, enum p
                               struct error *err)
 {
     for (enum op op = 0; op < OP_COUNT && word; op++) {
-        const struct probe model = { .call = sample_call(op, precision, 1) };
+        struct probe model = { .call = sample_call(op, precision, 1) };
 
+        /* All of a tall matrix's left vectors would not fit, and programs seldom ask for them. */
+        if (is_svd(op))
+            model.call.jobz = model.call.jobu = model.call.jobvt = BLASD_THIN_VECTORS;
         if (names_routine(word, op, precision) && add_sizes(list, &model, ~0U, err))
             return err->status;
     }
@@ -394,7 +406,11 @@ static void add_companions(const struct target_list *list, struct target *t)
     }
     total = own;
     for (int i = 0; i < count && t->problem_count < MAX_PROBLEMS; i++) {
-        const struct probe problem = resized(&probes[i], &no_sizes, cell.size);
+        /* A spectral routine spends too little of its time in these kernels to show their speed. */
+        if (cell.family == FAMILY_AUXILIARY && is_spectral(probes[i].call.op))
+            continue;
+
+        const struct probe problem = resized(&probes[i], &no_sizes, cell.size, list->device);
         struct launches launches = { 0 };
         struct error ignored;
         bool needed = false;

@@ -7,7 +7,10 @@ write_sets small.json \
     "$(small lu '"WGS": 2, "WPT": 4, "PANEL": 4, "ROWS": 32')" \
     "$(small cholesky '"WGS": 2, "BLOCK": 8, "WPT": 4')" \
     "$(small qr '"WGS": 2, "WPT": 4, "PANEL": 4, "ROWS": 16, "BLOCK": 16')" \
-    "$(small auxiliary '"WGS": 4')"
+    "$(small auxiliary '"WGS": 4')" \
+    "$(small symv '"WGS": 2, "TILE": 16, "VW": 4, "WPT": 2')" \
+    "$(small two_sided '"WGS": 2, "TILE": 32, "VW": 4, "WPT": 1, "PANEL": 4, "ROWS": 8')" \
+    "$(small secular '"WGS": 2, "BLOCK": 4')"
 
 start_daemon --device 0
 blasctl reload small.json
@@ -25,6 +28,9 @@ runs sgetrf '^lu_panel: 5 groups of 2: '
 runs spotrf '^cholesky_panel: 4 groups of 2: .*-DBLOCK=8 '
 runs sgeqrf '^qr_panel: 5 groups of 2: '
 runs sgels '^max_norms: [0-9]+ groups of 4: '
+runs ssymv '^symv_tiles: 6 groups of 2: '
+runs ssyevd '^reflect: 5 groups of 2: '
+runs sgesdd '^find_roots: 41 groups of 2: .*-DBLOCK=4 '
 
 echo '== each family is blamed for its own fault'
 blasctl params reset
@@ -37,4 +43,7 @@ auxiliary -DWGS=4 sgels
 lu -DROWS=32 sgetrf
 cholesky -DBLOCK=8 spotrf
 qr -DBLOCK=16 sgeqrf
+symv -DTILE=16 ssymv
+two_sided -DTILE=32 ssyevd
+secular -DBLOCK=4 ssyevd
 END

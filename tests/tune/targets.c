@@ -36,8 +36,8 @@ static int targets_of(enum family_id family)
 
 static void each_family_has_a_target_of_each_size(void **state)
 {
-    static const enum family_id lapack[] = { FAMILY_LU, FAMILY_CHOLESKY, FAMILY_QR,
-                                             FAMILY_AUXILIARY };
+    static const enum family_id lapack[] = { FAMILY_LU,        FAMILY_CHOLESKY,  FAMILY_QR,
+                                             FAMILY_AUXILIARY, FAMILY_TWO_SIDED, FAMILY_SECULAR };
 
     (void)state;
     for (size_t i = 0; i < sizeof lapack / sizeof *lapack; i++) {
@@ -72,6 +72,45 @@ static void a_factorisation_gives_its_own_family_the_most_time(void **state)
     assert_int_equal(list.targets[0].cell.size, SIZE_LARGE);
     assert_true(list.targets[0].weight > list.targets[1].weight);
     assert_true(targets_of(FAMILY_GEMM) > 0);
+}
+
+static void a_reduction_is_timed_in_both_forms_and_without_vectors(void **state)
+{
+    const struct target *large = list.targets;
+
+    (void)state;
+    assert_int_equal(choose(&hopper, "two_sided", (struct tune_settings){ 0 }), BLASD_OK);
+    assert_int_equal(large->problem_count, 2);
+    for (int i = 0; i < large->problem_count; i++) {
+        assert_int_equal(large->problems[i].call.op, i == 0 ? OP_SYEVD : OP_GESDD);
+        assert_int_equal(large->problems[i].call.jobz, BLASD_NO_VECTORS);
+        assert_int_equal(large->problems[i].call.n, 4096);
+    }
+}
+
+static void observed_ranges_and_complex_problems_are_timed(void **state)
+{
+    struct tune_settings settings = { .observed = true };
+    const struct target *t = list.targets;
+    json_t *names = json_array();
+    struct use seen[MAX_USES] = { { .call = sample_call(OP_SYEVR, PREC_Z, 300), .seconds = 1 } };
+    struct error err;
+
+    (void)state;
+    seen->call.range = BLASD_BY_VALUE;
+    seen->call.vu.re = 2;
+    assert_int_equal(params_built_in(&hopper, &params, &err), BLASD_OK);
+    list = (struct target_list){ &hopper, &params, &settings, .precisions = 1 << PREC_Z };
+    assert_int_equal(targets_choose(&list, names, seen, &err), BLASD_OK);
+    list.settings = NULL;
+    json_decref(names);
+    assert_int_equal(t->cell.family, FAMILY_TWO_SIDED);
+    assert_int_equal(t->cell.precision, PREC_Z);
+    assert_true(t->problems->call.vu.re == 2);
+    assert_int_equal(targets_of(FAMILY_SECULAR), 1);
+    while (t->cell.family != FAMILY_SECULAR)
+        t++;
+    assert_int_equal(t->cell.precision, PREC_D);
 }
 
 static void observed_calls_are_timed_unless_an_operand_is_empty(void **state)
@@ -115,6 +154,8 @@ int main(void)
         cmocka_unit_test(each_family_has_a_target_of_each_size),
         cmocka_unit_test(every_routine_can_be_tuned),
         cmocka_unit_test(a_factorisation_gives_its_own_family_the_most_time),
+        cmocka_unit_test(a_reduction_is_timed_in_both_forms_and_without_vectors),
+        cmocka_unit_test(observed_ranges_and_complex_problems_are_timed),
         cmocka_unit_test(observed_calls_are_timed_unless_an_operand_is_empty),
         cmocka_unit_test(the_search_never_turns_waiting_on),
     };

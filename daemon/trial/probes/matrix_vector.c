@@ -9,10 +9,23 @@ static const struct probe_case gemv_checks[] = {
     { OP_GEMV, 1, 1, 1, 0 },
     { OP_GBMV, 263, 257, 1, STRIDED },
     { OP_GBMV, 257, 263, 1, TRANS_A },
-    { OP_SYMV, 1, 263, 1, UPPER },
-    { OP_HEMV, 1, 263, 1, UPPER },
+    { OP_SBMV, 1, 263, 37, UPPER },
+    { OP_HBMV, 1, 263, 37, UPPER },
     { OP_SPMV, 1, 139, 1, 0 },
     { OP_HPMV, 1, 139, 1, 0 },
+    { 0 },
+};
+
+/* 1103 rows are more than the largest tile. */
+static const struct probe_case symv_checks[] = {
+    { OP_SYMV, 1, 1103, 1, 0 },
+    { OP_HEMV, 1, 1103, 1, 0 },
+    { OP_SYMV, 1, 523, 1, UPPER | ZERO_BETA },
+    { OP_HEMV, 1, 523, 1, UPPER | ZERO_BETA },
+    { OP_SYMV, 1, 263, 1, BY_ROWS | MISALIGNED | STRIDED },
+    { OP_HEMV, 1, 263, 1, BY_ROWS | MISALIGNED | STRIDED },
+    { OP_SYMV, 1, 1, 1, 0 },
+    { OP_HEMV, 1, 1, 1, 0 },
     { 0 },
 };
 
@@ -34,6 +47,11 @@ static struct probe_case gemv_timed(enum precision precision, int edge)
     return (struct probe_case){ OP_GEMV, edge, edge, 1 };
 }
 
+static struct probe_case symv_timed(enum precision precision, int edge)
+{
+    return (struct probe_case){ precision_is_complex(precision) ? OP_HEMV : OP_SYMV, 1, edge, 1 };
+}
+
 static struct probe_case ger_timed(enum precision precision, int edge)
 {
     return (struct probe_case){ precision_is_complex(precision) ? OP_GERU : OP_GER, edge, edge, 1 };
@@ -42,6 +60,13 @@ static struct probe_case ger_timed(enum precision precision, int edge)
 const struct probe_suite gemv_suite = {
     .checks = gemv_checks,
     .timed = gemv_timed,
+    .expect = expect_definition,
+    .compare = compare_exactly,
+};
+
+const struct probe_suite symv_suite = {
+    .checks = symv_checks,
+    .timed = symv_timed,
     .expect = expect_definition,
     .compare = compare_exactly,
 };

@@ -18,11 +18,14 @@ enum probe_option {
     /* For LAPACK. A probe runs to its end whatever `info` says, so then only that is checked. */
     SINGULAR = 1 << 8,
     NEAR_OVERFLOW = 1 << 9,
+    VALUES_ALONE = 1 << 10,
+    THIN_VECTORS = 1 << 11,
+    TOEPLITZ = 1 << 12, /* A is tridiagonal, and its halves have the same eigenvalues */
 };
 
 /*
  * A probe, for any precision. For images, m, n and k are the height, the width and the channels.
- * For LAPACK's solvers, k is nrhs.
+ * For LAPACK's solvers, k is nrhs; syevr finds the values from the k-th on.
  */
 struct probe_case {
     enum op op;
@@ -56,8 +59,9 @@ struct probe_suite {
 };
 
 extern const struct probe_suite gemm_suite, wgmma_suite, copy_suite, transpose_suite, map_suite,
-    reduce_suite, gemv_suite, ger_suite, triangle_suite, substitution_suite, image_suite, lu_suite,
-    cholesky_suite, qr_suite, auxiliary_suite;
+    reduce_suite, gemv_suite, symv_suite, ger_suite, triangle_suite, substitution_suite,
+    image_suite, lu_suite, cholesky_suite, qr_suite, auxiliary_suite, two_sided_suite,
+    secular_suite;
 
 /* NULL for a family that has no kernels of its own. */
 extern const struct probe_suite *const probe_suites[FAMILY_COUNT];

@@ -278,6 +278,11 @@ struct residual lapack_residual_of_mrrr(const struct host_call *before,
     return run_check(check_syevr_by_mrrr, before, after, 0);
 }
 
+struct residual lapack_sign_residual(const struct host_call *after)
+{
+    return run_check(check_signs, after, after, 0);
+}
+
 struct residual lapack_disagreement(const struct host_call *one, const struct host_call *other)
 {
     return run_check(check_same_values, one, other, 0);

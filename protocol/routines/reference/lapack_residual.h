@@ -27,6 +27,9 @@ struct residual lapack_residual(const struct host_call *before, const struct hos
 struct residual lapack_residual_of_mrrr(const struct host_call *before,
                                         const struct host_call *after);
 
+/* How far the eigenvectors or singular vectors, if there are any, are from our sign rule. */
+struct residual lapack_sign_residual(const struct host_call *after);
+
 /*
  * How far two results' eigenvalues or singular values are apart. Without their vectors, no cheap
  * equation tests each value. Both results must have passed lapack_residual.

@@ -1,5 +1,6 @@
 #include "protocol/routines/reference/spectral_checks.h"
 
+#include "protocol/routines/sign_weight.h"
 #include "protocol/routines/spectral.h"
 #include "protocol/util/util.h"
 
@@ -255,6 +256,34 @@ void check_svd(struct check *c)
         check_orthonormal(c, u, 1, "U is not orthonormal");
     if (has_v)
         check_orthonormal(c, v, 1, "V is not orthonormal");
+}
+
+/* Signs */
+
+/* For the columns of Q from `first` on. */
+static void check_signs_of(struct check *c, struct matrix q, int64_t first)
+{
+    begin_equation(c, matrix_rows(&q));
+    for (int64_t i = 0; i < matrix_rows(&q); i++)
+        c->left.at[i] = sign_weight((unsigned)i);
+    vector_multiply(&c->left, matrix_transposed(q, false));
+    for (int64_t j = first; j < matrix_columns(&q); j++)
+        record_difference(c, cabs(c->left.at[j] - cabs(c->left.at[j])), c->left.scale,
+                          "a vector breaks the sign rule");
+}
+
+void check_signs(struct check *c)
+{
+    const enum op op = c->call->op;
+
+    if (is_svd(op)) {
+        const struct matrix v = singular_vectors(c->after, P_VT);
+
+        check_signs_of(c, v, 0);
+        check_signs_of(c, singular_vectors(c->after, P_U), matrix_columns(&v));
+    } else if (is_eigenproblem(op) && c->call->jobz != BLASD_NO_VECTORS) {
+        check_signs_of(c, output(c, op == OP_SYEVR ? P_Z : P_A), 0);
+    }
 }
 
 /* Least squares */

@@ -12,6 +12,8 @@ void check_sygv(struct check *c);
 void check_svd(struct check *c);
 void check_gelsd(struct check *c);
 
+void check_signs(struct check *c);
+
 /* Here `before` and `after` are two results of one call. */
 void check_same_values(struct check *c);
 
