@@ -80,6 +80,14 @@ static int check_arrays(const char *source, const char *result)
     return count;
 }
 
+/* No array of sums is left, but for those that a pointer in a structure leads to. */
+static void check_sums(const char *result)
+{
+    for (const char *at = result; (at = strstr(at, "sums[")); at++)
+        if (at[-1] != '>')
+            fail_msg("%.40s is not split", at);
+}
+
 static void no_mark_is_left(void **state)
 {
     int arrays = 0;
@@ -101,7 +109,7 @@ static void no_mark_is_left(void **state)
         }
         assert_null(strstr(result, "_Pragma"));
         if (cell.family != FAMILY_SUBSTITUTION) /* whose sums are in local memory */
-            assert_null(strstr(result, "sums["));
+            check_sums(result);
         arrays += check_arrays(source, result);
         free(source);
         free(result);
