@@ -270,6 +270,7 @@ static blasd_status execute_large(const struct task *task, struct blasd *b, int6
     status = by_ring ? BLASD_OK : connection_sync(b, err);
     if (!status) {
         plan.undoable = finished && !survives_partial_result(task, &plan);
+        plan.undoes_only_inputs = is_spectral(task->call->op);
         plan.inspector = task->inspector;
         write_plan(task, &plan);
         status = transfer_run(&plan, err);

@@ -83,7 +83,7 @@ static bool can_copy(const struct pipeline *p, int64_t chunk)
     if (p->plan->chunks[chunk].direction == MOVE_UP)
         return !p->failure.status && slot_is_free(p, chunk);
     return p->plan->chunks[chunk].direction == MOVE_NONE ||
-           (chunk < p->answered && (!p->plan->saved || p->plan->chunks[chunk].saved));
+           (chunk < p->answered && (!p->plan->undoable || p->plan->chunks[chunk].saved));
 }
 
 static void fail(struct pipeline *p, const struct error *err)
@@ -138,7 +138,7 @@ static bool is_accepted_so_far(struct pipeline *p, const struct chunk *chunk, co
     const int64_t index = chunk - p->plan->chunks;
     const bool accepted = inspector->accepts_output(inspector, chunk->array, chunk->block, slot);
 
-    while (p->checked_bytes < chunk->saved_at)
+    while (p->checked_bytes < chunk->down_at)
         sched_yield();
     if (!accepted)
         p->first_rejected = min64(p->first_rejected, index);
@@ -237,16 +237,27 @@ static bool try_receive(struct pipeline *p)
     return true;
 }
 
+/* Takes the page faults of a block whose runs leave no gaps. No byte changes. */
+static void fault_in(const struct array *array, struct block block)
+{
+    char *const start = array->base + block_offset(array, block, array->shape.pitch);
+    const size_t before = (uintptr_t)start % (uintptr_t)getpagesize();
+
+    if (block.cols == 1 || block.rows == array->shape.pitch)
+        madvise(start - before, before + (size_t)block_bytes(array, block), MADV_POPULATE_WRITE);
+}
+
 /*
- * Saves what a download will overwrite. That is best done once the uploads are under way and the
- * threads would only wait for the device, unless the download has already arrived.
+ * Saves what a download will overwrite or, if that is not needed, faults it in. That is best done
+ * once the uploads are under way and the threads would only wait for the device, unless the
+ * download has already arrived.
  */
 static bool try_save(struct pipeline *p)
 {
     const struct transfer_plan *plan = p->plan;
     struct chunk *chunk = &plan->chunks[p->next_to_save];
 
-    if (!plan->saved || p->next_to_save == plan->count || p->failure.status ||
+    if (!plan->undoable || p->next_to_save == plan->count || p->failure.status ||
         (p->next_up < plan->count && p->next_to_save >= p->answered))
         return false;
     p->next_to_save = chunk_from(plan, p->next_to_save + 1, false);
@@ -254,7 +265,10 @@ static bool try_save(struct pipeline *p)
         const struct array array = array_of(plan, chunk);
 
         unlock_and_signal(p);
-        array_gather(&array, chunk->block, plan->saved + chunk->saved_at);
+        if (transfer_restores(plan, &array))
+            array_gather(&array, chunk->block, plan->saved + chunk->saved_at);
+        else
+            fault_in(&array, chunk->block);
         pthread_mutex_lock(&p->lock);
         chunk->saved = true;
     }
@@ -312,7 +326,7 @@ static void restore_chunks(void *argument)
     for (int64_t i; (i = r->next++) < r->plan->count;) {
         const struct chunk *chunk = &r->plan->chunks[i];
 
-        if (chunk->saved && chunk->copied) {
+        if (chunk->saved && chunk->copied && transfer_restores(r->plan, chunk->array)) {
             const struct array array = array_of(r->plan, chunk);
 
             array_scatter(&array, chunk->block, r->plan->saved + chunk->saved_at);
@@ -322,7 +336,7 @@ static void restore_chunks(void *argument)
 
 void transfer_undo(struct transfer_plan *plan)
 {
-    copy_threads_run(copy_thread_count(plan->down_bytes), false, restore_chunks,
+    copy_threads_run(copy_thread_count(plan->saved_bytes), false, restore_chunks,
                      &(struct restoration){ plan });
     plan->delivered = 0;
 }
@@ -356,7 +370,7 @@ static void find_fresh_pages(struct pipeline *p, const struct array *result)
 
 static blasd_status prepare(struct pipeline *p, struct error *err)
 {
-    const size_t bytes = (size_t)p->plan->down_bytes;
+    const size_t bytes = (size_t)p->plan->saved_bytes;
 
     if (p->plan->b->link.out.failed)
         return FAIL(err, BLASD_OUT_OF_MEMORY, "no memory for a transfer's requests");
@@ -391,7 +405,7 @@ blasd_status transfer_run(struct transfer_plan *plan, struct error *err)
     drain(&p);
     outbox_release(&plan->b->link.out);
     plan->delivered = min64(p.answered, p.first_rejected);
-    if (p.failure.status && plan->saved)
+    if (p.failure.status && plan->undoable)
         transfer_undo(plan);
     if (p.failure.status)
         *err = p.failure;

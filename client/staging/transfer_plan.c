@@ -184,13 +184,19 @@ static void move_chunk(struct transfer_plan *plan, enum direction direction,
                        const struct array *array, struct block block, struct endpoint device)
 {
     const struct chunk chunk = {
-        .direction = direction, .array = array, .block = block, .saved_at = plan->down_bytes
+        .direction = direction,
+        .array = array,
+        .block = block,
+        .down_at = plan->down_bytes,
+        .saved_at = plan->saved_bytes,
     };
     const struct place slot = { HANDLE_RING, add_chunk(plan, chunk) };
 
     put_move(plan, direction, array, block, (struct endpoint){ slot, block.rows }, device,
              REPLY_WANTED);
     *(direction == MOVE_UP ? &plan->up_bytes : &plan->down_bytes) += block_bytes(array, block);
+    if (direction == MOVE_DOWN && transfer_restores(plan, array))
+        plan->saved_bytes += block_bytes(array, block);
 }
 
 /*

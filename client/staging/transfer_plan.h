@@ -22,9 +22,10 @@ struct chunk {
     struct block block;
     int64_t slot;     /* the offset of its slot in the ring */
     int64_t previous; /* the chunk that used the same slot before it, or -1 */
-    int64_t saved_at; /* for a download, the total size of the earlier downloads */
-    bool saved;       /* whether what a download will overwrite is in the plan's `saved` */
-    bool copied;      /* whether the client has copied it into or out of its slot */
+    int64_t down_at;  /* for a download, the total size of the earlier downloads */
+    int64_t saved_at; /* and of those among them that overwrite what an undo restores */
+    bool saved;  /* whether what a download will overwrite is in the plan's `saved`, if needed */
+    bool copied; /* whether the client has copied it into or out of its slot */
 };
 
 /* A block of an array that is being divided into chunks, and how far that has come. */
@@ -55,13 +56,21 @@ struct transfer_plan {
     struct move deferred;
     struct inspector *inspector; /* if not NULL, the transfer stops at a chunk that it rejects */
     bool undoable;               /* save what the downloads overwrite, and restore it on failure */
-    char *saved;                 /* in the thread's undo buffer */
+    bool undoes_only_inputs; /* an array that is only written overlaps no other, and is not saved */
+    char *saved;             /* in the thread's undo buffer */
     struct chunk *chunks;
     int64_t count, capacity;
     int64_t up_bytes, down_bytes; /* through the ring */
+    int64_t saved_bytes;
     /* set by transfer_run: all downloads before this chunk were written */
     int64_t delivered;
 };
+
+/* Whether an undoable plan saves what it overwrites of this array. */
+static inline bool transfer_restores(const struct transfer_plan *plan, const struct array *array)
+{
+    return !plan->undoes_only_inputs || array->shape.access & ACCESS_READ;
+}
 
 /* The size of ring that suits moving this many bytes, given what the connection has moved so far.
  */
