@@ -93,7 +93,16 @@ static void add_variants(const struct device_info *device, const struct params *
 /* Orders of samples. A WIDE side of a batch's items fills a tile, and a NARROW one at most half. */
 enum { WIDE = 256, NARROW = 8 };
 
-enum call_kind { PLAIN_PRODUCTS, PRODUCTS, LEVEL_3, FACTORISATIONS, LEVEL_2, BATCHES, LEVEL_1 };
+enum call_kind {
+    PLAIN_PRODUCTS,
+    PRODUCTS,
+    LEVEL_3,
+    FACTORISATIONS,
+    SPECTRAL,
+    LEVEL_2,
+    BATCHES,
+    LEVEL_1
+};
 
 /* The drop-in's calls, the commonest first. Samples of odd orders have misaligned columns. */
 static const struct call_group {
@@ -101,12 +110,13 @@ static const struct call_group {
     const char *precisions;
     bool odd;
 } call_groups[] = {
-    { PLAIN_PRODUCTS, "d" },   { PRODUCTS, "d" },       { PLAIN_PRODUCTS, "szc" },
-    { PRODUCTS, "d", true },   { LEVEL_3, "d" },        { FACTORISATIONS, "d" },
-    { PRODUCTS, "s" },         { PRODUCTS, "s", true }, { LEVEL_3, "s" },
-    { FACTORISATIONS, "s" },   { LEVEL_2, "ds" },       { PRODUCTS, "zc" },
-    { PRODUCTS, "c", true },   { LEVEL_3, "zc" },       { FACTORISATIONS, "zc" },
-    { LEVEL_3, "dszc", true }, { LEVEL_2, "zc" },       { BATCHES, "dszc" },
+    { PLAIN_PRODUCTS, "d" },   { PRODUCTS, "d" },        { PLAIN_PRODUCTS, "szc" },
+    { PRODUCTS, "d", true },   { LEVEL_3, "d" },         { FACTORISATIONS, "d" },
+    { SPECTRAL, "d" },         { PRODUCTS, "s" },        { PRODUCTS, "s", true },
+    { LEVEL_3, "s" },          { FACTORISATIONS, "s" },  { SPECTRAL, "s" },
+    { LEVEL_2, "ds" },         { PRODUCTS, "zc" },       { PRODUCTS, "c", true },
+    { LEVEL_3, "zc" },         { FACTORISATIONS, "zc" }, { SPECTRAL, "zc" },
+    { LEVEL_3, "dszc", true }, { LEVEL_2, "zc" },        { BATCHES, "dszc" },
     { BATCHES, "dszc", true }, { LEVEL_1, "dszc" },
 };
 
@@ -140,7 +150,7 @@ static void add_batches(const struct device_info *device, const struct params *p
     }
 }
 
-/* LAPACK's other routines need only these programs, and those of the BLAS. */
+/* LAPACK's other routines need only the programs of these samples, and those of the BLAS. */
 static void add_factorisations(const struct device_info *device, const struct params *params,
                                enum precision precision, struct program_list *out)
 {
@@ -151,6 +161,15 @@ static void add_factorisations(const struct device_info *device, const struct pa
 
         add_call(device, params, &call, out);
     }
+}
+
+static void add_spectral(const struct device_info *device, const struct params *params,
+                         enum precision precision, struct program_list *out)
+{
+    static const enum op ops[] = { OP_SYEVD, OP_GESDD };
+
+    for (size_t i = 0; i < COUNT(ops); i++)
+        add_variants(device, params, sample_call(ops[i], precision, NARROW), out);
 }
 
 static void add_group(const struct device_info *device, const struct params *params,
@@ -172,6 +191,9 @@ static void add_group(const struct device_info *device, const struct params *par
         break;
     case FACTORISATIONS:
         add_factorisations(device, params, precision, out);
+        break;
+    case SPECTRAL:
+        add_spectral(device, params, precision, out);
         break;
     case BATCHES:
         add_batches(device, params, precision, group->odd, out);
@@ -217,9 +239,10 @@ void list_programs(const struct device_info *device, const struct params *params
                     !(routines[op].flags & (BATCHED | LAPACK))) /* mostly the same programs */
                     add_variants(device, params, sample_call(op, precisions[p], sizes[s]), out);
     for (size_t p = 0; p < COUNT(precisions); p++)
-        if (precision_in(precisions[p], PRECS_STANDARD))
-            add_group_in_each_class(device, params, &(struct call_group){ FACTORISATIONS },
-                                    precisions[p], out);
+        for (enum call_kind kind = FACTORISATIONS;
+             kind <= SPECTRAL && precision_in(precisions[p], PRECS_STANDARD); kind++)
+            add_group_in_each_class(device, params, &(struct call_group){ kind }, precisions[p],
+                                    out);
 }
 
 void list_dropin_programs(const struct device_info *device, const struct params *params,

@@ -51,6 +51,18 @@ static int64_t draw_integer(const struct call *call, enum param p, int64_t multi
     case P_TRANSA:
     case P_TRANSB:
         return BLASD_NO_TRANS + below(3);
+    case P_JOBZ:
+    case P_JOBU:
+    case P_JOBVT:
+        return BLASD_NO_VECTORS + below(is_svd(call->op) ? 4 : 2);
+    case P_RANGE:
+        return BLASD_ALL_VALUES + below(3);
+    case P_ITYPE:
+        return 1 + below(3);
+    case P_IL:
+        return 1 + below(call->n + 1);
+    case P_IU:
+        return call->il + below(max64(call->n - call->il, 0) + 1);
     case P_INCX:
     case P_INCY:
         return below(2) ? 1 : 2 * below(4) - 3;
@@ -137,7 +149,9 @@ static void check_random_calls(const struct device_info *device)
 
         const struct call call = draw_call(op, precision);
 
-        if (call_check(&call, &err))
+        /* A spectral routine has launches for each column, and takes long to plan. */
+        if (call_check(&call, &err) ||
+            (is_spectral(op) && below(call_dim(&call, routines[op].steps) + 1) > 100))
             continue;
         /* A panel may begin anywhere in an operand that was uploaded whole. */
         for (int i = 0; i < routine_operand_count(&routines[op]); i++)
