@@ -11,12 +11,15 @@ static void judge_lapack(json_t *findings, const struct trace *trace)
 
     json_object_foreach(trace->lapack_hosts, library, value)
         findings_add(findings, FINE, "LAPACK",
-                     "%s, with %s-bit integers: its LU, Cholesky and QR come to blasd", library,
-                     json_string_value(value));
+                     "%s, with %s-bit integers: its factorisations, Hermitian eigenproblems "
+                     "and SVDs come to blasd",
+                     library, json_string_value(value));
     if (json_object_size(trace->lapack_hosts) > 0)
         return;
     json_object_foreach(trace->lapack, library, value)
-        findings_add(findings, FINE, "LAPACK", "%s: no LU, Cholesky or QR came to blasd", library);
+        findings_add(findings, FINE, "LAPACK",
+                     "%s: no LU, Cholesky, QR, Hermitian eigenproblem or SVD came to blasd",
+                     library);
 }
 
 static void judge_calls(json_t *findings, const struct trace *trace)

@@ -17,8 +17,8 @@
 
 /* A few routines stand for each library, under any prefix (cblas_, scipy_) or suffix (64_). */
 #define BLAS_STEMS "axpy|dot|nrm2|scal|gemv|ger|gemm|symm|syrk|herk|trmm|trsm"
-#define LAPACK_STEMS "gesv|getrf|posv|potrf|geqrf|gels"
-#define HOSTS_STEMS "gesdd|gesvd|geev|syev|syevd|syevr" /* LAPACK's, which blasd does not catch */
+#define LAPACK_STEMS "gesv|getrf|posv|potrf|geqrf|gels|gelsd|gesdd|gesvd|(sy|he)(ev[dr]?|gvd?)"
+#define HOSTS_STEMS "geev|gees|geqp3|sytrf" /* LAPACK's, which blasd does not catch */
 #define SYMBOL_PATTERN                                                                             \
     "^((scipy_|cblas_|LAPACKE_)*)[sdcz]((" BLAS_STEMS ")|(" HOSTS_STEMS ")|" LAPACK_STEMS          \
     ")(_?64)?_?$"

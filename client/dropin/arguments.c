@@ -18,6 +18,13 @@ static int first_word(const struct binding *binding)
     return binding->result == RESULT_THROUGH_POINTER;
 }
 
+/* A C caller may pass NULL for a bound that syevr's range does not use. */
+static bool is_ignored(const struct call *call, enum param p)
+{
+    return p == P_ABSTOL || ((p == P_VL || p == P_VU) && call->range != BLASD_BY_VALUE) ||
+           ((p == P_IL || p == P_IU) && call->range != BLASD_BY_INDEX);
+}
+
 void arguments_copy(struct arguments *out, const struct frame *frame, int count)
 {
     *out = (struct arguments){ .count = count, .reals = { frame->reals[0], frame->reals[1] } };
@@ -41,12 +48,15 @@ void arguments_read_integers(struct arguments *out, const struct frame *frame,
         else if (param_is(*p, KINDS_INTEGER) && r->flags & UNCHECKED_VECTORS && *p != P_N &&
                  call->n <= 0)
             call_set_integer(call, *p, 1); /* if n <= 0, the increment's pointer may be invalid */
-        else if (param_is(*p, KINDS_INTEGER))
+        else if (*p == P_JOBZ || *p == P_JOBU || *p == P_JOBVT)
+            call_set_integer(call, *p,
+                             job_of(s->op, *(const char *)frame_word(frame, count).pointer));
+        else if (param_is(*p, KINDS_INTEGER) && !is_ignored(call, *p))
             call_set_integer(call, *p,
                              value_of(*p, frame_word(frame, count), s->cblas, binding->wide));
         count += passing == BY_VALUE || passing == BY_ADDRESS;
     }
-    arguments_copy(out, frame, count + closing_words(s->op));
+    arguments_copy(out, frame, count + closing_words(s->op, s->precision));
 }
 
 void arguments_read_rest(struct arguments *arguments, const struct binding *binding,
@@ -65,7 +75,7 @@ void arguments_read_rest(struct arguments *arguments, const struct binding *bind
             arguments->result_address = word->pointer;
         else if (passing == BY_ADDRESS && param_is(*p, KIND_OPERAND))
             operands[routine_operand(&routines[call->op], *p)] = word->pointer;
-        else if (passing == BY_ADDRESS && !param_is(*p, KINDS_INTEGER))
+        else if (passing == BY_ADDRESS && !param_is(*p, KINDS_INTEGER) && !is_ignored(call, *p))
             call_load(call, *p, word->pointer);
         word += passing == BY_VALUE || passing == BY_ADDRESS;
     }
@@ -76,7 +86,7 @@ void arguments_read_rest(struct arguments *arguments, const struct binding *bind
  * function ignores those that it does not take. So one type of call fits every routine.
  */
 #define FIVE(x, i) x(i), x((i) + 1), x((i) + 2), x((i) + 3), x((i) + 4)
-#define ALL_WORDS(x) FIVE(x, 0), FIVE(x, 5), FIVE(x, 10), FIVE(x, 15)
+#define ALL_WORDS(x) FIVE(x, 0), FIVE(x, 5), FIVE(x, 10), FIVE(x, 15), FIVE(x, 20), x(25)
 #define WORD_TYPE(i) int64_t
 #define WORD_VALUE(i) a->words[i].integer
 #define CALL_RETURNING(type, function)                                                             \

@@ -5,8 +5,8 @@
 #include "client/dropin/binding.h"
 #include "protocol/routines/call.h"
 
-/* With Fortran's hidden lengths of strings. */
-enum { MAX_WORDS = 20 };
+/* Those of zheevr, with Fortran's hidden lengths of strings. */
+enum { MAX_WORDS = 26 };
 
 struct arguments {
     union word words[MAX_WORDS];

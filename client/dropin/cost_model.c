@@ -8,6 +8,7 @@
 #include "client/dropin/factorisations.h"
 #include "client/dropin/host_speed.h"
 #include "client/staging/copy_threads.h"
+#include "protocol/routines/spectral.h"
 #include "protocol/util/cpus.h"
 #include "protocol/util/util.h"
 
@@ -41,6 +42,12 @@ static const double HOST_HEADROOM = 2;
  * of this many columns, which one thread does alone, with as many flops for each element.
  */
 static const double LAPACK_SCALING = 0.75, PANEL_WIDTH = 64;
+
+/*
+ * Much of a spectral routine gains little from threads. For each element of the square that it
+ * reduces, that takes as long as this many flops on one thread: for the values, and for vectors.
+ */
+static const double EIGEN_FLOPS[] = { 1000, 2000 }, SVD_FLOPS[] = { 2500, 6000 };
 
 /* No daemon is faster than this: seconds for a call, and bytes a second. */
 static const double LEAST_DAEMON_SECONDS = 100e-6, BEST_LINK = 50e9;
@@ -82,8 +89,11 @@ struct history {
     int usual_seen;   /* since the last unusual one */
 };
 
-/* Programs often switch the host to one thread and back, so that case has classes of its own. */
-typedef struct history history_table[2][WORK_CLASSES][INTENSITY_CLASSES];
+/*
+ * Programs often switch the host to one thread and back, so that case has classes of its own. So do
+ * calls with eigenvectors or singular vectors, for which a host uses other algorithms.
+ */
+typedef struct history history_table[2][2][WORK_CLASSES][INTENSITY_CLASSES];
 
 /*
  * The lock is for all histories, and the variables below. A signal handler may jump away from a
@@ -161,7 +171,7 @@ static void update_estimates(struct prediction *p)
 }
 
 /* Sets p->history, unless there is no memory for it, and p->key. */
-static void find_class(struct prediction *p, struct binding *binding)
+static void find_class(struct prediction *p, struct binding *binding, bool has_vectors)
 {
     const int64_t size = clamp64(ilogb(p->work) - LEAST_WORK_LOG, 0, WORK_CLASSES - 1);
     const int64_t intensity =
@@ -170,6 +180,7 @@ static void find_class(struct prediction *p, struct binding *binding)
                                  p->host_threads,
                                  binding->symbol->op,
                                  binding->symbol->precision,
+                                 has_vectors,
                                  size,
                                  intensity };
 
@@ -182,7 +193,8 @@ static void find_class(struct prediction *p, struct binding *binding)
             return;
         binding->histories = memory;
     }
-    p->history = &(*(history_table *)binding->histories)[p->host_threads > 1][size][intensity];
+    p->history =
+        &(*(history_table *)binding->histories)[p->host_threads > 1][has_vectors][size][intensity];
     p->key = (int64_t)(hash_bytes(identity, sizeof identity) >> 1);
 }
 
@@ -258,6 +270,15 @@ static const char *objection(struct prediction *p, int others)
     return now() < history->not_before ? "the daemon was not free for such a call" : NULL;
 }
 
+static double serial_spectral_flops(const struct call *call)
+{
+    const double order = (double)call_dim(call, routines[call->op].steps);
+    const double *const flops = is_eigenproblem(call->op) ? EIGEN_FLOPS : SVD_FLOPS;
+
+    return order * order * flops[spectral_has_vectors(call)] *
+           (precision_is_complex(call->precision) ? 2 : 1); /* the reduced matrix is real */
+}
+
 /* The least that the host is likely to take, or 0 if that cannot be told. */
 static double guess_host_seconds(const struct prediction *p, const struct call *call)
 {
@@ -265,7 +286,9 @@ static double guess_host_seconds(const struct prediction *p, const struct call *
         is_lapack(call->op) ? pow(p->host_threads, LAPACK_SCALING) : p->host_threads;
     double flops_per_thread = call_flops(call) / threads / HOST_HEADROOM;
 
-    if (is_factorisation(call->op)) {
+    if (is_spectral(call->op))
+        flops_per_thread += serial_spectral_flops(call);
+    if (is_factorisation(call->op) || is_svd(call->op) || call->op == OP_GELSD) {
         const struct operand_shape a =
             call_operand_shape(call, routine_operand(&routines[call->op], P_A));
         const double width = fmin(PANEL_WIDTH, (double)min64(a.rows, a.cols) / 4);
@@ -301,7 +324,7 @@ const char *cost_model_begin(struct prediction *p, struct binding *binding, cons
     p->cpus = (int)max64(usable_cpus(), p->host_threads);
     p->thread_rate = host_thread_rate(binding);
     lock();
-    find_class(p, binding);
+    find_class(p, binding, spectral_has_vectors(call));
     if (p->history && p->history->host_threads != p->host_threads) {
         p->history->host_threads = p->host_threads;
         p->history->asked_memory = p->history->has_reported = false;

@@ -1,25 +1,44 @@
 #include "client/dropin/lapack.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "client/dropin/passing.h"
 #include "client/dropin/values.h"
-
-/* The closing words, counted from the end. */
-enum { INFO = 1, LWORK, WORK };
+#include "client/dropin/workspace.h"
 
 /* Each has this value in either width. */
 static const int64_t ZERO = 0, ONE = 1, QUERY = -1;
 
-static void *closing_word(const struct arguments *arguments, int which)
+static bool takes(const struct call *call, enum closing_word which)
 {
-    return arguments->words[arguments->count - which].pointer;
+    return closing_set(call->op, call->precision) >> which & 1;
+}
+
+static int place_of(const struct route *r, enum closing_word which)
+{
+    return r->arguments.count -
+           __builtin_popcount(closing_set(r->call.op, r->call.precision) >> which);
+}
+
+static void *closing_word(const struct route *r, enum closing_word which)
+{
+    return r->arguments.words[place_of(r, which)].pointer;
+}
+
+static bool is_length(enum closing_word which)
+{
+    return which == CLOSING_LWORK || which == CLOSING_LRWORK || which == CLOSING_LIWORK;
+}
+
+static const char *valid_letter(enum param p)
+{
+    return p == P_SIDE || p == P_UPLO ? "L" : p == P_RANGE ? "A" : "N";
 }
 
 /*
  * Only the function that the program is calling anyway is used. The library may have no other, and
- * the caller may be the library itself, holding a lock that its other functions take.
+ * the caller may be the library itself, holding a lock that its other functions take. A routine
+ * with a workspace gets a query, as gelsd wants hundreds of elements even for an empty matrix.
  */
 bool lapack_probe_width(const struct symbol *symbol, void *function, bool *wide)
 {
@@ -33,16 +52,15 @@ bool lapack_probe_width(const struct symbol *symbol, void *function, bool *wide)
         if (param_passing(r, symbol->precision, false, *p) == NOT_PASSED)
             continue;
         if (param_is(*p, KIND_CHOICE))
-            word++->pointer = *p == P_SIDE || *p == P_UPLO ? "L" : "N";
+            word++->pointer = (void *)valid_letter(*p);
         else if (param_is(*p, KINDS_INTEGER))
             word++->pointer = (void *)(param_is(*p, KIND_SIZE) ? &ZERO : &ONE);
         else
             word++->pointer = unused;
     }
-    if (routines[symbol->op].takes_workspace) {
-        word++->pointer = unused;
-        word++->pointer = (void *)&ONE;
-    }
+    for (enum closing_word which = 0; which < CLOSING_INFO; which++)
+        if (closing_set(symbol->op, symbol->precision) >> which & 1)
+            word++->pointer = is_length(which) ? (void *)&QUERY : unused;
     word++->pointer = info;
     while (word < arguments.words + MAX_WORDS)
         word++->integer = 1; /* the lengths of the strings */
@@ -51,40 +69,62 @@ bool lapack_probe_width(const struct symbol *symbol, void *function, bool *wide)
     return info[0] == 0 && (info[1] == 0 || info[1] == -1);
 }
 
-static int64_t least_workspace(const struct call *call)
+/* The host answers in the first element of each workspace: the caller's, or else of `answers`. */
+static void query_host(const struct route *r, max_align_t answers[CLOSING_COUNT])
 {
-    const int64_t shorter = min64(call->m, call->n);
+    struct arguments query = r->arguments;
 
-    if (call->op == OP_GELS)
-        return shorter + max64(shorter, call->nrhs);
-    return call->side == BLASD_RIGHT ? call->m : call->n;
+    for (enum closing_word which = 0; which < CLOSING_COUNT; which++)
+        if (takes(&r->call, which) && (is_length(which) || answers))
+            query.words[place_of(r, which)].pointer =
+                is_length(which) ? (void *)&QUERY : &answers[which];
+    arguments_call(&query, r->binding->function);
 }
 
-/* How many pivots the call reads, or writes. */
-static int64_t pivot_count(const struct call *call, enum access access)
+static struct workspace workspace_wanted_by_host(const struct route *r)
 {
-    const int operand = routine_operand(&routines[call->op], P_IPIV);
+    const enum precision real = precision_real(r->call.precision);
+    max_align_t answers[CLOSING_COUNT] = { 0 };
 
-    if (operand == NO_OPERAND || !(call_footprint(call, operand).access & access))
-        return 0;
-    return call_operand_shape(call, operand).rows;
+    query_host(r, answers);
+    return (struct workspace){ (int64_t)scalar_load(real, &answers[CLOSING_WORK], 0).re,
+                               (int64_t)scalar_load(real, &answers[CLOSING_RWORK], 0).re,
+                               integer_at(&answers[CLOSING_IWORK], 0, r->binding->wide) };
 }
 
-static void *pivots_in(const struct call *call, void *const operands[MAX_OPERANDS])
+static bool is_at_least(const struct route *r, enum closing_word length, int64_t least)
 {
-    return operands[routine_operand(&routines[call->op], P_IPIV)];
+    return !takes(&r->call, length) ||
+           (least > 0 && integer_at(closing_word(r, length), 0, r->binding->wide) >= least);
+}
+
+static bool has_workspace(const struct route *r, struct workspace least)
+{
+    return is_at_least(r, CLOSING_LWORK, least.lwork) &&
+           is_at_least(r, CLOSING_LRWORK, least.lrwork) &&
+           is_at_least(r, CLOSING_LIWORK, least.liwork);
+}
+
+/* A spectral routine's query may ask for less than its documentation, as for a very tall SVD. */
+static bool has_enough_workspace(const struct route *r)
+{
+    if (!has_workspace(r, (struct workspace){ 1, 1, 1 }))
+        return false;
+    return has_workspace(r, documented_workspace(&r->call)) ||
+           (is_spectral(r->call.op) && has_workspace(r, workspace_wanted_by_host(r)));
 }
 
 /* Whether getrf could have given them. */
 static bool has_valid_pivots(const struct route *r)
 {
-    const int64_t count = pivot_count(&r->call, ACCESS_READ);
-    const void *const pivots = count ? pivots_in(&r->call, r->operands) : NULL;
+    const int operand = routine_operand(&routines[r->call.op], P_IPIV);
 
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t row = integer_at(pivots, i, r->binding->wide);
+    if (operand == NO_OPERAND || !(call_footprint(&r->call, operand).access & ACCESS_READ))
+        return true;
+    for (int64_t i = 0; i < r->call.n; i++) {
+        const int64_t row = integer_at(r->operands[operand], i, r->binding->wide);
 
-        if (row <= i || row > count)
+        if (row <= i || row > r->call.n)
             return false;
     }
     return true;
@@ -101,66 +141,24 @@ bool lapack_is_computation(const struct route *r)
     if (routines[call->op].complex_trans && !precision_is_complex(call->precision) &&
         call->trans == BLASD_CONJ_TRANS)
         return false;
-    if (routines[call->op].takes_workspace &&
-        integer_at(closing_word(&r->arguments, LWORK), 0, r->binding->wide) <
-            max64(least_workspace(call), 1))
+    /* The reference gelsd then passes an invalid argument to a routine of its own. */
+    if (call->op == OP_GELSD && call->nrhs == 0)
         return false;
-    return has_valid_pivots(r);
-}
-
-static bool has_wide_pivots(const struct route *r)
-{
-    return r->binding->wide && pivot_count(&r->call, ACCESS_UPDATE) > 0;
-}
-
-blasd_status lapack_narrow_pivots(const struct route *r, void *operands[MAX_OPERANDS],
-                                  struct error *err)
-{
-    if (!has_wide_pivots(r))
-        return BLASD_OK;
-
-    const int64_t *const wide = pivots_in(&r->call, r->operands);
-    const int64_t given = pivot_count(&r->call, ACCESS_READ);
-    int32_t *const narrow = calloc((size_t)max64(r->call.n, 1), sizeof *narrow);
-
-    if (!narrow)
-        return error_from_errno(err, "copying the pivots");
-    for (int64_t i = 0; i < given; i++)
-        narrow[i] = (int32_t)wide[i];
-    operands[routine_operand(&routines[r->call.op], P_IPIV)] = narrow;
-    return BLASD_OK;
-}
-
-void lapack_widen_pivots(const struct route *r, void *const operands[MAX_OPERANDS], bool done)
-{
-    if (!has_wide_pivots(r))
-        return;
-
-    int64_t *const wide = pivots_in(&r->call, r->operands);
-    int32_t *const narrow = pivots_in(&r->call, operands);
-    const int64_t found = done ? pivot_count(&r->call, ACCESS_WRITE) : 0;
-
-    for (int64_t i = 0; i < found; i++)
-        wide[i] = narrow[i];
-    free(narrow);
+    return (!routines[call->op].takes_workspace || has_enough_workspace(r)) && has_valid_pivots(r);
 }
 
 void lapack_give_result(const struct route *r)
 {
     int32_t info;
 
-    if (routines[r->call.op].takes_workspace) {
-        struct arguments query = r->arguments;
-
-        query.words[query.count - LWORK].pointer = (void *)&QUERY;
-        arguments_call(&query, r->binding->function);
-    }
+    if (routines[r->call.op].takes_workspace)
+        query_host(r, NULL);
     memcpy(&info, r->arguments.result, sizeof info);
-    set_integer_at(closing_word(&r->arguments, INFO), 0, r->binding->wide, info);
+    set_integer_at(closing_word(r, CLOSING_INFO), 0, r->binding->wide, info);
     frame_return(r->frame, (union word){ 0 });
 }
 
 int64_t lapack_info(const struct route *r)
 {
-    return integer_at(closing_word(&r->arguments, INFO), 0, r->binding->wide);
+    return integer_at(closing_word(r, CLOSING_INFO), 0, r->binding->wide);
 }

@@ -1,6 +1,6 @@
 /*
- * What a Fortran caller of LAPACK has, and the daemon's routines do not: a workspace, an `info` in
- * every routine, and pivots as wide as its other integers.
+ * What a Fortran caller of LAPACK has, and the daemon's routines do not: workspaces, and an `info`
+ * in every routine.
  */
 #ifndef CLIENT_DROPIN_LAPACK_H
 #define CLIENT_DROPIN_LAPACK_H
@@ -19,16 +19,7 @@ bool lapack_probe_width(const struct symbol *symbol, void *function, bool *wide)
  */
 bool lapack_is_computation(const struct route *r);
 
-/*
- * Where the caller's pivots have 64 bits, the first puts a 32-bit copy among the operands. The
- * second frees it, and if the call is `done` gives the caller any new pivots. Both allocate or
- * free, and so are for our own threads.
- */
-blasd_status lapack_narrow_pivots(const struct route *r, void *operands[MAX_OPERANDS],
-                                  struct error *err);
-void lapack_widen_pivots(const struct route *r, void *const operands[MAX_OPERANDS], bool done);
-
-/* After the daemon has done the call: sets `info` and the first element of `work`. */
+/* After the daemon has done the call: sets `info`, and each workspace as a query would. */
 void lapack_give_result(const struct route *r);
 
 /* After the host has done it. */

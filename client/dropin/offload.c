@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "client/dropin/inspection.h"
-#include "client/dropin/lapack.h"
 #include "client/dropin/remote.h"
+#include "client/dropin/translation.h"
 #include "client/dropin/unusual.h"
 #include "client/staging/copy_threads.h"
 #include "client/staging/execute.h"
@@ -31,31 +31,20 @@ struct attempt {
     bool connected;
 };
 
-/* The operands as the daemon takes them. On success, lapack_widen_pivots must follow. */
-static blasd_status list_operands(struct route *r, void *operands[MAX_OPERANDS], struct error *err)
-{
-    for (int i = 0; i < MAX_OPERANDS; i++) {
-        const enum param param = call_operand(&r->call, i)->param;
-
-        operands[i] = param == P_RESULT || param == P_INFO ? r->arguments.result : r->operands[i];
-    }
-    return lapack_narrow_pivots(r, operands, err);
-}
-
 static blasd_status execute_anyhow(struct blasd *b, void *argument, struct error *err)
 {
     struct route *r = argument;
-    void *operands[MAX_OPERANDS];
+    struct translation t;
     blasd_status status;
     struct task task;
 
-    if (list_operands(r, operands, err))
+    if (translation_begin(&t, r, err))
         return err->status;
     b->link.timeout = 0;
-    status = task_prepare(&task, b, &r->call, operands, err);
+    status = task_prepare(&task, b, &t.call, t.operands, err);
     if (!status)
         status = task_execute(&task, b, NULL, err);
-    lapack_widen_pivots(r, operands, !status);
+    translation_end(&t, r, !status);
     return status;
 }
 
@@ -191,7 +180,7 @@ static blasd_status execute_and_learn(struct route *r, const struct task *task, 
     return BLASD_OK;
 }
 
-static blasd_status try_daemon(struct attempt *attempt, void *const operands[MAX_OPERANDS],
+static blasd_status try_daemon(struct attempt *attempt, const struct translation *t,
                                struct blasd *b, struct error *err)
 {
     struct route *r = &attempt->route;
@@ -207,7 +196,7 @@ static blasd_status try_daemon(struct attempt *attempt, void *const operands[MAX
     if (p->wants_memory && exchange_host_cost(b, &remembered, err))
         return err->status;
     b->link.timeout = TIMEOUT_SECONDS;
-    if (task_prepare(&task, b, &r->call, operands, err) || find_quote(&task, b, &offer, err))
+    if (task_prepare(&task, b, &t->call, t->operands, err) || find_quote(&task, b, &offer, err))
         return err->status;
     offer.host_cost = remembered.cost;
     offer.others = remote_job_count() - 1;
@@ -226,7 +215,7 @@ static blasd_status try_daemon(struct attempt *attempt, void *const operands[MAX
     start = now();
     attempt->reason = unusual_operands(&r->call, r->operands);
     if (!attempt->reason &&
-        !(reserve_spare(r) && inspection_begin(&inspection, &r->call, operands)))
+        !(reserve_spare(r) && inspection_begin(&inspection, &r->call, t->operands)))
         attempt->reason = "out of memory";
     if (attempt->reason)
         return BLASD_OK;
@@ -241,14 +230,15 @@ static blasd_status try_daemon(struct attempt *attempt, void *const operands[MAX
 static blasd_status execute_if_faster(struct blasd *b, void *argument, struct error *err)
 {
     struct attempt *attempt = argument;
-    void *operands[MAX_OPERANDS];
+    struct translation t;
     blasd_status status;
 
     attempt->connected = true;
-    if (list_operands(&attempt->route, operands, err))
+    if (translation_begin(&t, &attempt->route, err))
         return err->status;
-    status = try_daemon(attempt, operands, b, err);
-    lapack_widen_pivots(&attempt->route, operands, !status && !attempt->reason);
+    translation_widen_interval(&t);
+    status = try_daemon(attempt, &t, b, err);
+    translation_end(&t, &attempt->route, !status && !attempt->reason);
     if (!status || attempt->route.finished == 0)
         release_spare(&attempt->route);
     return status;

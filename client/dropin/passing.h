@@ -13,10 +13,29 @@ static inline bool has_complex_result(const struct routine *r, enum precision pr
     return result && precision_is_complex(element_precision(result->element, precision));
 }
 
-/* After a row's parameters, LAPACK passes `work` and `lwork` if it takes them, and then `info`. */
-static inline int closing_words(enum op op)
+/* What LAPACK may pass after a row's parameters, in this order. */
+enum closing_word {
+    CLOSING_WORK,
+    CLOSING_LWORK,
+    CLOSING_RWORK, /* these four are in the order of enum extra_workspace */
+    CLOSING_LRWORK,
+    CLOSING_IWORK,
+    CLOSING_LIWORK,
+    CLOSING_INFO,
+    CLOSING_COUNT
+};
+
+/* A bit for each that the routine takes. */
+static inline unsigned closing_set(enum op op, enum precision precision)
 {
-    return routines[op].takes_workspace ? 3 : is_lapack(op);
+    return (routines[op].takes_workspace ? 1U << CLOSING_WORK | 1U << CLOSING_LWORK : 0) |
+           routine_extra_workspace(&routines[op], precision) << CLOSING_RWORK |
+           (unsigned)is_lapack(op) << CLOSING_INFO;
+}
+
+static inline int closing_words(enum op op, enum precision precision)
+{
+    return __builtin_popcount(closing_set(op, precision));
 }
 
 static inline enum passing param_passing(const struct routine *r, enum precision precision,

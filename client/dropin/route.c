@@ -9,6 +9,7 @@
 #include "client/dropin/offload.h"
 #include "client/dropin/remote.h"
 #include "client/dropin/settings.h"
+#include "client/dropin/sign_rule.h"
 #include "client/dropin/summary.h"
 #include "client/dropin/unusual.h"
 #include "client/dropin/variant.h"
@@ -69,7 +70,13 @@ static bool host_reported_failure(const struct route *r)
 
 static bool result_is_usual(const struct route *r)
 {
-    return !host_reported_failure(r) && result_is_finite(&r->call, r->operands);
+    return !host_reported_failure(r) && host_result_is_usual(&r->call, r->operands);
+}
+
+/* It depends on nothing that could differ between two runs, such as whether there is a daemon. */
+static bool needs_sign_rule(const struct route *r)
+{
+    return is_spectral(r->call.op) && !r->host_reason && !host_reported_failure(r);
 }
 
 /* Routing learns the whole time, with any inner calls, as that is what declining the call costs. */
@@ -82,6 +89,8 @@ static void run_on_host(struct route *r, const char *reason)
     offload_set_finished_aside(r);
     seconds = now();
     call_host(r);
+    if (needs_sign_rule(r))
+        apply_sign_rule(&r->call, r->operands, r->binding->wide);
     seconds = now() - seconds;
     offload_put_finished_back(r);
     count(r, ON_HOST, 1, seconds - (counted_seconds - counted_before));
@@ -137,7 +146,8 @@ static void run(struct route *r)
     const enum mode mode = settings()->mode;
 
     if (mode == MODE_OFF && host_can_answer(r)) {
-        run_on_host(r, "the mode is off");
+        r->host_reason = "the mode is off";
+        run_on_host(r, r->host_reason);
     } else if (mode == MODE_AUTO && host_can_answer(r)) {
         run_where_faster(r);
     } else if (mode == MODE_OFF && !variant_only_forwards()) {
@@ -178,11 +188,24 @@ static void *reject(const struct route *r, enum param param, const struct error 
     return r->binding->function;
 }
 
+/* It costs the same for A as for its transpose. Beside a narrower SVD the sign rule would be slow.
+ */
+static bool is_small_svd(const struct call *call)
+{
+    enum { NARROWEST_SVD = 16 };
+    const int64_t shorter = min64(call->m, call->n);
+
+    if (!is_svd(call->op) && call->op != OP_GELSD)
+        return false;
+    return (is_svd(call->op) && shorter < NARROWEST_SVD) ||
+           (uint64_t)saturated_product(call->m * call->n, shorter) < SMALL_SIZE;
+}
+
 const char *route_host_reason(const struct call *call)
 {
     if (routine_is_one_loop(&routines[call->op]))
         return "copying a vector takes as long as using it";
-    return (uint64_t)call_size(call) < SMALL_SIZE ? "small" : NULL;
+    return (uint64_t)call_size(call) < SMALL_SIZE || is_small_svd(call) ? "small" : NULL;
 }
 
 /*

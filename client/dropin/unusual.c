@@ -29,6 +29,8 @@ const char *unusual_call(const struct call *call, int traps)
         return "it has no right-hand side";
     if (!isfinite(call->alpha.re + call->alpha.im + call->beta.re + call->beta.im))
         return "alpha or beta is an Inf or a NaN";
+    if (isnan(call->rcond.re))
+        return "rcond is a NaN";
     return call_check(call, &ignored) ? "it is past the daemon's limits" : NULL;
 }
 

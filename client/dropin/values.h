@@ -57,12 +57,27 @@ static inline int side_of(char letter)
     return choice_of(letter, 'L', 'R', BLASD_LEFT);
 }
 
+static inline int range_of(char letter)
+{
+    return letter == 'I' || letter == 'i' ? BLASD_BY_INDEX
+                                          : choice_of(letter, 'A', 'V', BLASD_ALL_VALUES);
+}
+
+static inline int job_of(enum op op, char letter)
+{
+    const int part = choice_of(letter, 'S', 'O', BLASD_THIN_VECTORS);
+
+    return part ? part : choice_of(letter, 'N', is_svd(op) ? 'A' : 'V', BLASD_NO_VECTORS);
+}
+
+/* Not for a job, whose letters depend on the routine. */
 static inline int choice_in_fortran(enum param p, char letter)
 {
-    return p == P_SIDE   ? side_of(letter)
-           : p == P_UPLO ? uplo_of(letter)
-           : p == P_DIAG ? diag_of(letter)
-                         : transpose_of(letter);
+    return p == P_SIDE    ? side_of(letter)
+           : p == P_UPLO  ? uplo_of(letter)
+           : p == P_DIAG  ? diag_of(letter)
+           : p == P_RANGE ? range_of(letter)
+                          : transpose_of(letter);
 }
 
 /* A choice, as CBLAS numbers it. Size checks use this and the next, and must call no function. */

@@ -51,7 +51,7 @@ static void list_rows(void)
                 add_row(&s, cblas, precision_name(s.precision), "gemm_batch_strided", false);
                 add_row(&s, cblas, precision_name(s.precision), "gemm_batch", true);
             }
-            if (is_lapack(s.op) && !is_spectral(s.op) && !cblas)
+            if (is_lapack(s.op) && !cblas)
                 add_row(&s, cblas, s.name, "", false);
             if (!is_standard_blas(&s))
                 continue;
@@ -73,7 +73,7 @@ static enum passing passing_in(const struct row *row, enum param p)
  */
 static void print_registers(const struct row *row, bool typed)
 {
-    int words = 0, later = closing_words(row->s.op);
+    int words = 0, later = closing_words(row->s.op, row->s.precision);
 
     FOR_EACH_IN(p, &row->s) {
         if (passing_in(row, *p) != BY_VALUE && passing_in(row, *p) != BY_ADDRESS)

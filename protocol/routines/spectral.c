@@ -20,6 +20,18 @@ blasd_job svd_right_job(const struct call *call)
     return call->op == OP_GESDD ? gesdd_job(call, call->m < call->n) : (blasd_job)call->jobvt;
 }
 
+int64_t svd_vector_count(const struct call *call, blasd_job job, int64_t length)
+{
+    return job == BLASD_NO_VECTORS ? 0 : job == BLASD_VECTORS ? length : min64(call->m, call->n);
+}
+
+bool spectral_has_vectors(const struct call *call)
+{
+    if (is_svd(call->op))
+        return svd_left_job(call) != BLASD_NO_VECTORS || svd_right_job(call) != BLASD_NO_VECTORS;
+    return call->jobz == BLASD_VECTORS;
+}
+
 /* ldz is checked before il and iu are. */
 int64_t eigenvalue_room(const struct call *call)
 {
@@ -104,12 +116,6 @@ void spectral_adjust_svd_a(const struct call *call, struct operand_shape *a)
         a->access = ACCESS_READ;
 }
 
-/* How many vectors of this length a job computes. */
-static int64_t vector_count(const struct call *call, blasd_job job, int64_t length)
-{
-    return job == BLASD_NO_VECTORS ? 0 : job == BLASD_VECTORS ? length : min64(call->m, call->n);
-}
-
 static bool has_own_array(blasd_job job)
 {
     return job == BLASD_VECTORS || job == BLASD_THIN_VECTORS;
@@ -117,14 +123,14 @@ static bool has_own_array(blasd_job job)
 
 void spectral_adjust_u(const struct call *call, struct operand_shape *u)
 {
-    u->cols = vector_count(call, svd_left_job(call), call->m);
+    u->cols = svd_vector_count(call, svd_left_job(call), call->m);
     if (!has_own_array(svd_left_job(call)))
         leave_out(u);
 }
 
 void spectral_adjust_vt(const struct call *call, struct operand_shape *vt)
 {
-    vt->rows = vector_count(call, svd_right_job(call), call->n);
+    vt->rows = svd_vector_count(call, svd_right_job(call), call->n);
     if (!has_own_array(svd_right_job(call)))
         leave_out(vt);
 }
@@ -179,7 +185,7 @@ static double terms_of_singular_vectors(const struct call *call, blasd_job job, 
     if (job == BLASD_NO_VECTORS)
         return 0;
     return terms_of_divide_and_conquer(k) +
-           terms_of_reflecting(k, length, vector_count(call, job, length));
+           terms_of_reflecting(k, length, svd_vector_count(call, job, length));
 }
 
 double terms_of_gesvd(const struct call *call)

@@ -11,6 +11,12 @@
 blasd_job svd_left_job(const struct call *call);
 blasd_job svd_right_job(const struct call *call);
 
+/* How many singular vectors of this length, m or n, such a job computes. */
+int64_t svd_vector_count(const struct call *call, blasd_job job, int64_t length);
+
+/* For a call of any routine: whether it returns eigenvectors or singular vectors. */
+bool spectral_has_vectors(const struct call *call);
+
 /* How many eigenvalues the caller has room for: all n, unless they are chosen by index. */
 int64_t eigenvalue_room(const struct call *call);
 

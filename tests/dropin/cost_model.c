@@ -286,6 +286,58 @@ static void a_first_factorisation_goes_to_a_gpu_only_if_it_is_large(void **state
         is_offloaded_at_once((struct call){ OP_GETRS, PREC_D, .n = 8192, .nrhs = 1 }, 1e-3));
 }
 
+/* With a quote at an H100's rates. */
+static bool is_offloaded_as_quoted(struct call model)
+{
+    const struct call call = sample_from_model(&model);
+    const struct cost cost = call_cost(&call);
+
+    return is_offloaded_at_once(call, cost.steps * 250e-9 +
+                                          fmax(cost.flops / 50e12, cost.bytes / 1.5e12));
+}
+
+static void so_does_a_first_spectral_call(void **state)
+{
+    enum { THIN = BLASD_THIN_VECTORS, NONE = BLASD_NO_VECTORS };
+
+    (void)state;
+    assert_true(is_offloaded_as_quoted((struct call){ OP_SYEVD, PREC_D, .n = 3000 }));
+    assert_true(is_offloaded_as_quoted((struct call){ OP_SYEVR, PREC_Z, .n = 700 }));
+    assert_true(is_offloaded_as_quoted((struct call){ OP_SYEVD, PREC_D, .jobz = NONE, .n = 1500 }));
+    assert_true(is_offloaded_as_quoted((struct call){ OP_GESDD, PREC_D, .m = 3000, .n = 2000 }));
+    assert_true(is_offloaded_as_quoted(
+        (struct call){ OP_GESDD, PREC_D, .jobz = THIN, .m = 200000, .n = 100 }));
+    assert_true(is_offloaded_as_quoted(
+        (struct call){ OP_GELSD, PREC_D, .m = 20000, .n = 1000, .nrhs = 1 }));
+    assert_false(is_offloaded_as_quoted((struct call){ OP_SYEVD, PREC_D, .n = 256 }));
+    assert_false(is_offloaded_as_quoted((struct call){ OP_GESDD, PREC_D, .m = 128, .n = 128 }));
+}
+
+/* QR iteration for vectors is far slower than the rest, and says nothing of values alone. */
+static void calls_with_vectors_are_timed_apart(void **state)
+{
+    const struct call vectors = sample_call(OP_SYEV, PREC_D, 650);
+    struct binding binding = { .symbol = &(struct symbol){ "dsyev", OP_SYEV, PREC_D } };
+    struct prediction p = { 0 };
+
+    (void)state;
+    threads = 1;
+    thread_rate = 0;
+    for (int i = 0; i < 3; i++) {
+        cost_model_begin(&p, &binding, &vectors, 0);
+        cost_model_learn_host(&p, 1);
+    }
+    cost_model_begin(&p, &binding, &vectors, 0);
+    assert_true(p.seconds[ON_HOST] > 0);
+    for (int64_t n = 650; n < 1300; n += 10) {
+        const struct call values =
+            sample_from_model(&(struct call){ OP_SYEV, PREC_D, .jobz = BLASD_NO_VECTORS, .n = n });
+
+        cost_model_begin(&p, &binding, &values, 0);
+        assert_true(p.seconds[ON_HOST] == 0);
+    }
+}
+
 static void inner_calls_are_not_taken_for_other_threads(void **state)
 {
     const struct call outer = sample_call(OP_GETRF, PREC_D, N),
@@ -324,6 +376,8 @@ int main(void)
         cmocka_unit_test(a_daemon_that_is_only_hindered_wins_in_the_end),
         cmocka_unit_test(trying_a_slower_daemon_costs_little),
         cmocka_unit_test(a_first_factorisation_goes_to_a_gpu_only_if_it_is_large),
+        cmocka_unit_test(so_does_a_first_spectral_call),
+        cmocka_unit_test(calls_with_vectors_are_timed_apart),
         cmocka_unit_test(inner_calls_are_not_taken_for_other_threads),
     };
 
