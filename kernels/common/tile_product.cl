@@ -16,6 +16,9 @@
 #define TILE_TEAMS (WGS / LANES)
 #define ITEM_STRIPS (TILE / VW / LANES)
 
+/* Of each column. A GPU needs many loads in flight, and a CPU has few registers. */
+#define STRIPS_AT_ONCE (IS_CPU ? 1 : ITEM_STRIPS)
+
 /* For a Hermitian matrix, the name of the stored triangle stands for A x. */
 enum product_kind { A_TIMES_X, ADJOINT_TIMES_X, LOWER_TRIANGLE, UPPER_TRIANGLE };
 
@@ -82,6 +85,8 @@ INLINE strip gather_strip(struct run run, long i)
 
     if (IS_CPU && !run.conj && is_whole_strip(run, i))
         return FETCH_STRIP(run_at(run, i));
+    if (IS_CPU && (i + VW <= run.begin || i >= run.end))
+        return 0;
     GPU_UNROLL
     for (int l = 0; l < VW; l++)
         lanes.lane[l] = element_or_zero(run, i + l);
@@ -95,6 +100,8 @@ INLINE strip where_stored(struct run column, long i, strip x)
 
     if (IS_CPU && is_whole_strip(column, i))
         return x;
+    if (IS_CPU && (i + VW <= column.begin || i >= column.end))
+        return 0;
     GPU_UNROLL
     for (int l = 0; l < VW; l++)
         lanes.lane[l] = run_has(column, i + l) ? lanes.lane[l] : from_real(0);
@@ -107,6 +114,7 @@ INLINE void add_up_items(const struct tile_product *p, enum product_kind kind, b
 {
     const int lane = ITEM % LANES, team = ITEM / LANES;
     const long top = (long)p->down * TILE + lane * VW, left = (long)p->across * TILE;
+    const bool masks = !is_whole && is_triangle(kind);
     GPU_REGISTERS strip x_down[ITEM_STRIPS], row_sums[ITEM_STRIPS];
 
     GPU_UNROLL
@@ -115,40 +123,43 @@ INLINE void add_up_items(const struct tile_product *p, enum product_kind kind, b
         row_sums[s] = 0;
     }
     for (int first = team * WPT; first < TILE; first += TILE_TEAMS * WPT) {
-        GPU_REGISTERS strip loaded[WPT][ITEM_STRIPS];
-        REGISTERS scalar x_across[WPT];
+        REGISTERS strip x_across[WPT], column_sums[WPT];
 
 #pragma unroll
         for (int w = 0; w < WPT; w++) {
-            const struct run column = column_of(p, kind, left + first + w);
+            x_across[w] = strip_of(element_or_zero(p->x, left + first + w));
+            column_sums[w] = 0;
+        }
+        GPU_UNROLL
+        for (int done = 0; done < ITEM_STRIPS; done += STRIPS_AT_ONCE) {
+            REGISTERS strip loaded[STRIPS_AT_ONCE * WPT];
 
-            x_across[w] = element_or_zero(p->x, left + first + w);
-            GPU_UNROLL
-            for (int s = 0; s < ITEM_STRIPS; s++) {
+#pragma unroll
+            for (int t = 0; t < STRIPS_AT_ONCE * WPT; t++) {
+                const struct run column = column_of(p, kind, left + first + t % WPT);
+                const long i = top + (done + t / WPT) * LANES * VW;
+
+                loaded[t] = is_whole ? FETCH_STRIP(run_at(column, i)) : gather_strip(column, i);
+                PREFETCH(run_at(column, i) + WPT * p->pitch);
+            }
+#pragma unroll
+            for (int t = 0; t < STRIPS_AT_ONCE * WPT; t++) {
+                const int s = done + t / WPT, w = t % WPT;
+                const struct run column = column_of(p, kind, left + first + w);
                 const long i = top + s * LANES * VW;
 
-                loaded[w][s] = is_whole ? FETCH_STRIP(run_at(column, i)) : gather_strip(column, i);
+                row_sums[s] = strip_times_add(
+                    loaded[t], masks ? where_stored(column, i, x_across[w]) : x_across[w],
+                    row_sums[s]);
+                column_sums[w] = strip_times_add(
+                    strip_conjugate(loaded[t]),
+                    masks ? where_stored(column, i, x_down[s]) : x_down[s], column_sums[w]);
             }
         }
 #pragma unroll
         for (int w = 0; w < WPT; w++) {
-            const struct run column = column_of(p, kind, left + first + w);
-            const bool masks = !is_whole && is_triangle(kind);
-            const strip x = strip_of(x_across[w]);
-            strip sum = 0;
-
-            GPU_UNROLL
-            for (int s = 0; s < ITEM_STRIPS; s++) {
-                const long i = top + s * LANES * VW;
-                const strip a = loaded[w][s];
-
-                row_sums[s] =
-                    strip_times_add(a, masks ? where_stored(column, i, x) : x, row_sums[s]);
-                sum = strip_times_add(strip_conjugate(a),
-                                      masks ? where_stored(column, i, x_down[s]) : x_down[s], sum);
-            }
             if (kind != A_TIMES_X)
-                into->of_columns[lane][first + w] = strip_sum(sum);
+                into->of_columns[lane][first + w] = strip_sum(column_sums[w]);
         }
     }
     if (kind == ADJOINT_TIMES_X)

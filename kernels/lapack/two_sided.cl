@@ -19,15 +19,32 @@
 #define ROW_LANES LESSER(WGS, ROWS)
 #define ROW_TEAMS (WGS / ROW_LANES)
 
+/* A GPU waits once for all the loads in an unrolled loop, but for each in a loop that may end. */
+#define LOADS_AT_ONCE (IS_CPU ? 1 : 4)
+
+INLINE scalar load_if(bool exists, global const scalar *element)
+{
+    return exists ? *element : from_real(0);
+}
+
 /* This item's share of element `which` of the step's dots. */
 INLINE scalar dot_with_x(global const scalar *w, const struct step *s, int which)
 {
     global const scalar *column = w + (which == s->delayed ? s->x : s->left + which * s->pitch);
     scalar sum = from_real(0);
 
-#pragma unroll 8
-    for (long i = s->head + 1 + ITEM; i < s->n; i += WGS)
-        sum = times_add(conjugate(column[i]), w[s->x + i], sum);
+    for (long first = s->head + 1 + ITEM; first < s->n; first += 8 * WGS) {
+        scalar part = from_real(0);
+
+#pragma unroll
+        for (int t = 0; t < 8; t++) {
+            const long i = first + t * WGS;
+
+            part = times_add(conjugate(load_if(i < s->n, column + i)),
+                             load_if(i < s->n, w + s->x + i), part);
+        }
+        sum += part;
+    }
     return sum;
 }
 
@@ -82,24 +99,33 @@ struct products {
 INLINE struct products share_of_row(global const scalar *w, const struct step *s, long i, int team,
                                     int teams)
 {
-    const int slices = (s->n - s->origin + TILE - 1) / TILE;
+    const int slices = (s->n - s->origin + TILE - 1) / TILE, delayed = s->delayed;
     const long in_a = s->kind == STEP_LEFT ? s->head + i * s->a_pitch : i + s->head * s->a_pitch;
-    const scalar stored = team == 0 ? w[s->a + in_a] : from_real(0);
-    scalar sum = from_real(0), with_x = from_real(0), with_e = from_real(0);
+    const scalar stored = load_if(team == 0, w + s->a + in_a);
+    scalar with_x = from_real(0), with_e = from_real(0);
 
-#pragma unroll 4
-    for (int slice = team; slice < slices; slice += teams)
-        sum += w[s->sums + i + slice * s->pitch];
-#pragma unroll 4
-    for (int l = team; l < s->delayed; l += teams) {
-        const scalar r = w[s->right + i + l * s->pitch];
+    for (int first = team; first < max(slices, delayed); first += LOADS_AT_ONCE * teams) {
+        REGISTERS scalar sums[LOADS_AT_ONCE], of_r[LOADS_AT_ONCE];
+        REGISTERS scalar dots[LOADS_AT_ONCE], of_l[LOADS_AT_ONCE];
 
-        with_x = times_add(r, w[s->dots + l], with_x);
-        with_e = times_add(r, conjugate(w[s->left + s->head + l * s->pitch]), with_e);
+#pragma unroll
+        for (int t = 0; t < LOADS_AT_ONCE; t++) {
+            const int l = first + t * teams;
+
+            sums[t] = load_if(l < slices, w + s->sums + i + l * s->pitch);
+            of_r[t] = load_if(l < delayed, w + s->right + i + l * s->pitch);
+            dots[t] = load_if(l < delayed, w + s->dots + l);
+            of_l[t] = load_if(l < delayed, w + s->left + s->head + l * s->pitch);
+        }
+#pragma unroll
+        for (int t = 0; t < LOADS_AT_ONCE; t++) {
+            with_x += times_add(-of_r[t], dots[t], sums[t]);
+            with_e = times_add(-of_r[t], conjugate(of_l[t]), with_e);
+        }
     }
 
-    const struct products share = { sum - with_x,
-                                    (s->kind == STEP_LEFT ? conjugate(stored) : stored) - with_e };
+    const struct products share = { with_x,
+                                    with_e + (s->kind == STEP_LEFT ? conjugate(stored) : stored) };
 
     return share;
 }
@@ -107,13 +133,20 @@ INLINE struct products share_of_row(global const scalar *w, const struct step *s
 /* This item's share of x' (B - L R') x. R is L with the columns of each pair exchanged. */
 INLINE real share_of_form(global const scalar *w, const struct step *s)
 {
+    const int tiles = s->tiles, delayed = s->delayed;
     real form = 0;
 
-#pragma unroll 4
-    for (int tile = ITEM; tile < s->tiles; tile += WGS)
-        form += real_part(w[s->forms + tile]);
-    for (int l = ITEM; l < s->delayed; l += WGS)
-        form -= real_part(times(conjugate(w[s->dots + l]), w[s->dots + (l ^ 1)]));
+    for (int first = ITEM; first < max(tiles, delayed); first += LOADS_AT_ONCE * WGS) {
+#pragma unroll
+        for (int t = 0; t < LOADS_AT_ONCE; t++) {
+            const int l = first + t * WGS;
+
+            form += real_part(load_if(l < tiles, w + s->forms + l));
+            if (t * WGS < 2 * PANEL)
+                form -= real_part(times(conjugate(load_if(l < delayed, w + s->dots + l)),
+                                        load_if(l < delayed, w + s->dots + (l ^ 1))));
+        }
+    }
     return form;
 }
 
