@@ -9,6 +9,7 @@ start_daemon
 conform properties api-shared --first 12 --cases 60 --size 150
 conform properties api-shared --nonfinite --cases 48 --size 140 '?t?sv' '?tr[sm]m' '?syr*k' '?her*k'
 conform properties api-shared --nonfinite --cases 600 --size 6 dgemm dgbmv zherk dtrsv
+conform properties api-shared --first 120 --cases 60 --least 120 --size 390 '?symv' '?hemv'
 stop_daemon
 
 # As on a GPU, where the device cannot see the client's memory.
