@@ -4,6 +4,16 @@
 # shellcheck source=tests/conformance/common.sh
 . "${srcdir:?}/tests/conformance/common.sh"
 
+# factorisations LETTERS, spectral LETTERS: print patterns for the routines in those precisions. The
+# second kind find eigenvalues or singular values.
+factorisations() {
+    echo "[$1]"{'get*',gesv,'po*','tr*','*qr*',gels}
+}
+
+spectral() {
+    echo "[$1]"{'?[ye][eg]v*','ges[dv]d',gelsd}
+}
+
 # check_together 'ARGUMENT...'...: runs the test program once for each list of arguments, all at the
 # same time, and checks that the daemon did their work. CONFORMANCE_SEED chooses other random calls.
 check_together() {
@@ -38,6 +48,11 @@ check() {
     check_together "$*"
 }
 
+# Keeps malloc from giving each freed matrix back to the system.
+keep_freed_memory() {
+    export MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=$((1 << 34))
+}
+
 # small_blocks PRECISION: prints parameters with which a matrix of order 40 has many blocks. A
 # panel of up to 16 rows then has one work-group, and a taller one has several.
 small_blocks() {
@@ -48,6 +63,9 @@ small_blocks() {
   {"kernel": "cholesky", "precision": "$1", "values": {"WGS": 8, "BLOCK": 4, "WPT": 2}},
   {"kernel": "qr", "precision": "$1",
    "values": {"WGS": 8, "WPT": 1, "PANEL": 4, "ROWS": 16, "RESIDENT": 0, "BLOCK": 8}},
-  {"kernel": "auxiliary", "precision": "$1", "values": {"WGS": 4}}]}
+  {"kernel": "auxiliary", "precision": "$1", "values": {"WGS": 4}},
+  {"kernel": "two_sided", "precision": "$1",
+   "values": {"WGS": 4, "TILE": 8, "VW": 2, "WPT": 2, "PANEL": 2, "ROWS": 2}},
+  {"kernel": "secular", "values": {"WGS": 4, "BLOCK": 4}}]}
 END
 }

@@ -1,5 +1,5 @@
 #!/bin/bash
-# LAPACK's routines on large matrices. It is meant for a machine with a GPU, 16 cores and 32 GiB.
+# LU, Cholesky and QR of large matrices. It is meant for a machine with a GPU, 16 cores and 32 GiB.
 
 # shellcheck source=tests/lapack/common.sh
 . "${srcdir:?}/tests/lapack/common.sh"
@@ -12,9 +12,7 @@ for precision in s d c z; do
     done
 done
 
-# Keeps malloc from giving each freed matrix back to the system.
-export MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=$((1 << 34))
-
+keep_freed_memory
 start_daemon --no-precompile
 check_together "${runs[@]/#/properties --cases 12 --least 200 --size 600 --length 10000 }"
 check_together "${runs[@]/#/properties --first 12 --cases 6 --least 1000 --size 1500 --length 70000 }"

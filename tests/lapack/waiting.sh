@@ -15,4 +15,4 @@ cat >"$work/waiting.json" <<END
   {"kernel": "substitution", "precision": "c", "values": {"WGS": 32, "BLOCK": 16, "RESIDENT": 1}}]}
 END
 expect 0 'RESIDENT .* 1' blasctl reload "$work/waiting.json"
-check properties --first 500 --cases 12 --size 60 'cge*' ctrtrs
+check properties --first 500 --cases 12 --size 60 'cget*' cgesv cgeqrf cgels cgesdd ctrtrs

@@ -1,9 +1,11 @@
-/* A call's workspace is hardly larger than its operands. Planning needs no real device. */
+/* A call's workspace is within the bound that docs/lapack.md gives. Planning needs no real device.
+ */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "daemon/dispatch/program_list.h"
+#include "protocol/routines/spectral.h"
 #include "protocol/util/util.h"
 #include "tests/params/devices.h"
 #include "tests/testing.h"
@@ -11,7 +13,7 @@
 /* What any call may take besides, for padding and partial sums. */
 enum { ALLOWANCE = 4 * MIB };
 
-enum { RANDOM_SHAPES = 24, MOST_ELEMENTS = 10000000 };
+enum { RANDOM_SHAPES = 24, MOST_ELEMENTS = 10000000, MOST_FULL_VECTORS = 20000 };
 
 struct worst_case {
     double ratio;
@@ -33,18 +35,52 @@ static int64_t operand_bytes(const struct call *call)
     return bytes;
 }
 
+/* The copy of A, and the squares whose side is A's shorter one. */
+static double spectral_bytes(const struct call *call)
+{
+    const double m = (double)(is_eigenproblem(call->op) ? call->n : call->m), n = (double)call->n;
+    const double k = fmin(m, n), element = precision_size(call->precision);
+    const double a = m * n * element, square = k * k * element;
+    const double real_square = k * k * precision_size(precision_real(call->precision));
+
+    if (is_eigenproblem(call->op))
+        return a + (call->jobz == BLASD_VECTORS ? 3 * real_square : 0);
+    if (call->op == OP_GELSD)
+        return a + (m != n) * square + 2 * square + 4 * real_square + k * call->nrhs * element;
+
+    const int sides =
+        (svd_left_job(call) != BLASD_NO_VECTORS) + (svd_right_job(call) != BLASD_NO_VECTORS);
+
+    return a + (m != n) * square + (sides ? 2 + sides : 0) * real_square;
+}
+
+static double bound_for(const struct call *call)
+{
+    const double operands = (double)operand_bytes(call);
+
+    return (is_spectral(call->op) ? spectral_bytes(call) + 1.25 * operands : operands) + ALLOWANCE;
+}
+
+/* All the vectors of a very long side would fit on no device. */
+static bool is_too_large(const struct call *call)
+{
+    return is_svd(call->op) &&
+           ((svd_left_job(call) == BLASD_VECTORS && call->m > MOST_FULL_VECTORS) ||
+            (svd_right_job(call) == BLASD_VECTORS && call->n > MOST_FULL_VECTORS));
+}
+
 static void measure(const struct call *model, struct worst_case *worst)
 {
     const struct call call = sample_from_model(model);
     struct error err;
     struct plan plan;
 
-    if (call_check(&call, &err))
+    if (call_check(&call, &err) || is_too_large(&call))
         return;
     if (plan_call(&plan, &call, (int64_t[MAX_OPERANDS]){ 0 }, device, &params, &err))
         fail_msg("%s", err.text);
 
-    const double ratio = (double)plan.workspace_bytes / (double)(operand_bytes(&call) + ALLOWANCE);
+    const double ratio = (double)plan.workspace_bytes / bound_for(&call);
 
     if (ratio >= worst->ratio)
         *worst = (struct worst_case){ ratio, call };
@@ -56,21 +92,27 @@ static void measure_flags(struct call call, size_t next, struct worst_case *wors
 {
     static const struct {
         enum param param;
-        int64_t values[2];
+        int64_t values[4]; /* closed by 0 */
     } flags[] = {
         { P_LAYOUT, { BLASD_COL_MAJOR, BLASD_ROW_MAJOR } },
         { P_SIDE, { BLASD_LEFT, BLASD_RIGHT } },
         { P_UPLO, { BLASD_LOWER, BLASD_UPPER } },
         { P_TRANS, { BLASD_NO_TRANS, BLASD_CONJ_TRANS } },
+        { P_JOBZ, { BLASD_NO_VECTORS, BLASD_VECTORS, BLASD_THIN_VECTORS } },
+        { P_JOBU, { BLASD_NO_VECTORS, BLASD_THIN_VECTORS } },
+        { P_JOBVT, { BLASD_NO_VECTORS, BLASD_OVERWRITE_VECTORS } },
+        { P_ITYPE, { 1, 3 } },
     };
 
     if (next == COUNT(flags)) {
         measure(&call, worst);
         return;
     }
-    for (int i = 0; i < (routine_position(&routines[call.op], flags[next].param) ? 2 : 1); i++) {
-        call_set_integer(&call, flags[next].param, flags[next].values[i]);
+    for (const int64_t *value = flags[next].values; *value; value++) {
+        call_set_integer(&call, flags[next].param, *value);
         measure_flags(call, next + 1, worst);
+        if (!routine_position(&routines[call.op], flags[next].param))
+            break;
     }
 }
 
@@ -118,7 +160,7 @@ static void measure_random_shapes(enum op op, enum precision precision, struct w
     }
 }
 
-static void workspaces_are_within_the_operands(void **state)
+static void workspaces_are_within_the_bound(void **state)
 {
     struct error err;
     int excessive = 0;
@@ -130,7 +172,8 @@ static void workspaces_are_within_the_operands(void **state)
         struct worst_case worst = { -1 };
         char what[128];
 
-        if (!is_lapack(op))
+        /* These two have the handlers of syevd and sygvd, and planning them takes long. */
+        if (!is_lapack(op) || op == OP_SYEV || op == OP_SYGV)
             continue;
         for (enum precision p = 0; p < PREC_COUNT; p++) {
             if (precision_in(p, routines[op].precisions)) {
@@ -149,8 +192,8 @@ static void workspaces_are_within_the_operands(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(workspaces_are_within_the_operands, (void *)&hopper),
-        cmocka_unit_test_prestate(workspaces_are_within_the_operands, (void *)&processor),
+        cmocka_unit_test_prestate(workspaces_are_within_the_bound, (void *)&hopper),
+        cmocka_unit_test_prestate(workspaces_are_within_the_bound, (void *)&processor),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
