@@ -56,6 +56,17 @@ void launch_one_group(struct plan *plan, const char *kernel, struct view a)
     pass_view(plan, a);
 }
 
+void launch_group_per_row(struct plan *plan, const char *kernel, struct view a)
+{
+    const struct program_choice program = program_for_matrix(plan, FAMILY_AUXILIARY, a);
+    const double rows = (double)a.shape.rows;
+
+    plan_launch(plan, &program, kernel,
+                (struct grid){ { a.shape.rows, 1 }, { program.key.tuning.value[LAPACK_WGS], 1 } },
+                (struct cost){ .bytes = rows * rows * (double)precision_size(plan->precision) });
+    pass_view(plan, a);
+}
+
 static void find_zero_diagonal(struct plan *plan, struct view a, struct view info)
 {
     launch_one_group(plan, "find_zero_diagonal", a);

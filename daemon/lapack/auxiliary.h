@@ -18,6 +18,9 @@ int64_t launch_auxiliary(struct plan *plan, const char *kernel, struct view a);
 /* Launches a single group of that family, and passes it A. */
 void launch_one_group(struct plan *plan, const char *kernel, struct view a);
 
+/* Likewise a group for each row, which may read as many elements as there are rows. */
+void launch_group_per_row(struct plan *plan, const char *kernel, struct view a);
+
 /* A vector of reals in the workspace. */
 struct view workspace_reals(struct plan *plan, int64_t count);
 

@@ -2,20 +2,14 @@
 
 #include "daemon/blas/level2.h"
 #include "daemon/blas/scalars.h"
-#include "daemon/params/lapack_families.h"
 #include "protocol/util/util.h"
 
 struct view sort_values(struct plan *plan, struct view values, struct normalisation of_a,
                         struct selection selection, struct view sorted)
 {
-    const int64_t n = values.shape.rows;
     const struct view order = plan_workspace_integers(plan, sorted.shape.rows);
-    const struct program_choice program = program_for_matrix(plan, FAMILY_AUXILIARY, values);
 
-    plan_launch(plan, &program, "sort_values",
-                (struct grid){ { n, 1 }, { program.key.tuning.value[LAPACK_WGS], 1 } },
-                (struct cost){ .bytes = (double)n * plan_traffic(plan, values) });
-    pass_view(plan, values);
+    launch_group_per_row(plan, "sort_values", values);
     pass_view(plan, of_a.exponent);
     pass_view(plan, of_a.info);
     pass_int(plan, selection.descends);

@@ -36,6 +36,17 @@ static struct tall_matrix factor_tall(struct plan *plan, struct view a, struct v
     return t;
 }
 
+/* Returns two columns of integers: whether each row of a square A is all zeros, and each column. */
+static struct view find_zero_lines(struct plan *plan, struct view a)
+{
+    const struct view is_zero = plan_workspace_items(
+        plan, element_precision(ELEMENT_INDEX32, plan->precision), a.shape.rows, 2, 1);
+
+    launch_group_per_row(plan, "find_zero_lines", a);
+    pass_view(plan, is_zero);
+    return is_zero;
+}
+
 /* The singular values of the normalised matrix, and the order that sorts them. */
 struct singular_values {
     struct view values, order;
@@ -46,11 +57,18 @@ struct singular_values {
 static struct singular_values decompose_r(struct plan *plan, const struct tall_matrix *t,
                                           struct view s, struct view u, struct view w)
 {
+    const struct view is_zero = find_zero_lines(plan, t->r);
     const struct condensed_form b = bidiagonalise(plan, t->r);
     const struct real_spectrum spectrum =
         solve_bidiagonal(plan, b.d, b.e, u.shape.cols > 0, w.shape.cols > 0);
     const struct selection all = { .descends = true, .found = plan_workspace_integers(plan, 1) };
     const struct view order = sort_values(plan, spectrum.values, t->normalisation, all, s);
+
+    /* Rounding errors in the place of exact zeros could raise gelsd's rank. */
+    launch_one_group(plan, "clear_last_values", spectrum.values);
+    pass_view(plan, is_zero);
+    pass_view(plan, order);
+    pass_view(plan, s);
 
     if (u.shape.cols > 0)
         form_vectors(plan, b.q, spectrum.left, order, u);

@@ -5,7 +5,7 @@
 #include "daemon/device/device.h"
 #include "daemon/program/program_key.h"
 
-enum { MAX_KERNELS = 16 };
+enum { MAX_KERNELS = 20 };
 
 struct program {
     cl_program handle;

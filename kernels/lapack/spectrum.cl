@@ -36,6 +36,24 @@ kernel GROUP_SIZE(WGS, 1) void add_to_failure(VIEW(int, info), int amount)
         ELEMENT(info, 0, 0) += amount;
 }
 
+/* Each group finds whether its row of a square A is all zeros, and whether its column is. */
+kernel GROUP_SIZE(WGS, 1) void find_zero_lines(VIEW(const scalar, a), VIEW(int, is_zero))
+{
+    local struct group_scratch scratch;
+    const long own = GROUP_ID(0);
+    real4 zero = 1;
+
+    for (long i = ITEM; i < a.rows && zero.x + zero.y > 0; i += WGS) {
+        zero.x *= equals_real(ELEMENT(a, own, i), 0);
+        zero.y *= equals_real(ELEMENT(a, i, own), 0);
+    }
+    zero = over_group(MINIMUM, zero, &scratch);
+    if (ITEM == 0) {
+        ELEMENT(is_zero, own, 0) = zero.x;
+        ELEMENT(is_zero, own, 1) = zero.y;
+    }
+}
+
 /* Counts go through the group's sums in two parts, each of which a float holds exactly. */
 INLINE int2 count_over_group(int2 own, local struct group_scratch *scratch)
 {
@@ -87,6 +105,22 @@ kernel GROUP_SIZE(WGS, 1) void sort_values(VIEW(const real, values), VIEW(const 
     }
     if (own == 0)
         ELEMENT(found, 0, 0) = count;
+}
+
+/* A matrix has at least as many zero singular values as zero rows, or columns. For one group. */
+kernel GROUP_SIZE(WGS, 1) void clear_last_values(VIEW(real, values), VIEW(const int, is_zero),
+                                                 VIEW(const int, order), VIEW(real, sorted))
+{
+    local struct group_scratch scratch;
+    int2 count = 0;
+
+    for (int i = ITEM; i < values.rows; i += WGS)
+        count += (int2)(ELEMENT(is_zero, i, 0), ELEMENT(is_zero, i, 1));
+    count = count_over_group(count, &scratch);
+    for (int i = values.rows - max(count.x, count.y) + ITEM; i < values.rows; i += WGS) {
+        ELEMENT(values, ELEMENT(order, i, 0), 0) = 0;
+        ELEMENT(sorted, i, 0) = isnan(ELEMENT(sorted, i, 0)) ? NAN : 0;
+    }
 }
 
 /* A = the real vectors in the given order, or zeros for -1; and the identity beyond their size. */
