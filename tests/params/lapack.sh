@@ -34,15 +34,16 @@ runs sgesdd '^find_roots: 41 groups of 2: .*-DBLOCK=4 '
 
 echo '== each family is blamed for its own fault'
 blasctl params reset
+rm -rf "$state/trials"
+# In the order of the trials, so that no family has passed before its turn.
 while read -r family option routine; do
-    rm -rf "$state/trials"
     echo "$option" >"$SPY/miscompute"
     refused "small.json: .*: $family s small on .*: $routine .*: wrong result" small.json
 done <<'END'
+qr -DBLOCK=16 sgeqrf
 auxiliary -DWGS=4 sgels
 lu -DROWS=32 sgetrf
 cholesky -DBLOCK=8 spotrf
-qr -DBLOCK=16 sgeqrf
 symv -DTILE=16 ssymv
 two_sided -DTILE=32 ssyevd
 secular -DBLOCK=4 ssyevd
