@@ -247,6 +247,18 @@ static double weight_of(enum family_id family, const struct probe *problem)
     return factorises || (family == FAMILY_GEMM && !is_lapack(problem->call.op)) ? MAIN_WEIGHT : 1;
 }
 
+/* The families in which the problem spends too little time to show their speed. */
+static unsigned minor_families(const struct probe *problem, const struct launches *launches)
+{
+    /* gemv then only adds up symv's tiles, or makes the sums of the sign rule. */
+    bool gemv_is_minor = is_spectral(problem->call.op);
+
+    for (int i = 0; i < launches->count; i++)
+        gemv_is_minor |= launches->at[i].cell.family == FAMILY_SYMV;
+    return (problem->call.op != OP_GELS ? 1U << FAMILY_AUXILIARY : 0) |
+           (gemv_is_minor ? 1U << FAMILY_GEMV : 0);
+}
+
 /* Gives the problem to each cell that it uses, among those of the wanted families. */
 static void add_problem(struct target_list *list, const struct probe *problem, unsigned wanted,
                         double seconds)
@@ -254,10 +266,8 @@ static void add_problem(struct target_list *list, const struct probe *problem, u
     const int room = list->settings->observed ? MAX_OBSERVED_PROBLEMS : 1;
     struct launches launches = { 0 };
 
-    /* Nearly every LAPACK call launches one of these kernels, but spends no time in it. */
-    if (problem->call.op != OP_GELS)
-        wanted &= ~(1U << FAMILY_AUXILIARY);
     add_natural_launches(&launches, list, problem);
+    wanted &= ~minor_families(problem, &launches);
     for (int c = 0; c < CELL_COUNT; c++) {
         const struct cell cell = cell_at(c);
         const unsigned searched = uses_cell(&launches, cell) ? families_of(list, cell) & wanted : 0;

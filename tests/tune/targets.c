@@ -88,6 +88,18 @@ static void a_reduction_is_timed_in_both_forms_and_without_vectors(void **state)
     }
 }
 
+static void gemv_is_not_tuned_where_it_takes_no_time(void **state)
+{
+    (void)state;
+    assert_int_equal(choose(&hopper, "symv", (struct tune_settings){ 0 }), BLASD_OK);
+    assert_int_equal(list.count, SIZE_CLASS_COUNT);
+    assert_int_equal(targets_of(FAMILY_SYMV), SIZE_CLASS_COUNT);
+    assert_int_equal(choose(&hopper, "syevd", (struct tune_settings){ .n = 300 }), BLASD_OK);
+    assert_int_equal(targets_of(FAMILY_GEMV), 0);
+    assert_int_equal(choose(&hopper, "spmv", (struct tune_settings){ .n = 300 }), BLASD_OK);
+    assert_int_equal(targets_of(FAMILY_GEMV), 1);
+}
+
 static void observed_ranges_and_complex_problems_are_timed(void **state)
 {
     struct tune_settings settings = { .observed = true };
@@ -155,6 +167,7 @@ int main(void)
         cmocka_unit_test(every_routine_can_be_tuned),
         cmocka_unit_test(a_factorisation_gives_its_own_family_the_most_time),
         cmocka_unit_test(a_reduction_is_timed_in_both_forms_and_without_vectors),
+        cmocka_unit_test(gemv_is_not_tuned_where_it_takes_no_time),
         cmocka_unit_test(observed_ranges_and_complex_problems_are_timed),
         cmocka_unit_test(observed_calls_are_timed_unless_an_operand_is_empty),
         cmocka_unit_test(the_search_never_turns_waiting_on),
