@@ -9,7 +9,7 @@
 /* Long enough that waking threads and filling caches do not reach the median. */
 #define RUN_SECONDS 0.03
 
-/* A first call of this length has no such costs to speak of, unless it compiles or loads code. */
+/* Those costs are negligible in a first call this long, so it counts unless it had to compile. */
 #define LONG_CALL_SECONDS 1.0
 
 enum { MAX_BATCHES = 4096, QUIET_MICROSECONDS = 10000, QUIET_TRIES = 100 };

@@ -263,6 +263,8 @@ void check_svd(struct check *c)
 /* For the columns of Q from `first` on. */
 static void check_signs_of(struct check *c, struct matrix q, int64_t first)
 {
+    if (first >= matrix_columns(&q))
+        return;
     begin_equation(c, matrix_rows(&q));
     for (int64_t i = 0; i < matrix_rows(&q); i++)
         c->left.at[i] = sign_weight((unsigned)i);
