@@ -83,7 +83,7 @@ static int64_t group_scratch_bytes(const struct tuning *tuning, enum precision p
     return (items + GATHERERS(items)) * 4 * precision_size(precision_real(precision));
 }
 
-/* For a family that needs no other. */
+/* For a family that needs no other local memory. */
 static blasd_status check_group_scratch(const struct tuning *tuning, enum precision precision,
                                         const struct device_info *device, struct error *err)
 {

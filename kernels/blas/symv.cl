@@ -1,4 +1,5 @@
 /* A Hermitian matrix in full storage times a vector, from one reading of the stored triangle. */
+#define UNIFORM_ROUNDING
 #include "kernels/common/tile_product.cl"
 
 /* A's columns are contiguous. gemv_merge adds up the columns of `sums`. */

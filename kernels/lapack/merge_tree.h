@@ -26,7 +26,7 @@ enum merge_column {
     COLUMN_BEFORE, /* the sum over the earlier members */
     COLUMN_COSINE,
     COLUMN_SINE,
-    COLUMN_SHRINK, /* for the root, by how much z was raised */
+    COLUMN_SHRINK, /* the true z over the raised one, by which the root is multiplied */
     COLUMN_ORIGIN, /* the pole nearest to the root */
     COLUMN_OFFSET, /* the root's distance from it */
     COLUMN_EXACT_Z,

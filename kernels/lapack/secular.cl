@@ -1,6 +1,6 @@
 /*
  * Divide and conquer for a real tridiagonal or bidiagonal matrix, from nodes of one column up.
- * docs/internals/kernels.md derives it. A merge finds the eigenvalues of P + z z', where P is the
+ * docs/internals/kernels.md describes it. A merge finds the eigenvalues of P + z z', where P is the
  * diagonal matrix of the halves' eigenvalues, or of the squares of their singular values.
  *
  * Each launch takes all the merges of one depth, with a work-group for each vector. A group loops
@@ -18,8 +18,8 @@
 #endif
 
 /*
- * After the first of these, every other iteration halves the logarithm of the bracket's ratio. That
- * reaches any root in 64 halvings, so the last is never needed.
+ * After UNGUARDED_ITERATIONS, every other iteration halves the logarithm of the bracket's ratio.
+ * Any root is reached in 64 halvings, and so before MOST_ITERATIONS.
  */
 enum { UNGUARDED_ITERATIONS = 16, MOST_ITERATIONS = UNGUARDED_ITERATIONS + 2 * 64 };
 
@@ -145,8 +145,7 @@ kernel GROUP_SIZE(WGS, 1) void deflate(MERGE_ARGUMENTS, VIEW(const real, d), VIE
     const real beside = ELEMENT(e, m->middle - 1, 0);
     real norm = fmax(fmax(fabs(diagonal), (is_svd ? 1 : 2) * fabs(beside)), LEAST_NORMAL);
 
-    FOR_EACH_VECTOR(i)
-    {
+    FOR_EACH_VECTOR(i) {
         norm = fmax(norm, fabs(AT(VALUE, i)));
     }
 
@@ -156,8 +155,7 @@ kernel GROUP_SIZE(WGS, 1) void deflate(MERGE_ARGUMENTS, VIEW(const real, d), VIE
     real4 squares = 0; /* of the members before this one, and of those after */
     real pole = scale * AT(VALUE, m->own);
 
-    FOR_EACH_VECTOR(i)
-    {
+    FOR_EACH_VECTOR(i) {
         const real value = scale * AT(VALUE, i);
         const real z = i != m->own && rint(value / EPSILON) == bin ? z_of(m, &c, i) : 0;
 
@@ -204,8 +202,7 @@ INLINE real4 share_of_terms(const struct merge *m, const struct search *s)
     real4 sums = 0;
 
 #pragma unroll 4
-    FOR_EACH_VECTOR(i)
-    {
+    FOR_EACH_VECTOR(i) {
         const real weight = AT(WEIGHT, i);
         const real ahead = s->sign * gap(m, AT(POLE, i), s->origin) - s->x;
         const real t = s->x / (weight > 0 ? ahead : 1), term = weight * fabs(t);
@@ -268,8 +265,7 @@ kernel GROUP_SIZE(WGS, 1) void find_roots(MERGE_ARGUMENTS)
     const real pole = AT(POLE, m->own);
     real next = INFINITY, total = 0;
 
-    FOR_EACH_VECTOR(i)
-    {
+    FOR_EACH_VECTOR(i) {
         total += AT(WEIGHT, i);
         next = AT(WEIGHT, i) > 0 && AT(POLE, i) > pole ? fmin(next, AT(POLE, i)) : next;
     }
@@ -309,8 +305,7 @@ kernel GROUP_SIZE(WGS, 1) void find_exact_z(MERGE_ARGUMENTS)
     const real pole = AT(POLE, m->own);
     real4 product = 1; /* of the other poles' factors; this pole's own; and its weight */
 
-    FOR_EACH_VECTOR(i)
-    {
+    FOR_EACH_VECTOR(i) {
         if (AT(WEIGHT, i) > 0) {
             const real to_root = AT(OFFSET, i) - gap(m, pole, AT(ORIGIN, i));
 
@@ -388,8 +383,7 @@ kernel GROUP_SIZE(WGS, 1) void make_vectors(MERGE_ARGUMENTS, int is_left, VIEW(r
     };
     real4 sums = 0; /* the squared norm, the first element and the last */
 
-    FOR_EACH_VECTOR(i)
-    {
+    FOR_EACH_VECTOR(i) {
         const real x = element_of(m, &v, i), term = x * AT(EDGE, i);
 
         sums += (real4)(x * x, i < m->middle ? term : 0, i < m->middle ? 0 : term, 0);
@@ -398,15 +392,13 @@ kernel GROUP_SIZE(WGS, 1) void make_vectors(MERGE_ARGUMENTS, int is_left, VIEW(r
 
     const real norm = sqrt(sums.x);
 
+    FOR_EACH_VECTOR(i) {
+        if (out.rows > 0)
+            ELEMENT(out, i, j) = element_of(m, &v, i) / norm;
+    }
     if (!is_left && ITEM == 0) {
         AT(FIRST, j) = sums.y / norm;
         AT(LAST, j) = sums.z / norm;
-    }
-    if (out.rows == 0)
-        return;
-    FOR_EACH_VECTOR(i)
-    {
-        ELEMENT(out, i, j) = element_of(m, &v, i) / norm;
     }
 }
 
@@ -416,8 +408,7 @@ kernel GROUP_SIZE(WGS, 1) void multiply_vectors(MERGE_ARGUMENTS, VIEW(const real
 {
     const struct merge merge = MERGE_OF_GROUP(), *m = &merge;
 
-    FOR_EACH_VECTOR(i)
-    {
+    FOR_EACH_VECTOR(i) {
         const int end = i < m->middle ? m->middle : m->end;
         real sum = 0;
 

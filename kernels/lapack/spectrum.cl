@@ -5,6 +5,12 @@
 #include "kernels/lapack/norms.cl"
 #include "protocol/routines/sign_weight.h"
 
+/* Oclgrind's ldexp is wrong for a vector with one exponent. */
+INLINE scalar times_power_of_two(scalar x, int exponent)
+{
+    return from_parts(ldexp(real_part(x), exponent), ldexp(imaginary_part(x), exponent));
+}
+
 /* Sets the binary exponent of the largest of the norms, and whether it is 0 or not finite. */
 kernel GROUP_SIZE(WGS, 1) void choose_exponent(VIEW(const real, norms), VIEW(int, exponent),
                                                VIEW(int, is_zero), VIEW(int, info))
@@ -26,7 +32,8 @@ kernel GROUP_SIZE(WGS, 1) void normalise(VIEW(scalar, a), long span, VIEW(const 
     const bool is_finite = !ELEMENT(info, 0, 0);
 
     FOR_EACH_ELEMENT(c, a, span) {
-        ELEMENT(a, c.i, c.j) = is_finite ? ldexp(ELEMENT(a, c.i, c.j), shift) : from_real(0);
+        ELEMENT(a, c.i, c.j) =
+            is_finite ? times_power_of_two(ELEMENT(a, c.i, c.j), shift) : from_real(0);
     }
 }
 
@@ -186,10 +193,12 @@ kernel GROUP_SIZE(WGS, 1) void divide_by_values(VIEW(scalar, a), long span,
                                                 VIEW(const int, exponent), VIEW(const int, rank))
 {
     FOR_EACH_ELEMENT(c, a, span) {
-        const scalar x = ldexp(ELEMENT(a, c.i, c.j), -ELEMENT(exponent, 0, 0));
+        int power;
+        const real fraction = frexp(ELEMENT(values, ELEMENT(order, c.i, 0), 0), &power);
+        const scalar x = ELEMENT(a, c.i, c.j) / fraction;
 
         ELEMENT(a, c.i, c.j) = c.i < ELEMENT(rank, 0, 0)
-                                   ? x / ELEMENT(values, ELEMENT(order, c.i, 0), 0)
+                                   ? times_power_of_two(x, -power - ELEMENT(exponent, 0, 0))
                                    : from_real(0);
     }
 }

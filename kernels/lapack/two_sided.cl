@@ -1,9 +1,11 @@
 /*
- * The reductions to tridiagonal and bidiagonal form, with two launches for each reflector. The
- * reflector's vector is v = e + f x, where e is the head's unit vector, x is without its head, and
- * f depends on the norm of x. The first launch multiplies by x, and finds that norm meanwhile. The
- * second combines the products into those of v.
+ * The reductions to tridiagonal and bidiagonal form, with two launches for each reflector. A
+ * reflector clears a column below one element, its head. Its vector is v = e + f x, where e is the
+ * head's unit vector, x is the part below the head, and f depends on the norm of x. The first
+ * launch multiplies by x, and finds that norm meanwhile. The second combines the products into
+ * those of v.
  */
+#define UNIFORM_ROUNDING
 #include "kernels/common/group.cl"
 #include "kernels/common/tile_product.cl"
 #include "kernels/lapack/two_sided_step.h"

@@ -17,8 +17,8 @@ enum step_kind {
 };
 
 /*
- * There are two launches for each step, so this stands for a dozen views. All the arrays are in the
- * workspace, and given by their offsets in elements.
+ * Passing a dozen views would take much of the time of so short a launch, so this stands for them.
+ * All the arrays are in the workspace, and given by their offsets in elements.
  */
 struct step {
     shape_int kind, n;
