@@ -72,8 +72,15 @@ bool lapack_probe_width(const struct symbol *symbol, void *function, bool *wide)
 /* The host answers in the first element of each workspace: the caller's, or else of `answers`. */
 static void query_host(const struct route *r, max_align_t answers[CLOSING_COUNT])
 {
+    const struct routine *routine = &routines[r->call.op];
+    const int count =
+        (int)max64(routine_position(routine, P_FOUND), routine_position(routine, P_RANK));
     struct arguments query = r->arguments;
+    int64_t unused;
 
+    /* MKL clears such a count even in a query. Positions are from 1, and include the layout. */
+    if (count > 0)
+        query.words[count - 2].pointer = &unused;
     for (enum closing_word which = 0; which < CLOSING_COUNT; which++)
         if (takes(&r->call, which) && (is_length(which) || answers))
             query.words[place_of(r, which)].pointer =

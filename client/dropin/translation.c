@@ -1,6 +1,5 @@
 #include "client/dropin/translation.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -38,13 +37,13 @@ static blasd_status make_copy(struct translation *t, const struct route *r, int 
 
     if (bytes == 0)
         return BLASD_OK;
-    errno = ENOMEM;
     if (bytes < LEAST_CHECKED_BYTES || bytes <= spare_memory("") / 2)
         copy =
             mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (copy == MAP_FAILED)
-        return error_from_errno(err, "making a copy of %s",
-                                param_name(call_operand(&t->call, operand)->param));
+        return FAIL(err, BLASD_OUT_OF_MEMORY,
+                    "the process cannot spare %lld bytes for a copy of %s", (long long)bytes,
+                    param_name(call_operand(&t->call, operand)->param));
     t->operands[operand] = copy;
     t->copied_bytes[operand] = (size_t)bytes;
     for (int64_t i = 0; f.access & ACCESS_READ && i < f.rows; i++) /* only pivots are read */

@@ -52,6 +52,27 @@ done
 redone NaN untouched 128 dsyevd-NU nan
 redone NaN untouched 260 dgesdd-o nan
 redone Inf untouched 260 dsyev-NL inf
+
+# The call may be over before it is seen, so this is tried until it is not.
+killed_in_time() {
+    local server caller
+
+    server=$(status_of pid)
+    spectral auto same 400 dgesdd-o &
+    caller=$!
+    while kill -0 $caller 2>/dev/null; do
+        if status_is 'connections | any(.device_memory > 1e6 and .queued > 0)' true; then
+            kill -KILL "$server"
+            wait_until replaced "$server"
+            break
+        fi
+    done
+    wait $caller || fail "wrong results after the daemon was killed"
+    grep -q 'dgesdd .*: host (the daemon is away' "$work/stderr"
+}
+
+echo "== the daemon is killed during a call"
+wait_until killed_in_time
 stop_daemon
 
 echo "== the daemon has no room, and the host's sygvd calls syevd"

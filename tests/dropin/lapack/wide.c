@@ -42,6 +42,8 @@ void dsyevr_(in jobz, in range, in uplo, const int64_t *n, double *a, in lda, in
     for (int64_t i = 0; supports[i]; i++)
         isuppz[i] = supports[i];
     free(supports);
+    if (*(const int64_t *)lwork == -1)
+        *found = 0; /* as MKL does */
     widen(found);
     widen(iwork);
     widen(info);
