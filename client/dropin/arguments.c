@@ -59,6 +59,21 @@ void arguments_read_integers(struct arguments *out, const struct frame *frame,
     arguments_copy(out, frame, count + closing_words(s->op, s->precision));
 }
 
+/*
+ * NumPy divides a negative stride by the element's size as unsigned, and copies with that huge
+ * increment. A host's addresses wrap round, and so step backwards from the given element.
+ */
+static void unwrap_increment(struct call *call, int operand, void *operands[MAX_OPERANDS])
+{
+    const int64_t element = precision_size(call->precision), inc = call_stride(call, operand);
+    const uint64_t step = (uint64_t)inc * (uint64_t)element;
+
+    if (inc <= MAX_EXTENT || (int64_t)step >= 0 || call->n <= 1)
+        return;
+    call_set_integer(call, call_operand(call, operand)->stride, (int64_t)step / element);
+    operands[operand] = (char *)operands[operand] + (int64_t)(step * (uint64_t)(call->n - 1));
+}
+
 void arguments_read_rest(struct arguments *arguments, const struct binding *binding,
                          struct call *call, void *operands[MAX_OPERANDS])
 {
@@ -79,6 +94,8 @@ void arguments_read_rest(struct arguments *arguments, const struct binding *bind
             call_load(call, *p, word->pointer);
         word += passing == BY_VALUE || passing == BY_ADDRESS;
     }
+    for (int i = 0; call->op == OP_COPY && i < routine_operand_count(&routines[OP_COPY]); i++)
+        unwrap_increment(call, i, operands);
 }
 
 /*

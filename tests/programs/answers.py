@@ -46,6 +46,7 @@ q, r = np.linalg.qr(a)
 show("qr", q @ r)
 w, v = np.linalg.eigh(a)
 show("eigh", v * w @ v.T)
+show("eigh of a reversed view", np.linalg.eigvalsh(np.diag(np.arange(9.0))[::-1, ::-1]))
 u, s, vt = np.linalg.svd(a)
 show("svd", u * s @ vt)
 
