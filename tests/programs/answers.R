@@ -30,5 +30,14 @@ cat(tryCatch(solve(matrix(1, n, n)), error = conditionMessage), "\n")
 cat(tryCatch(chol(matrix(1, n, n)), error = conditionMessage), "\n")
 show("least squares", lm.fit(lower[, 1:20], lower[, 1:20] %*% x[1:20, 1])$coefficients)
 
+# The reflector's columns are the vectors, whose signs are made those of its diagonal.
+reflector <- diag(n) - 2 / n
+signed <- function(vectors) n * sweep(vectors, 2, sign(diag(vectors)), "*")
+stretched <- n:1 * reflector
+e <- eigen(reflector %*% stretched, symmetric = TRUE)
+show("eigen", c(e$values, signed(e$vectors)))
+p <- prcomp(rbind(stretched, -stretched))
+show("prcomp", c(p$sdev * sqrt(n - 0.5), signed(p$rotation)))
+
 # R forks its workers.
 show("mclapply", unlist(parallel::mclapply(1:2, function(i) (i * lower) %*% x, mc.cores = 2)))

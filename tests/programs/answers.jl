@@ -19,5 +19,8 @@ a = integers(Float64, 96, 96) + 500I
 show_rounded("solve", a \ (a * integers(Float64, 96, 3)))
 show_rounded("inverse", inv(a) * a)
 show_rounded("cholesky", cholesky(a' * a) \ (a' * a * integers(Float64, 96, 3)))
+values, vectors = eigen(Symmetric(a))
+show_rounded("eigen", vectors * Diagonal(values) * vectors')
+show_rounded("svd", Matrix(svd(a)))
 println("pivots ", lu(reverse(a, dims = 1)).ipiv)
 println("singular at ", lu(ones(96, 96), check = false).info)

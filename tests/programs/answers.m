@@ -33,3 +33,14 @@ show("definite inverse", inv(a) * a);
 show("indefinite", failed_at);
 [q, r] = qr(a);
 show("qr", q * r);
+
+% The reflector's columns are the vectors, whose signs are made those of its diagonal.
+reflector = eye(n) - 2 / n;
+signed = @(vectors) n * vectors .* sign(diag(vectors))';
+a = round(reflector * diag(1:n) * reflector * n^2);
+[v, d] = eig(a);
+show("eig", [diag(d) / n^2, signed(v)]);
+show("generalised eig", eig(a, 4 * eye(n)) * 4 / n^2);
+[u, s, v] = svd(diag(n:-1:1) * reflector);
+show("svd", [diag(s), signed(u), signed(v), n * u * s * v']);
+show("least squares", [a; a](:, 1:20) \ ([a; a](:, 1:20) * x(1:20, :)));

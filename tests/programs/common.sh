@@ -4,14 +4,19 @@
 # shellcheck source=tests/conformance/common.sh
 . "${srcdir:?}/tests/conformance/common.sh"
 
+# shellcheck source=tests/dropin/lapack/spectral.sh
+. "$srcdir/tests/dropin/lapack/spectral.sh"
+
 skip_if_sanitized
+preload=$libraries/libblasd-preload.so
 programs=$(realpath "$srcdir/tests/programs")
 # shellcheck disable=SC2034
 system_libraries=${REFERENCE_BLAS%/*/*}
 export BLASD_MODE=require PYTHONDONTWRITEBYTECODE=1
 
 scipy_lapack_tests=(TestSolve TestInv TestDet TestLU TestQR test_gels trtri trtrs potri getri orgqr
-    ormqr)
+    ormqr TestEigh TestSVD TestLstsq TestPinv test_gelsd test_orth test_null_space test_subspace_angles)
+numpy_lapack_tests='Eigh or Eigvalsh or SVD or Lstsq or Pinv or MatrixRank or Cond'
 
 # need COMMAND PACKAGE
 need() {
@@ -35,6 +40,14 @@ conda_environment() {
     need micromamba micromamba
     micromamba create --quiet --yes --prefix "$environment" --override-channels \
         --channel conda-forge "${@:2}" || skip "micromamba cannot install ${*:2}"
+}
+
+# pip_environment NAME PACKAGE...: likewise.
+pip_environment() {
+    environment=$BLASD_BUILD/tests/programs/$1-environment
+    need python3 python3
+    python3 -m venv "$environment" || skip "cannot make an environment: install python3-venv"
+    "$environment/bin/python" -m pip install --quiet "${@:2}" || skip "pip cannot install ${*:2}"
 }
 
 # same_answers COUNT COMMAND...: it prints the same with blasd, which serves that many calls.
@@ -73,7 +86,7 @@ check_set_mode() {
 # check_numpy PYTHON
 check_numpy() {
     same_answers 30 "$1" "$programs/answers.py"
-    served_each 1 dgesv dpotrf dgeqrf dorgqr
+    served_each 1 dgesv dpotrf dgeqrf dorgqr dsyevd dgesdd dgelsd
 }
 
 # check_lapack COMPILER-ARGUMENT...: the daemon does each LAPACK routine, with that host's results.
@@ -88,9 +101,12 @@ check_lapack() {
         [[ $(head -n 1 "$work/ours") == "${own%%$'\n'*}" ]] || fail "$routine differs from: $own"
         served_each 1 "$routine"
     done
+    build_spectral "$@"
+    all_served require 20 '*'
+    spectral auto hosts 128 '[dz]*@(-VL|-VVU|-1VL|-S-tall)'
 }
 
-# check_python PYTHON: NumPy's answers, and SciPy's own tests of the BLAS and of our LAPACK routines.
+# check_python PYTHON: NumPy's answers, and its and SciPy's own tests of the routines that we serve.
 check_python() {
     local modules=(scipy.linalg.tests.test_{basic,decomp,decomp_cholesky,lapack})
     local lu=scipy.linalg.tests.test_decomp_lu # in an older SciPy, its tests are in test_decomp
@@ -105,6 +121,9 @@ check_python() {
     blasctl run -- "$1" -m pytest -q -p no:cacheprovider --pyargs "${modules[@]}" \
         -k "($(printf '%s or ' "${scipy_lapack_tests[@]}")test_decomp_cholesky) and not band"
     served_each 1 {s,d,c,z}{getr{f,s},potrf,geqrf,gels} dor{g,m}qr zun{g,m}qr
+    served_each 1 {s,d,c,z}ge{sdd,svd,lsd} {ssy,dsy,che,zhe}evr {dsy,zhe}{ev,evd} dsygv{,d}
+    served_at_least 500 blasctl run -- "$1" -m pytest -q -p no:cacheprovider \
+        --noconftest --pyargs numpy.linalg.tests.test_linalg -m 'not slow' -k "$numpy_lapack_tests"
 }
 
 # two_ranks COMMAND...: the command line from docs/mpi.md, confined to this machine, and allowed

@@ -8,7 +8,7 @@ need octave-cli octave
 octave=(octave-cli --norc --no-history --quiet)
 start_daemon
 same_answers 20 "${octave[@]}" "$programs/answers.m"
-routines=(d{ge,po}tr{f,s,i} dtrtrs dgeqrf dorgqr)
+routines=(d{ge,po}tr{f,s,i} dtrtrs dgeqrf dorgqr dsyev dsygv dgesvd dgelsd)
 served_each 1 "${routines[@]}"
 stop_daemon
 start_daemon

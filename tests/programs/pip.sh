@@ -6,12 +6,8 @@
 . "${srcdir:?}/tests/programs/common.sh"
 
 if [[ -z ${PIP_PYTHON-} ]]; then
-    environment=$BLASD_BUILD/tests/programs/pip-environment
+    pip_environment pip numpy scipy pytest hypothesis
     PIP_PYTHON=$environment/bin/python
-    need python3 python3
-    python3 -m venv "$environment" || skip "cannot make an environment: install python3-venv"
-    "$PIP_PYTHON" -m pip install --quiet numpy scipy pytest hypothesis ||
-        skip "pip cannot install NumPy and SciPy"
 fi
 check_python "$PIP_PYTHON"
 expect 0 'ok +LAPACK .*scipy_openblas64.*64-bit integers' \
