@@ -137,10 +137,22 @@ struct problem draw_problem(enum routine routine, const struct precision *precis
 void problem_print(const struct problem *p)
 {
     static const char *const data_names[DATA_COUNT] = {
-        "plain",           "near overflow",   "near underflow", "graded rows",
-        "graded columns",  "ill-conditioned", "exact",          "singular",
-        "with a NaN",      "clustered",       "repeated",       "diagonal",
-        "glued Wilkinson", "tridiagonal",     "zero columns",   "zero",
+        "plain",
+        "near overflow",
+        "near underflow",
+        "graded rows",
+        "graded columns",
+        "ill-conditioned",
+        "exact",
+        "singular",
+        "with a NaN",
+        "clustered",
+        "repeated",
+        "diagonal",
+        "glued Wilkinson",
+        "tridiagonal",
+        "zero rows or columns",
+        "zero",
     };
     char name[NAME_SIZE];
 

@@ -24,7 +24,7 @@ enum data {
     DIAGONAL,
     GLUED_WILKINSON,
     TRIDIAGONAL,
-    ZERO_COLUMNS,
+    ZERO_LINES,
     ZERO,
     DATA_COUNT
 };

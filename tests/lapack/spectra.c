@@ -4,7 +4,7 @@
 
 #include "protocol/util/util.h"
 
-enum { REFLECTIONS = 2, DISTINCT_VALUES = 3, MOST_WILKINSON_HALF = 10 };
+enum { REFLECTIONS = 2, DISTINCT_VALUES = 3, MOST_WILKINSON_HALF = 10, MOST_ZERO_LINES = 3 };
 
 static bool is_hermitian(const struct problem *p)
 {
@@ -132,14 +132,19 @@ static struct sample draw_outer_product(struct problem *p, int64_t rows, int64_t
     return s;
 }
 
-static void clear_columns(struct problem *p, struct matrix a)
+/* Columns of a tall A, or rows of a wide one. One that is far wider also gets zero columns. */
+static void clear_lines(struct problem *p, struct matrix a)
 {
-    for (int64_t count = between(p, 1, 3); count > 0; count--) {
-        const int64_t j = draw_index(p, a.cols);
+    const bool rows = a.rows < a.cols || (a.rows == a.cols && one_in(&p->random, 2));
+    const bool cols = !rows || a.cols > a.rows + MOST_ZERO_LINES;
 
-        set_block(a, 0, j, zeros(a.rows, 1));
-        if (is_hermitian(p))
-            set_block(a, j, 0, zeros(1, a.cols));
+    for (int64_t count = between(p, 1, MOST_ZERO_LINES); count > 0; count--) {
+        const int64_t j = draw_index(p, a.cols), i = is_hermitian(p) ? j : draw_index(p, a.rows);
+
+        if (cols || is_hermitian(p))
+            set_block(a, 0, j, zeros(a.rows, 1));
+        if (rows || is_hermitian(p))
+            set_block(a, i, 0, zeros(1, a.cols));
     }
 }
 
@@ -230,8 +235,8 @@ static struct sample draw_unscaled(struct problem *p, int64_t rows, int64_t cols
     }
     if (p->data == GRADED_ROWS || p->data == GRADED_COLUMNS)
         s.a = graded(p, s.a);
-    else if (p->data == ZERO_COLUMNS)
-        clear_columns(p, s.a);
+    else if (p->data == ZERO_LINES)
+        clear_lines(p, s.a);
     else if (p->data == WITH_NAN)
         put_inf_or_nan(p, s.a);
     return s;

@@ -90,12 +90,29 @@ static void assert_decomposes(struct problem *p, struct matrix a, struct svd d)
     assert_signs(p, "the sign rule's sum for U", columns(d.u, paired, d.u.cols - paired));
 }
 
+static int64_t count_nonzero_columns(struct matrix a)
+{
+    int64_t count = 0;
+
+    for (int64_t j = 0; j < a.cols; j++)
+        count += norm(columns(a, j, 1)) > 0;
+    return count;
+}
+
+/* Each line of zeros along the longer side must give a value that is exactly 0. */
+static int64_t most_rank(struct matrix a)
+{
+    return min64(a.rows >= a.cols ? count_nonzero_columns(a) : a.rows,
+                 a.rows <= a.cols ? count_nonzero_columns(transposed(a)) : a.cols);
+}
+
 static void assert_singular_values(struct problem *p, struct sample sample, struct matrix s)
 {
     const real explained = value_error(p, sample.a, value_at(s, 0));
 
     assert_ascending(reversed(s));
     assert_false(signbit(value_at(s, s.rows - 1)));
+    assert_true(value_at(s, most_rank(sample.a)) == 0);
     assert_values("s - the known values", reversed(s), sample.lowest, explained);
     if (suits_reference(sample.a)) {
         const struct call expected =
@@ -158,7 +175,7 @@ static double draw_rcond(struct problem *p, struct matrix a, struct matrix s)
     static const double outside[] = { -1, -1, 0, 1, 2 };
     const int64_t i = draw_index(p, s.rows);
 
-    if (p->data == ZERO_COLUMNS && one_in(&p->random, 2))
+    if (p->data == ZERO_LINES && one_in(&p->random, 2))
         return -1;
     if (one_in(&p->random, 3) || value_at(s, 0) == 0)
         return outside[random_between(&p->random, 0, COUNT(outside) - 1)];
@@ -176,15 +193,6 @@ static int64_t count_above(struct matrix s, real bound)
     return count;
 }
 
-static int64_t count_nonzero_columns(struct matrix a)
-{
-    int64_t count = 0;
-
-    for (int64_t j = 0; j < a.cols; j++)
-        count += norm(columns(a, j, 1)) > 0;
-    return count;
-}
-
 /* It must follow from the call's own values, and be the reference's unless rounding decides it. */
 static void assert_rank(struct problem *p, const struct call *call, const struct call *done)
 {
@@ -196,16 +204,14 @@ static void assert_rank(struct problem *p, const struct call *call, const struct
     const real margin = THRESHOLD * value_error(p, a, size);
 
     assert_in_range(rank, count_above(s, bound + tie), size > 0 ? count_above(s, bound - tie) : 0);
-    if (!suits_reference(a) || call->integer[NRHS] == 0)
-        return;
+    if (p->data == ZERO_LINES && rcond == -1)
+        assert_int_equal(rank, most_rank(a));
+    if (suits_reference(a) && call->integer[NRHS] > 0 &&
+        count_above(s, bound + margin) == count_above(s, bound - margin)) {
+        const struct call expected = on_reference(*call);
 
-    const struct call reference = on_reference(*call);
-    const int64_t expected = integer_result(&reference, RANK);
-
-    /* Zero columns give values within rounding of the bound, yet programs count on their rank. */
-    if (count_above(s, bound + margin) == count_above(s, bound - margin) ||
-        (p->data == ZERO_COLUMNS && expected == count_nonzero_columns(a)))
-        assert_int_equal(rank, expected);
+        assert_int_equal(rank, integer_result(&expected, RANK));
+    }
 }
 
 /* X must be V S^-1 U' B, with `rank` of the values. Both are given times the same probes. */
