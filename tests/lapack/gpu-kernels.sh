@@ -11,4 +11,5 @@ check properties --first 300 --cases 12 --size 150 --length 1500 "$(factorisatio
 check properties --first 400 --cases 2 --least 520 --size 600 dgesv dposv dgels
 check faults --cases 2 --least 70 --size 140 "$(factorisations dz)"
 check properties --first 300 --cases 16 --size 140 --length 600 dsyevd dgesdd dgelsd zheevr zgesvd
+check properties --first 300 --cases 16 --size 140 --length 600 ssyevd sgesdd
 check properties --first 400 --cases 1 --least 300 --size 330 dsyevd dgesdd

@@ -57,28 +57,61 @@ static struct sample ones_with_one_inf(struct problem *p, int64_t n)
     return s;
 }
 
-/* A value that equals rcond * s[0] counts as 0, and rcond = -1 means epsilon. */
-static void try_value_at_the_bound(struct problem *p, double rcond, real bound)
+static struct matrix filled(int64_t rows, int64_t cols, real value)
+{
+    const struct matrix a = zeros(rows, cols);
+
+    FOR_EACH_ELEMENT(i, j, a) {
+        AT(a, i, j) = value;
+    }
+    return a;
+}
+
+/* gelsd must find this X and this rank, for an A that is not wide. So must the reference. */
+static void try_system(struct problem *p, struct matrix a, struct matrix b, double rcond,
+                       struct matrix x, int64_t rank)
 {
     struct call call = p->call;
-    const struct matrix a = call.operand[A] = identity(3, 3), b = call.operand[B] = zeros(3, 1);
 
-    call.integer[M] = call.integer[N] = 3;
+    call.integer[M] = a.rows;
+    call.integer[N] = a.cols;
     call.integer[NRHS] = 1;
     call.scalar[RCOND] = rcond;
-    AT(a, 0, 0) = bound;
-    AT(a, 2, 2) = 2 * bound;
-    for (int64_t i = 0; i < 3; i++)
-        AT(b, i, 0) = AT(a, i, i);
+    call.operand[A] = rounded(p, a);
+    call.operand[B] = rounded(p, b);
 
     const struct call answers[] = { on_reference(call), on_daemon(call) };
 
     for (const struct call *done = answers; done < answers + COUNT(answers); done++) {
-        assert_int_equal(integer_result(done, RANK), 2);
-        for (int64_t i = 0; i < 3; i++)
-            assert_small("X - (0, 1, 1)", cabsl(AT(done->operand[B], i, 0) - (i > 0)),
-                         rounding(p, 1));
+        assert_int_equal(integer_result(done, RANK), rank);
+        assert_small("X - the known solution",
+                     norm(difference(block(done->operand[B], 0, 0, x.rows, 1), x)),
+                     rounding(p, a.rows) * norm(x));
     }
+}
+
+/* A value that equals rcond * s[0] counts as 0, and rcond = -1 means epsilon. */
+static void try_value_at_the_bound(struct problem *p, double rcond, real bound)
+{
+    const struct matrix a = identity(3, 3), x = filled(3, 1, 1);
+
+    AT(a, 0, 0) = bound;
+    AT(a, 2, 2) = 2 * bound;
+    AT(x, 0, 0) = 0;
+    try_system(p, a, product(a, filled(3, 1, 1)), rcond, x, 2);
+}
+
+/* X is near a limit of the range, and no step on the way to it may cross that limit. */
+static void try_extreme_solutions(struct problem *p)
+{
+    enum { ROWS = 10000 };
+    const real huge = p->call.precision->real_bytes == sizeof(float) ? 1e30L : 1e300L;
+    const struct matrix diagonal = scaled(huge, identity(2, 2)), b = filled(2, 1, 1e-17L);
+
+    try_system(p, filled(ROWS, 1, 1 / huge), filled(ROWS, 1, 1e7L), -1, filled(1, 1, 1e7L * huge),
+               1);
+    AT(diagonal, 1, 1) *= 1e-12L;
+    try_system(p, diagonal, b, 1e-20, substitute(BLASD_LOWER, diagonal, b), 2);
 }
 
 void try_spectral_faults(struct problem *p)
@@ -101,5 +134,6 @@ void try_spectral_faults(struct problem *p)
     if (p->call.routine == GELSD) {
         try_value_at_the_bound(p, 0.25, 0.25L);
         try_value_at_the_bound(p, -1, rounding(p, 1));
+        try_extreme_solutions(p);
     }
 }
