@@ -66,7 +66,7 @@ echo -DROWS3= >"$SPY/slow-build" # of gemv
 wait_until daemon_answers
 
 echo "== a call does not wait behind the background"
-wait_until logged 'compiled triangle s ' # the last before gemv
+wait_until logged 'compiled secular d ' # the last before gemv
 compute saxpy
 ! logged 'compiled (gemv|ger|reduce) ' || fail "the background was not held up, or went out of order"
 
