@@ -16,6 +16,8 @@ export BLASD_MODE=require PYTHONDONTWRITEBYTECODE=1
 
 scipy_lapack_tests=(TestSolve TestInv TestDet TestLU TestQR test_gels trtri trtrs potri getri orgqr
     ormqr TestEigh TestSVD TestLstsq TestPinv test_gelsd test_orth test_null_space test_subspace_angles)
+# These demand that an A which LAPACK may destroy has changed. The daemon works on a copy.
+scipy_wants_a_destroyed='test_overwrite and (TestSVD and True-2-F or test_overwrite[F and gelsd- and -True])'
 numpy_lapack_tests='Eigh or Eigvalsh or SVD or Lstsq or Pinv or MatrixRank or Cond'
 
 # need COMMAND PACKAGE
@@ -119,7 +121,8 @@ check_python() {
     served_at_least 500 blasctl run -- "$1" -m pytest -q -p no:cacheprovider \
         --pyargs scipy.linalg.tests.test_{blas,fblas,cython_blas}
     blasctl run -- "$1" -m pytest -q -p no:cacheprovider --pyargs "${modules[@]}" \
-        -k "($(printf '%s or ' "${scipy_lapack_tests[@]}")test_decomp_cholesky) and not band"
+        -k "($(printf '%s or ' "${scipy_lapack_tests[@]}")test_decomp_cholesky) and not band \
+            and not ($scipy_wants_a_destroyed)"
     served_each 1 {s,d,c,z}{getr{f,s},potrf,geqrf,gels} dor{g,m}qr zun{g,m}qr
     served_each 1 {s,d,c,z}ge{sdd,svd,lsd} {ssy,dsy,che,zhe}evr {dsy,zhe}{ev,evd} dsygv{,d}
     served_at_least 500 blasctl run -- "$1" -m pytest -q -p no:cacheprovider \
