@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "client/dropin/grading.h"
 #include "client/staging/array.h"
 
 /* By trying, as fegetround misses a mode that was set in x86's SSE unit alone. */
@@ -81,5 +82,7 @@ const char *unusual_operands(const struct call *call, void *const operands[MAX_O
     }
     if (routines[call->op].flags & SKIPS_ZEROS && !inputs_are_finite(call, operands))
         return "an operand holds an Inf or a NaN";
+    if (is_spectral(call->op) && has_graded_matrix(call, operands))
+        return "the matrix is graded";
     return NULL;
 }

@@ -229,6 +229,23 @@ static bool survives_partial_result(const struct task *task, const struct transf
            output->shape.rows * output->shape.element <= plan->slot_bytes;
 }
 
+static bool overlap(const struct array *a, const struct array *b)
+{
+    return (uintptr_t)a->base < (uintptr_t)b->base + (uintptr_t)footprint_extent(&b->shape) &&
+           (uintptr_t)b->base < (uintptr_t)a->base + (uintptr_t)footprint_extent(&a->shape);
+}
+
+/* Some programs pass A as U or VT too. */
+static bool an_output_overlaps_an_input(const struct task *task)
+{
+    for (const struct task_operand *o = task->operands; o < task->operands + MAX_OPERANDS; o++)
+        for (const struct task_operand *i = task->operands; i < task->operands + MAX_OPERANDS; i++)
+            if (o->array.shape.access == ACCESS_WRITE && i->array.shape.access & ACCESS_READ &&
+                overlap(&o->array, &i->array))
+                return true;
+    return false;
+}
+
 static int64_t columns_delivered(const struct transfer_plan *plan)
 {
     for (int64_t i = plan->delivered - 1; i >= 0; i--)
@@ -270,7 +287,7 @@ static blasd_status execute_large(const struct task *task, struct blasd *b, int6
     status = by_ring ? BLASD_OK : connection_sync(b, err);
     if (!status) {
         plan.undoable = finished && !survives_partial_result(task, &plan);
-        plan.undoes_only_inputs = is_spectral(task->call->op);
+        plan.undoes_only_inputs = is_spectral(task->call->op) && !an_output_overlaps_an_input(task);
         plan.inspector = task->inspector;
         write_plan(task, &plan);
         status = transfer_run(&plan, err);

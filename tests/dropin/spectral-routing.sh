@@ -52,6 +52,22 @@ done
 redone NaN untouched 128 dsyevd-NU nan
 redone NaN untouched 260 dgesdd-o nan
 redone Inf untouched 260 dsyev-NL inf
+redone Inf values 260 dgesvd-NS huge vt-in-a
+
+# graded CASE VARIATION...
+graded() {
+    spectral auto values 128 "$@"
+    grep -q "^blasd: ${1%%-*} .*: host (the matrix is graded" "$work/stderr" || fail "not graded: $*"
+}
+
+echo "== a variable in other units than the rest"
+for size in large small; do
+    graded dsyevr-VAL $size-row $size-column
+    graded dsyevd-NU $size-row $size-column
+    graded dgesdd-S-tall $size-column
+    graded dgesdd-S-wide $size-row
+    graded dgesvd-NN $size-row
+done
 
 # The call may be over before it is seen, so this is tried until it is not.
 killed_in_time() {

@@ -10,6 +10,7 @@
  *   hosts      likewise, but the values have the host's bits
  *   untouched  every bit is the host's
  *   failed     A and the values have the host's bits
+ *   values     the values have the host's bits
  *
  * In each, nothing is written where the host writes nothing. The variations are:
  *
@@ -17,6 +18,8 @@
  *   indefinite, barely   sygv's B is not positive definite; or only just
  *   edge                 an eigenvalue is at the end of syevr's interval
  *   deficient, tolerant  two columns of A are equal; rcond is 1e-4, and not -1
+ *   large-row, large-column, small-row, small-column   one of A's is in other units
+ *   huge, vt-in-a        A's norm overflows; A is passed as VT too
  *   null                 pass NULL for the bounds that syevr's range does not use
  *   query, wrong         only ask for the workspaces' sizes; pass the other routines' job letter
  *   short-work, short-rwork, short-iwork   give that workspace a length of 1
@@ -188,6 +191,7 @@ static void check(const struct problem *p, const char *mode)
 {
     const bool untouched = strcmp(expectation, "untouched") == 0;
     const bool failed = strcmp(expectation, "failed") == 0;
+    const bool only_values = strcmp(expectation, "values") == 0;
     struct result host = solve_in_mode(p, "off");
     const int host_reports = reports;
     struct result ours = solve_in_mode(p, mode);
@@ -196,11 +200,11 @@ static void check(const struct problem *p, const char *mode)
     require(host.count == ours.count, "number of eigenvalues, or rank");
     compare_bits(&host.a, &ours.a, untouched || failed);
     compare_bits(&host.b, &ours.b, untouched);
-    compare_bits(&host.values, &ours.values, untouched || failed);
+    compare_bits(&host.values, &ours.values, untouched || failed || only_values);
     compare_bits(&host.u, &ours.u, untouched);
     compare_bits(&host.vt, &ours.vt, untouched);
     compare_bits(&host.supports, &ours.supports, untouched);
-    if (!untouched && !failed)
+    if (!untouched && !failed && !only_values)
         compare_to_rounding(p, &host, &ours);
     printf("%s: info %ld\n", label, (long)ours.info);
     result_free(&host);

@@ -99,6 +99,14 @@ static bool is_read(const struct problem *p, INT row, INT col)
     return toupper(p->flags[strlen(p->flags) - 1]) == 'U' ? row <= col : row >= col;
 }
 
+static double unit_of(INT row, INT col)
+{
+    return (varies("large-row") && row == 0 ? 1e9 : 1) *
+           (varies("large-column") && col == 0 ? 1e9 : 1) *
+           (varies("small-row") && row == 7 ? 1e-9 : 1) *
+           (varies("small-column") && col == 7 ? 1e-9 : 1);
+}
+
 /* The values lie near 1, 2, 3 and so on, so that each vector is well determined. */
 static double complex element_of_a(const struct problem *p, INT i, INT j)
 {
@@ -112,7 +120,10 @@ static double complex element_of_a(const struct problem *p, INT i, INT j)
         return i == j ? odd + 0.5 : 0;
     if (varies("deficient") && j == odd)
         j = 0;
-    return noise(i, j, 1) / sqrt((double)max64(p->m, p->n)) / 8 + (i == j ? i + 1 : 0);
+    if (varies("huge")) /* the largest value overflows in double precision */
+        return 0x1p1020 * (2 + noise(i, j, 1));
+    return unit_of(i, j) *
+           (noise(i, j, 1) / sqrt((double)max64(p->m, p->n)) / 8 + (i == j ? i + 1 : 0));
 }
 
 static double complex element_of_b(const struct problem *p, INT i, INT j)
@@ -204,7 +215,9 @@ static void pass_problem(struct words *w, const struct problem *p, struct result
     PASS(w, r->values.bytes);
     if (p->routine == SYEVR)
         PASS(w, MATRIX(r->u), r->supports.bytes);
-    if (p->routine == GESDD || p->routine == GESVD)
+    if (varies("vt-in-a"))
+        PASS(w, MATRIX(r->u), MATRIX(r->a));
+    else if (p->routine == GESDD || p->routine == GESVD)
         PASS(w, MATRIX(r->u), MATRIX(r->vt));
     if (p->routine == GELSD)
         PASS(w, at(&s->reals, 3, 0), &r->count);
