@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "protocol/routines/spectral.h"
 #include "protocol/util/util.h"
 
 static double value_at(const struct call *call, const void *values, int64_t index)
@@ -26,8 +27,7 @@ static bool any_is_near(const struct call *call, const void *values, int64_t cou
 
 bool rank_is_borderline(const struct call *call, const void *s)
 {
-    const double norm = value_at(call, s, 0), given = call->rcond.re;
-    const double rcond = given > 0 && given < 1 ? given : precision_epsilon(call->precision) / 2;
+    const double norm = value_at(call, s, 0), rcond = effective_rcond(call);
 
     return any_is_near(call, s, min64(call->m, call->n), rcond * norm, uncertainty(call, norm));
 }

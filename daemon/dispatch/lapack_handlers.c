@@ -147,7 +147,7 @@ static void handle_gesdd(struct plan *plan, const struct operands *p)
 
 static void handle_gelsd(struct plan *plan, const struct operands *p)
 {
-    gelsd(plan, p->a, p->b, p->s, p->call->rcond.re, p->rank, p->info);
+    gelsd(plan, p->a, p->b, p->s, effective_rcond(p->call), p->rank, p->info);
 }
 
 /* clang-format off */

@@ -91,9 +91,14 @@ void potrf(struct plan *plan, struct view a, struct view info)
     factor_diagonal_blocks(&f);
 }
 
+struct view lower_factor(struct view factor)
+{
+    return view_lower(factor.shape.above == 0 ? factor : view_adjoint(factor));
+}
+
 void potrs(struct plan *plan, struct view factor, struct view b)
 {
-    const struct view l = view_lower(factor.shape.above == 0 ? factor : view_adjoint(factor));
+    const struct view l = lower_factor(factor);
 
     solve_triangular(plan, l, b);
     solve_triangular(plan, view_adjoint(l), b);

@@ -13,6 +13,9 @@
  */
 void potrf(struct plan *plan, struct view a, struct view info);
 
+/* L, whichever triangle holds the factor. */
+struct view lower_factor(struct view factor);
+
 /* B = inverse(A) B, from A's factor. */
 void potrs(struct plan *plan, struct view factor, struct view b);
 

@@ -72,7 +72,7 @@ static struct view standard_form(struct plan *plan, enum eigenproblem problem, s
 void sygvd(struct plan *plan, enum eigenproblem problem, struct view a, struct view b,
            struct view w, struct view z, struct view info)
 {
-    const struct view l = view_lower(b.shape.above == 0 ? b : view_adjoint(b));
+    const struct view l = lower_factor(b);
     const int64_t mark = plan->workspace_used;
 
     potrf(plan, b, info);

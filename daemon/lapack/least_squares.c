@@ -6,21 +6,16 @@
 #include "daemon/lapack/triangular.h"
 #include "protocol/util/util.h"
 
-static struct view first_rows(struct view b, int64_t rows)
-{
-    return view_block(b, 0, 0, rows, b.shape.cols);
-}
-
 static struct view r_of(struct householder q)
 {
-    return view_upper(first_rows(q.reflectors, q.tau.shape.rows));
+    return view_upper(view_first_rows(q.reflectors, q.tau.shape.rows));
 }
 
 /* X = inverse(R) Q' B, above the residuals. */
 static void solve_overdetermined(struct plan *plan, struct householder q, struct view b)
 {
     ormqr(plan, q, true, b);
-    solve_triangular(plan, r_of(q), first_rows(b, q.tau.shape.rows));
+    solve_triangular(plan, r_of(q), view_first_rows(b, q.tau.shape.rows));
 }
 
 /* X = Q [inverse(R') B; 0], which solves (Q R)' X = B. */
@@ -28,7 +23,7 @@ static void solve_underdetermined(struct plan *plan, struct householder q, struc
 {
     const int64_t n = q.tau.shape.rows;
 
-    solve_triangular(plan, view_adjoint(r_of(q)), first_rows(b, n));
+    solve_triangular(plan, view_adjoint(r_of(q)), view_first_rows(b, n));
     if (b.shape.rows > n)
         clear(plan, view_block(b, n, 0, b.shape.rows - n, b.shape.cols));
     ormqr(plan, q, false, b);
@@ -39,8 +34,8 @@ static void solve(struct plan *plan, struct view a, bool adjoint, struct view b,
 {
     const bool wide = a.shape.rows < a.shape.cols;
     const struct view tall = wide ? view_transposed(a) : a;
-    const struct view given = first_rows(b, adjoint ? a.shape.cols : a.shape.rows);
-    const struct view x = first_rows(b, adjoint ? a.shape.rows : a.shape.cols);
+    const struct view given = view_first_rows(b, adjoint ? a.shape.cols : a.shape.rows);
+    const struct view x = view_first_rows(b, adjoint ? a.shape.rows : a.shape.cols);
     const struct householder q = { tall, plan_workspace(plan, tall.shape.cols, 1) };
     const struct scaling of_a = choose_scaling(plan, a), of_b = choose_scaling(plan, given);
 

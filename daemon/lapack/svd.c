@@ -1,7 +1,5 @@
 #include "daemon/lapack/svd.h"
 
-#include <float.h>
-
 #include "daemon/blas/gemm.h"
 #include "daemon/blas/pack.h"
 #include "daemon/blas/scalars.h"
@@ -17,11 +15,6 @@ struct tall_matrix {
     struct view r; /* square, with any zeros written out */
 };
 
-static struct view first_rows(struct view b, int64_t rows)
-{
-    return view_block(b, 0, 0, rows, b.shape.cols);
-}
-
 static struct tall_matrix factor_tall(struct plan *plan, struct view a, struct view info)
 {
     const int64_t m = a.shape.rows, n = a.shape.cols;
@@ -31,7 +24,7 @@ static struct tall_matrix factor_tall(struct plan *plan, struct view a, struct v
     if (m > n) {
         t.q = (struct householder){ copy, plan_workspace(plan, n, 1) };
         geqrf(plan, copy, t.q.tau);
-        t.r = pack(plan, view_upper(first_rows(copy, n)));
+        t.r = pack(plan, view_upper(view_first_rows(copy, n)));
     }
     return t;
 }
@@ -113,11 +106,9 @@ void gesdd(struct plan *plan, struct view a, struct view s, struct view u, struc
 
 static void find_rank(struct plan *plan, struct singular_values s, double rcond, struct view rank)
 {
-    const double epsilon = (precision_is_double(plan->precision) ? DBL_EPSILON : FLT_EPSILON) / 2;
-
     launch_one_group(plan, "find_rank", s.values);
     pass_view(plan, s.order);
-    pass_real(plan, rcond > 0 && rcond < 1 ? rcond : epsilon);
+    pass_real(plan, rcond);
     pass_view(plan, rank);
 }
 
@@ -146,7 +137,7 @@ static void solve(struct plan *plan, struct view a, struct view b, struct view s
     const struct tall_matrix t = factor_tall(plan, is_wide ? view_adjoint(a) : a, info);
     const struct view u = plan_workspace(plan, k, vectors), w = plan_workspace(plan, k, vectors);
     const struct singular_values values = decompose_r(plan, &t, s, u, w);
-    const struct view v = view_conjugated(w), given = first_rows(b, a.shape.rows);
+    const struct view v = view_conjugated(w), given = view_first_rows(b, a.shape.rows);
 
     find_rank(plan, values, rcond, rank);
     if (b.shape.cols == 0)
@@ -160,7 +151,7 @@ static void solve(struct plan *plan, struct view a, struct view b, struct view s
     else
         ormqr(plan, t.q, true, b);
     apply_pseudo_inverse(plan, is_wide ? v : u, values, is_wide ? u : v, t.normalisation.exponent,
-                         rank, first_rows(b, k));
+                         rank, view_first_rows(b, k));
     if (is_wide)
         ormqr(plan, t.q, false, b);
     undo_scaling(plan, of_b, b);

@@ -36,6 +36,11 @@ struct view view_hermitian(struct view v);
  */
 struct view view_block(struct view v, int64_t i, int64_t j, int64_t rows, int64_t cols);
 
+static inline struct view view_first_rows(struct view v, int64_t rows)
+{
+    return view_block(v, 0, 0, rows, v.shape.cols);
+}
+
 /* Whether some of the diagonals are not stored, as in a triangle. */
 static inline bool shape_is_cut(const struct shape *s)
 {

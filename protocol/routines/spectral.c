@@ -33,6 +33,13 @@ bool spectral_has_vectors(const struct call *call)
 }
 
 /* ldz is checked before il and iu are. */
+double effective_rcond(const struct call *call)
+{
+    const double given = call->rcond.re;
+
+    return given > 0 && given < 1 ? given : precision_epsilon(call->precision) / 2;
+}
+
 int64_t eigenvalue_room(const struct call *call)
 {
     if (call->range != BLASD_BY_INDEX)

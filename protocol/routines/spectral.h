@@ -20,6 +20,9 @@ bool spectral_has_vectors(const struct call *call);
 /* How many eigenvalues the caller has room for: all n, unless they are chosen by index. */
 int64_t eigenvalue_room(const struct call *call);
 
+/* gelsd's rcond, or LAPACK's epsilon in place of one outside (0, 1). */
+double effective_rcond(const struct call *call);
+
 /* The rest are for the routine table. */
 
 blasd_status spectral_check_syevr(const struct call *call, struct error *err);
