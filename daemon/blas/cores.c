@@ -171,10 +171,12 @@ static struct cost core_cost(const struct plan *plan, const struct core_launch *
 {
     const double sums = (double)tiles * (double)c.items * (double)core->tile_rows *
                         (double)core->tile_cols * fmin(shape_stored_share(&c.shape) + 0.1, 1);
+    const double depth = (double)core->a.shape.cols * shape_stored_share(&core->a.shape) *
+                         shape_stored_share(&core->b.shape);
 
     return (struct cost){
         .flops = (precision_is_complex(plan->precision) ? 8 : 2) * sums *
-                 (double)(core->a.shape.cols + GROUP_OVERHEAD_DEPTH),
+                 (depth + GROUP_OVERHEAD_DEPTH),
         .bytes = plan_traffic(plan, core->a) + plan_traffic(plan, core->b) + plan_traffic(plan, c),
     };
 }

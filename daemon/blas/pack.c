@@ -98,6 +98,19 @@ struct view pack(struct plan *plan, struct view from)
     return to;
 }
 
+struct view pack_triangle(struct plan *plan, struct view from)
+{
+    struct view to;
+
+    if (from.shape.row_step != 1 && from.shape.col_step == 1)
+        return view_transposed(pack_triangle(plan, view_transposed(from)));
+    to = pack(plan, from);
+    to.shape.below = from.shape.below;
+    to.shape.above = from.shape.above;
+    to.is_zero_filled = true;
+    return to;
+}
+
 struct view widen(struct plan *plan, struct view from)
 {
     struct view to;
@@ -120,6 +133,19 @@ void add_slices(struct plan *plan, struct scalar alpha, struct view slices, stru
     pass_scalar(plan, beta);
     pass_view(plan, c);
     pass_batch(plan, blocks);
+}
+
+void correct_product(struct plan *plan, struct scalar alpha, struct view a, struct view b,
+                     struct view c)
+{
+    const struct program_choice program = program_for_matrix(plan, FAMILY_COPY, c);
+    const int *v = program.key.tuning.value;
+    const struct grid grid = { { ceil_div(c.shape.cols, v[COPY_DIMY]), c.items },
+                               { v[COPY_DIMX], v[COPY_DIMY] } };
+
+    plan_launch(plan, &program, "correct_product", grid, (struct cost){ 0 });
+    pass_copy(plan, alpha, a, b);
+    pass_view(plan, c);
 }
 
 void clear(struct plan *plan, struct view c)

@@ -10,6 +10,9 @@
  */
 struct view pack(struct plan *plan, struct view from);
 
+/* Likewise for a triangle, in whichever orientation is cheaper. The result is zero-filled. */
+struct view pack_triangle(struct plan *plan, struct view from);
+
 /* Likewise from halves to floats, in whichever orientation is cheaper. */
 struct view widen(struct plan *plan, struct view from);
 
@@ -22,6 +25,13 @@ void copy_scaled(struct plan *plan, struct scalar alpha, struct view from, struc
  */
 void add_slices(struct plan *plan, struct scalar alpha, struct view slices, struct scalar beta,
                 struct view c);
+
+/*
+ * For a GPU, after C = alpha pack_triangle(A) B: undoes the effect of any Inf or NaN in B on the
+ * rows of C in which it has met only the zeros around A.
+ */
+void correct_product(struct plan *plan, struct scalar alpha, struct view a, struct view b,
+                     struct view c);
 
 /* Sets the stored elements to 0, without reading them. */
 void clear(struct plan *plan, struct view c);

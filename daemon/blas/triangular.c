@@ -34,6 +34,9 @@ enum { GROUPS_PER_UNIT = 4 };
 #define PANEL_BYTES (256 * MIB)
 enum { PANEL_GRAIN = 256 };
 
+/* On a GPU, trmm multiplies diagonal blocks of up to about this many rows in one GEMM. */
+enum { LARGEST_FILLED_BLOCK = 4096 };
+
 /* In half precision, diagonal blocks of up to this many rows are multiplied as floats. */
 enum { WIDENED_BLOCK = 512 };
 
@@ -269,15 +272,35 @@ static struct view blocks_of(struct view block, int64_t count, int64_t down, int
     return block;
 }
 
-/* B = alpha A B for `count` diagonal blocks of `side` rows, from row `top` on. */
+/* B = alpha A B for `count` diagonal blocks of `side` rows, from row `top` on. `old` is as B. */
 static void multiply_diagonal_blocks(const struct blocking *s, struct scalar alpha, struct view a,
-                                     struct view b, int64_t top, int64_t side, int64_t count)
+                                     struct view old, struct view b, int64_t top, int64_t side,
+                                     int64_t count)
 {
-    const struct half first = half_of(a, b, top, side);
+    const int64_t mark = s->plan->workspace_used;
 
-    if (side > 0 && count > 0)
-        launch_block(s, "triangle_multiply", alpha, blocks_of(first.a, count, side, side),
-                     blocks_of(first.b, count, side, 0));
+    if (side == 0 || count == 0)
+        return;
+    a = blocks_of(view_block(a, top, top, side, side), count, side, side);
+    old = blocks_of(view_block(old, top, 0, side, b.shape.cols), count, side, 0);
+    b = blocks_of(view_block(b, top, 0, side, b.shape.cols), count, side, 0);
+    if (side <= s->block) {
+        launch_block(s, "triangle_multiply", alpha, a, b);
+    } else {
+        gemm(s->plan, alpha, pack_triangle(s->plan, a), old, ZERO, b);
+        correct_product(s->plan, alpha, a, old, b);
+    }
+    s->plan->workspace_used = mark;
+}
+
+/* Larger blocks than the triangle kernels' must be packed, which pays only with enough columns. */
+static int64_t diagonal_side(const struct blocking *s, struct view b)
+{
+    int64_t side = s->block;
+
+    while (!s->plan->device->is_cpu && 2 * side <= min64(b.shape.cols, LARGEST_FILLED_BLOCK))
+        side *= 2;
+    return side;
 }
 
 /* B2 += alpha A21 B1 for such blocks, each split after `cut` rows. B1 is taken from `old`. */
@@ -299,15 +322,15 @@ static void add_off_diagonal_blocks(const struct blocking *s, struct scalar alph
 static void multiply_panel(const struct blocking *s, struct scalar alpha, struct view a,
                            struct view b)
 {
-    const int64_t n = a.shape.rows, mark = s->plan->workspace_used;
+    const int64_t n = a.shape.rows, block = diagonal_side(s, b), mark = s->plan->workspace_used;
     struct view old = b;
 
     if (n > s->block)
         old = b.shape.row_step == 1 ? pack(s->plan, b)
                                     : view_transposed(pack(s->plan, view_transposed(b)));
-    multiply_diagonal_blocks(s, alpha, a, b, 0, s->block, n / s->block);
-    multiply_diagonal_blocks(s, alpha, a, b, n - n % s->block, n % s->block, 1);
-    for (int64_t cut = s->block, side = 2 * cut; cut < n; cut = side, side *= 2) {
+    multiply_diagonal_blocks(s, alpha, a, old, b, 0, block, n / block);
+    multiply_diagonal_blocks(s, alpha, a, old, b, n - n % block, n % block, 1);
+    for (int64_t cut = block, side = 2 * cut; cut < n; cut = side, side *= 2) {
         add_off_diagonal_blocks(s, alpha, a, old, b, 0, side, cut, n / side);
         add_off_diagonal_blocks(s, alpha, a, old, b, n - n % side, n % side, cut, 1);
     }

@@ -2,6 +2,7 @@
  */
 #include "daemon/params/gemm_families.h"
 
+#include "kernels/common/group_sizes.h"
 #include "protocol/util/util.h"
 
 /* Each item's accumulators are unrolled, so more than this would take the compiler minutes. */
@@ -133,8 +134,8 @@ const struct family gemm_tiled_family = {
     .source = "kernels/gemm/gemm_tiled.cl",
     .precisions = PRECS_STANDARD,
     .parameters = {
-        [TILED_MWG] = { "MWG", 1, 512 },
-        [TILED_NWG] = { "NWG", 1, 512 },
+        [TILED_MWG] = { "MWG", 1, LARGEST_TILE },
+        [TILED_NWG] = { "NWG", 1, LARGEST_TILE },
         [TILED_KWG] = { "KWG", 1, 128 },
         [TILED_MDIMC] = { "MDIMC", 1, 128 },
         [TILED_NDIMC] = { "NDIMC", 1, 128 },

@@ -4,6 +4,9 @@
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
+/* The most rows or columns of C that a group of a GPU's GEMM core may take. */
+#define LARGEST_TILE 512
+
 /* In group.cl, the items that each combine a share of the group's values. */
 #define GATHERERS(items) ((items) > 16 ? 16 : 1)
 

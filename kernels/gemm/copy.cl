@@ -2,6 +2,7 @@
  * The element-wise steps before and after a GEMM core. A group of DIMX x DIMY items covers a block
  * of the result, each item WPTX x WPTY elements of it. Each matrix of a batch has `blocks` groups.
  */
+#include "kernels/common/group_sizes.h"
 #include "kernels/gemm/gemm_common.cl"
 
 #define BLOCK_ROWS (DIMX * WPTX)
@@ -94,3 +95,61 @@ kernel GROUP_SIZE(DIMX, DIMY) void add_slices(scalar alpha, global const scalar 
             tile_update(&element, 0, 0, count ? alpha : from_real(0), sum, beta);
         }
 }
+
+#if !IS_HALF && !IS_CPU
+
+#if IS_COMPLEX
+#define IN_ALL_PARTS(test) all(test)
+#else
+#define IN_ALL_PARTS(test) (test)
+#endif
+#define is_finite(x) IN_ALL_PARTS(isfinite(x))
+#define is_all_nan(x) IN_ALL_PARTS(isnan(x))
+
+/* Whether a zero outside A's triangle, or a 1 on its diagonal, can have met an Inf or a NaN. */
+INLINE bool meets_non_finite(global const scalar *column, const struct shape *b, long i, bool lower)
+{
+    const long end = min(i + (lower ? LARGEST_TILE : 1), b->rows);
+
+    for (long k = lower ? i : max(i - LARGEST_TILE, 0L); k < end; k++)
+        if (!is_finite(column[k * b->row_step]))
+            return true;
+    return false;
+}
+
+/*
+ * Follows a core that has set C = alpha A B for a triangular A, and has also multiplied the zeros
+ * in the tiles on its diagonal. It computes again the elements in which that can have made a NaN.
+ *
+ * A group takes DIMY columns, and the grid's second dimension counts the items of a batch.
+ */
+kernel GROUP_SIZE(DIMX, DIMY) void correct_product(scalar alpha, global const scalar *a_data,
+                                                   struct shape a, global const scalar *b_data,
+                                                   struct shape b, global scalar *c_data,
+                                                   struct shape c)
+{
+    const long j = (long)GROUP_ID(0) * DIMY + get_local_id(1), item = GROUP_ID(1);
+    const bool lower = a.above == 0;
+    global const scalar *triangle = a_data + item * a.item_step;
+    global const scalar *column = b_data + item * b.item_step + shape_index(&b, 0, j);
+    global scalar *result = c_data + item * c.item_step + shape_index(&c, 0, j);
+
+    /* The longest row of A takes in the whole column of B. */
+    const bool is_suspect = j < c.cols && !is_finite(result[lower ? (c.rows - 1) * c.row_step : 0]);
+
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    for (long i = get_local_id(0); is_suspect && i < c.rows; i += DIMX) {
+        scalar sum = from_real(0);
+
+        if (!meets_non_finite(column, &b, i, lower))
+            continue;
+        for (long k = i; k >= 0 && k < b.rows && !is_all_nan(sum); k += lower ? -1 : 1) {
+            const scalar x = column[k * b.row_step];
+
+            sum = k == i && a.unit_diag ? x : times_add(value_at(triangle, &a, i, k), x, sum);
+        }
+        result[i * c.row_step] = scaled(alpha, sum);
+    }
+}
+
+#endif

@@ -25,6 +25,52 @@ INLINE long2 tile_origin(const struct shape *c, uint group, int tile_rows, int t
                    (long)(in_band / height) * tile_cols);
 }
 
+INLINE bool is_triangle(const struct shape *x)
+{
+    return x->below < x->rows - 1 || x->above < x->cols - 1;
+}
+
+/* The first of `rows` rows of a triangle, if such blocks are counted from the longest. */
+INLINE long longest_first(const struct shape *x, uint number, int rows)
+{
+    const uint count = (uint)((x->rows + rows - 1) / rows);
+
+    return (long)(x->above < x->below ? count - 1 - number : number) * rows;
+}
+
+/*
+ * As tile_origin, but A or B may be a triangle with zeros stored around it. Both are then narrowed
+ * to the depths at which the tile's rows of the triangle have elements, and the deepest tiles go
+ * first.
+ */
+INLINE long2 enter_tile(struct shape *a, struct shape *b, const struct shape *c, uint group,
+                        int tile_rows, int tile_cols)
+{
+    const uint down = (uint)((c->rows + tile_rows - 1) / tile_rows);
+    const uint across = (uint)((c->cols + tile_cols - 1) / tile_cols);
+    long2 origin;
+    long first, end;
+
+    if (is_triangle(a)) {
+        origin = (long2)(longest_first(a, group / across, tile_rows),
+                         (long)(group % across) * tile_cols);
+        first = origin.x - a->below;
+        end = origin.x + tile_rows + a->above;
+    } else if (is_triangle(b)) {
+        origin = (long2)((long)(group % down) * tile_rows,
+                         longest_first(b, group / down, tile_cols));
+        first = origin.y - b->below;
+        end = origin.y + tile_cols + b->above;
+    } else {
+        return tile_origin(c, group, tile_rows, tile_cols);
+    }
+    first = clamp(first, 0L, a->cols);
+    a->cols = b->cols = min(end, a->cols) - first;
+    a->offset += first * a->col_step;
+    b->offset += first * b->col_step;
+    return origin;
+}
+
 /*
  * A "line" is a set of an operand's elements that are adjacent in memory. If the operand is stored
  * "by depth", that is contiguous along k, its lines are its rows; otherwise they are its columns. A

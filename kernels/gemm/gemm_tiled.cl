@@ -280,7 +280,7 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
     local scalar b_stages[SB ? BUFFERS * KWG * B_PITCH : 1] ALIGNED_AS(n_run);
     struct shape a_shape = a_batch, b_shape = b_batch, c_shape = c_batch;
     const uint number = enter_item(&a_shape, &b_shape, &c_shape, table, tiles);
-    const long2 origin = tile_origin(&c_shape, number, MWG, NWG);
+    const long2 origin = enter_tile(&a_shape, &b_shape, &c_shape, number, MWG, NWG);
     const struct tile tile = tile_at(c, &c_shape, origin.x, origin.y, MWG, NWG);
 
     if (tile_is_empty(&tile))
