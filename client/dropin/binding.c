@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "client/dropin/copy_loops.h"
 #include "client/dropin/dependencies.h"
 #include "client/dropin/jumps.h"
 #include "client/dropin/library.h"
@@ -54,6 +55,8 @@ static void *shortcut_for(const struct binding *binding)
         return NULL;
     if (!routine_is_one_loop(&routines[binding->symbol->op]))
         return binding->symbol->size_check;
+    if (binding->symbol->op == OP_COPY && settings_threshold() == SMALL_SIZE)
+        return (void *)copy_loops_shortcut;
     return settings_threshold() > 0 ? binding->function : (void *)back_to_trampoline;
 }
 

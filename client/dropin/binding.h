@@ -8,8 +8,9 @@
 
 /*
  * A shortcut lets a call that stays on the host skip the trampoline. For a vector routine it is the
- * host's function. For the others it is the symbol's size check: a generated function that jumps to
- * the host's function if the call is small, and otherwise back to the trampoline.
+ * host's function, but see copy_loops.h. For the others it is the symbol's size check: a generated
+ * function that jumps to the host's function if the call is small, and otherwise back to the
+ * trampoline.
  */
 struct binding {
     void *_Atomic shortcut; /* or NULL */

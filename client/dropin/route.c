@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "client/dropin/copy_loops.h"
 #include "client/dropin/emulate.h"
 #include "client/dropin/groups.h"
 #include "client/dropin/inspection.h"
@@ -56,7 +57,9 @@ static void call_host(struct route *r)
         routing.inner_calls =
             r->was_rejected || r->prediction.watches_result ? INNER_ON_HOST : INNER_ROUTED;
     fesetenv(&r->environment);
-    if (r->binding->function)
+    if (r->binding->function && r->call.op == OP_COPY && settings()->mode == MODE_AUTO)
+        copy_loops_call(r->binding, r->arguments.words);
+    else if (r->binding->function)
         arguments_pass_on(&r->arguments, r->binding, r->frame);
     else
         emulate(r->binding, &r->call, r->operands);

@@ -8,6 +8,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static const double SLOW_FLOPS_PER_MICROSECOND = 200, TINY_FLOPS = 1e6;
@@ -20,6 +21,8 @@ static const double SLOW_FLOPS_PER_MICROSECOND = 200, TINY_FLOPS = 1e6;
 static const double TINY_SLOWDOWN = 4;
 
 ddot_function ddot_;
+copy_function scopy_, dcopy_, zcopy_;
+float sdot_(const int *n, const float *x, const int *incx, const float *y, const int *incy);
 dgemv_function dgemv_;
 dgemm_function dgemm_;
 dtrsm_function dtrsm_;
@@ -52,6 +55,34 @@ double ddot_(const int *n, const double *x, const int *incx, const double *y, co
         sum += x[i * *incx] * y[i * *incy];
     return sum;
 }
+
+/* Without it, blasd would not know how to call scopy. */
+float sdot_(const int *n, const float *x, const int *incx, const float *y, const int *incy)
+{
+    float sum = 0;
+
+    for (long i = 0; i < *n; i++)
+        sum += x[i * *incx] * y[i * *incy];
+    return sum;
+}
+
+/* It is always slow, and does no arithmetic in floating point. */
+static void copy(long n, const char *x, long incx, char *y, long incy, long size)
+{
+    count_host_call(&SLOW_FLOPS_PER_MICROSECOND, NULL);
+    usleep(50);
+    for (long i = 0; i < n; i++)
+        memcpy(y + i * incy * size, x + (incx < 0 ? i + 1 - n : i) * incx * size, (size_t)size);
+}
+
+#define DEFINE_COPY(name, size)                                                                    \
+    void name(const int *n, const char *x, const int *incx, char *y, const int *incy)              \
+    {                                                                                              \
+        copy(*n, x, *incx, y, *incy, size);                                                        \
+    }
+DEFINE_COPY(scopy_, 4)
+DEFINE_COPY(dcopy_, 8)
+DEFINE_COPY(zcopy_, 16)
 
 void dgemm_(const char *transa, const char *transb, const int *m, const int *n, const int *k,
             const double *alpha, const double *a, const int *lda, const double *b, const int *ldb,

@@ -4,6 +4,7 @@
 
 typedef double ddot_function(const int *n, const double *x, const int *incx, const double *y,
                              const int *incy);
+typedef void copy_function(const int *n, const char *x, const int *incx, char *y, const int *incy);
 typedef void dgemv_function(const char *trans, const int *m, const int *n, const double *alpha,
                             const double *a, const int *lda, const double *x, const int *incx,
                             const double *beta, double *y, const int *incy);

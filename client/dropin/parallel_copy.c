@@ -1,0 +1,152 @@
+/*
+ * The pool in copy_threads.h takes too long to hand out work this small. Here each part also goes
+ * to the same thread every time, whose cache already holds the neighbours of its elements.
+ */
+#include "client/dropin/parallel_copy.h"
+
+#include <fenv.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "client/util/signals.h"
+#include "client/util/threads.h"
+#include "protocol/util/spin.h"
+#include "protocol/util/util.h"
+
+enum helper_state { ABSENT, IDLE, OFFERED, COPYING };
+
+/* Each has cache lines of its own. */
+static struct helper {
+    _Alignas(128) _Atomic enum helper_state state;
+    _Atomic pid_t id;
+    struct strided_copy part;
+} helpers[MAX_COPY_PARTS - 1];
+
+static atomic_bool in_use;
+
+static bool change_state(struct helper *helper, enum helper_state from, enum helper_state to)
+{
+    return atomic_compare_exchange_strong(&helper->state, &from, to);
+}
+
+__attribute__((always_inline)) static inline void copy_elements(struct strided_copy c, size_t size)
+{
+    for (int64_t i = 0; i < c.count; i++)
+        memcpy(c.to + i * c.to_step, c.from + i * c.from_step, size);
+}
+
+static void copy_part(struct strided_copy part)
+{
+    if (part.element == 4)
+        copy_elements(part, 4);
+    else if (part.element == 8)
+        copy_elements(part, 8);
+    else
+        copy_elements(part, 16);
+}
+
+static struct strided_copy part_of(struct strided_copy copy, int index, int parts)
+{
+    const int64_t first = copy.count * index / parts;
+
+    copy.from += first * copy.from_step;
+    copy.to += first * copy.to_step;
+    copy.count = copy.count * (index + 1) / parts - first;
+    return copy;
+}
+
+/* It goes on for longer during a copy, another part of which may be faulting in a huge page. */
+static bool spin(double idle_since)
+{
+    return spin_until(idle_since + SPIN_HOPING) ||
+           (in_use && spin_until(idle_since + SPIN_EXPECTING));
+}
+
+static void *help(void *argument)
+{
+    struct helper *self = argument;
+
+    pthread_detach(pthread_self());
+    fesetenv(FE_DFL_ENV);
+    self->id = gettid();
+    for (double idle_since = now(); spin(idle_since) || !change_state(self, IDLE, ABSENT);) {
+        if (self->state == OFFERED && change_state(self, OFFERED, COPYING)) {
+            copy_part(self->part);
+            self->state = IDLE;
+            idle_since = now();
+        }
+    }
+    return NULL;
+}
+
+static void start_helper(struct helper *helper)
+{
+    pthread_t thread;
+
+    helper->id = 0;
+    helper->state = IDLE;
+    if (!thread_start(&thread, 0, help, helper))
+        helper->state = ABSENT;
+}
+
+static void await_helpers(void)
+{
+    const _Atomic pid_t *ids[COUNT(helpers)];
+    int count = 0;
+
+    for (const struct helper *h = helpers; h < helpers + COUNT(helpers); h++)
+        if (h->state != ABSENT)
+            ids[count++] = &h->id;
+    threads_await_exit(ids, count);
+}
+
+static void after_fork_in_child(void)
+{
+    for (struct helper *h = helpers; h < helpers + COUNT(helpers); h++)
+        h->state = ABSENT;
+    in_use = false;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(await_helpers, NULL, after_fork_in_child);
+}
+
+/* The caller does the last part, and any other that no helper has begun by then. */
+static void copy_with_helpers(const struct strided_copy *copy, int count)
+{
+    bool offered[COUNT(helpers)];
+
+    for (int i = 0; i < count; i++) {
+        if (helpers[i].state == ABSENT)
+            start_helper(&helpers[i]);
+        helpers[i].part = part_of(*copy, i, count + 1);
+        offered[i] = change_state(&helpers[i], IDLE, OFFERED);
+    }
+    copy_part(part_of(*copy, count, count + 1));
+    for (int i = 0; i < count; i++)
+        if (!offered[i] ||
+            (helpers[i].state == OFFERED && change_state(&helpers[i], OFFERED, IDLE)))
+            copy_part(helpers[i].part);
+    for (int i = 0; i < count; i++)
+        while (helpers[i].state == COPYING)
+            sched_yield();
+}
+
+/* Signals wait, so that no handler can jump away while the helpers are still writing. */
+bool parallel_copy(const struct strided_copy *copy, int parts)
+{
+    sigset_t signals;
+    bool is_free;
+
+    block_signals(&signals);
+    is_free = !atomic_exchange(&in_use, true);
+    if (is_free) {
+        copy_with_helpers(copy, parts - 1);
+        in_use = false;
+    }
+    restore_signals(&signals);
+    return is_free;
+}
