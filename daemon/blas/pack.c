@@ -90,25 +90,27 @@ static struct view workspace_for(struct plan *plan, enum precision precision, st
                       cols);
 }
 
+static struct view zero_filled_like(struct view copy, struct view triangle)
+{
+    copy.shape.below = triangle.shape.below;
+    copy.shape.above = triangle.shape.above;
+    copy.is_zero_filled = true;
+    return copy;
+}
+
 struct view pack(struct plan *plan, struct view from)
 {
     const struct view to = workspace_for(plan, plan->precision, from);
 
     copy_scaled(plan, ONE, from, to);
-    return to;
+    return from.is_zero_filled ? zero_filled_like(to, from) : to;
 }
 
 struct view pack_triangle(struct plan *plan, struct view from)
 {
-    struct view to;
-
     if (from.shape.row_step != 1 && from.shape.col_step == 1)
         return view_transposed(pack_triangle(plan, view_transposed(from)));
-    to = pack(plan, from);
-    to.shape.below = from.shape.below;
-    to.shape.above = from.shape.above;
-    to.is_zero_filled = true;
-    return to;
+    return zero_filled_like(pack(plan, from), from);
 }
 
 struct view widen(struct plan *plan, struct view from)

@@ -6,7 +6,7 @@
 
 /*
  * Copies what the view stands for to the workspace, as a dense, unconjugated, column-major matrix
- * whose columns start on cache lines.
+ * whose columns start on cache lines. The copy of a zero-filled view is zero-filled too.
  */
 struct view pack(struct plan *plan, struct view from);
 

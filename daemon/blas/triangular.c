@@ -34,8 +34,8 @@ enum { GROUPS_PER_UNIT = 4 };
 #define PANEL_BYTES (256 * MIB)
 enum { PANEL_GRAIN = 256 };
 
-/* On a GPU, trmm multiplies diagonal blocks of up to about this many rows in one GEMM. */
-enum { LARGEST_FILLED_BLOCK = 4096 };
+/* On a GPU, it also copies up to this much of A. A GEMM core takes that depth in one launch. */
+#define PACKED_BLOCKS_BYTES (128 * MIB)
 
 /* In half precision, diagonal blocks of up to this many rows are multiplied as floats. */
 enum { WIDENED_BLOCK = 512 };
@@ -296,9 +296,11 @@ static void multiply_diagonal_blocks(const struct blocking *s, struct scalar alp
 /* Larger blocks than the triangle kernels' must be packed, which pays only with enough columns. */
 static int64_t diagonal_side(const struct blocking *s, struct view b)
 {
+    const int64_t n = b.shape.rows, most = PACKED_BLOCKS_BYTES / precision_size(s->plan->precision);
     int64_t side = s->block;
 
-    while (!s->plan->device->is_cpu && 2 * side <= min64(b.shape.cols, LARGEST_FILLED_BLOCK))
+    while (!s->plan->device->is_cpu && side < min64(n, b.shape.cols) &&
+           min64(2 * side, n) <= most / n)
         side *= 2;
     return side;
 }

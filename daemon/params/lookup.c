@@ -50,7 +50,11 @@ static void add_set(struct lookup *lookup, const struct origin *origin)
     for (int c = 0; c < CELL_COUNT; c++) {
         const struct cell cell = cell_at(c);
 
-        for (int i = 0; i < MAX_PARAMETERS && set_covers(origin->set, cell); i++) {
+        if (!set_covers(origin->set, cell))
+            continue;
+        if (origin->set->given && !lookup_has_file(lookup, cell))
+            AT(lookup->params.tuning, cell) = AT(lookup->base.tuning, cell);
+        for (int i = 0; i < MAX_PARAMETERS; i++) {
             if (!(origin->set->given >> i & 1) || !outranks(origin, &AT(lookup->origin, cell)[i]))
                 continue;
             AT(lookup->origin, cell)[i] = *origin;
@@ -82,6 +86,44 @@ static void forget_files(struct lookup *lookup)
     }
 }
 
+static blasd_status add_embedded(struct lookup *lookup, const struct embedded_file *embedded,
+                                 struct error *err)
+{
+    struct param_file file;
+
+    if (file_parse(&file, embedded->path, embedded->text, strlen(embedded->text), err))
+        return err->status;
+    lookup->base = lookup->params;
+    lookup_add(lookup, &file);
+    forget_files(lookup);
+    file_release(&file);
+    return BLASD_OK;
+}
+
+/* They need many registers, which a GPU whose kernels need preprocessing does not have. */
+static bool suits_device(const struct lookup *lookup, struct cell cell)
+{
+    const struct tuning *tuning = &AT(lookup->params.tuning, cell);
+    struct error ignored;
+
+    return !tuning->value[family_preprocess_index(families[cell.family])] &&
+           !families[cell.family]->check(tuning, cell.precision, lookup->device, &ignored);
+}
+
+static blasd_status add_whole_sets(struct lookup *lookup, struct error *err)
+{
+    memset(lookup->origin, 0, sizeof lookup->origin);
+    if (add_embedded(lookup, embedded_file("daemon/params/whole_sets.json"), err))
+        return err->status;
+    for (int c = 0; c < CELL_COUNT; c++) {
+        const struct cell cell = cell_at(c);
+
+        if (cell_differs(cell, &lookup->params, &lookup->base) && !suits_device(lookup, cell))
+            AT(lookup->params.tuning, cell) = AT(lookup->base.tuning, cell);
+    }
+    return BLASD_OK;
+}
+
 blasd_status lookup_start(struct lookup *lookup, const struct device_info *device,
                           struct error *err)
 {
@@ -89,20 +131,13 @@ blasd_status lookup_start(struct lookup *lookup, const struct device_info *devic
 
     memset(lookup, 0, sizeof *lookup);
     lookup->device = device;
-    for (const struct embedded_file *e = embedded_files; e->path; e++) {
-        struct param_file file;
-
-        if (strncmp(e->path, folder, strlen(folder)) != 0 &&
-            !(strcmp(e->path, KNOWN_CARDS_FILE) == 0 && is_known_card(device)))
-            continue;
-        if (file_parse(&file, e->path, e->text, strlen(e->text), err))
+    for (const struct embedded_file *e = embedded_files; e->path; e++)
+        if ((strncmp(e->path, folder, strlen(folder)) == 0 ||
+             (strcmp(e->path, KNOWN_CARDS_FILE) == 0 && is_known_card(device))) &&
+            add_embedded(lookup, e, err))
             return err->status;
-        lookup_add(lookup, &file);
-        forget_files(lookup);
-        file_release(&file);
-    }
     params_fit_groups(&lookup->params, device);
-    return BLASD_OK;
+    return add_whole_sets(lookup, err);
 }
 
 blasd_status params_built_in(const struct device_info *device, struct params *out,

@@ -13,9 +13,14 @@ struct origin {
     bool measured; /* it has no file either, but is a winner's: see winners.h */
 };
 
+/*
+ * The built-in values in whole_sets.json hold only until a file gives one of their cell's values.
+ * The others are then those in defaults/, which never change, so that a stored file stays valid.
+ */
 struct lookup {
     const struct device_info *device;
     struct params params;
+    struct params base; /* without whole_sets.json */
     struct origin origin[FAMILY_COUNT][PREC_COUNT][SIZE_CLASS_COUNT][MAX_PARAMETERS];
 };
 

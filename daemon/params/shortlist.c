@@ -43,12 +43,10 @@ static blasd_status add(struct shortlist *list, const struct device_info *device
 blasd_status shortlist_for(const struct device_info *device, const struct params *built_in,
                            struct cell cell, struct shortlist *out, struct error *err)
 {
-    const struct embedded_file *e = embedded_files;
+    const struct embedded_file *e = embedded_file(SHORTLIST_FILE);
     blasd_status status = BLASD_OK;
     struct param_file file;
 
-    while (strcmp(e->path, SHORTLIST_FILE) != 0)
-        e++;
     if (file_parse(&file, e->path, e->text, strlen(e->text), err))
         return err->status;
     out->count = 0;

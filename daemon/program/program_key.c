@@ -8,11 +8,7 @@
 
 static const char *family_source(const struct program_key *key)
 {
-    const struct embedded_file *file = embedded_files;
-
-    while (strcmp(file->path, families[key->family]->source) != 0)
-        file++;
-    return file->text;
+    return embedded_file(families[key->family]->source)->text;
 }
 
 static void append(char text[PROGRAM_TEXT_SIZE], const char *prefix, const char *name, int value)

@@ -7,19 +7,19 @@
 
 #include "kernels/gemm/gemm_common.cl"
 
-#define BAND 16
-
 /*
- * Returns the first row and column of this work-group's tile. C is divided into bands that are BAND
- * tiles high, and work-groups cover one band after another, column by column. Those that run at the
- * same time then share most of their operands in the L2 cache.
+ * Returns the first row and column of this work-group's tile. C is divided into bands of rows, and
+ * work-groups cover one band after another, column by column. Those that run at the same time then
+ * share most of their operands in the L2 cache. With little depth, writing C would push a band's
+ * part of B out of the cache before the next band, so bands are then higher.
  */
-INLINE long2 tile_origin(const struct shape *c, uint group, int tile_rows, int tile_cols)
+INLINE long2 tile_origin(const struct shape *c, long depth, uint group, int tile_rows,
+                         int tile_cols)
 {
     const uint down = (uint)((c->rows + tile_rows - 1) / tile_rows);
     const uint across = (uint)((c->cols + tile_cols - 1) / tile_cols);
-    const uint in_band = group % (BAND * across);
-    const uint top = group / (BAND * across) * BAND, height = min(down - top, (uint)BAND);
+    const uint band = min(down, depth > 128 ? 16u : 128u), in_band = group % (band * across);
+    const uint top = group / (band * across) * band, height = min(down - top, band);
 
     return (long2)((long)(top + in_band % height) * tile_rows,
                    (long)(in_band / height) * tile_cols);
@@ -57,12 +57,12 @@ INLINE long2 enter_tile(struct shape *a, struct shape *b, const struct shape *c,
         first = origin.x - a->below;
         end = origin.x + tile_rows + a->above;
     } else if (is_triangle(b)) {
-        origin = (long2)((long)(group % down) * tile_rows,
-                         longest_first(b, group / down, tile_cols));
+        origin =
+            (long2)((long)(group % down) * tile_rows, longest_first(b, group / down, tile_cols));
         first = origin.y - b->below;
         end = origin.y + tile_cols + b->above;
     } else {
-        return tile_origin(c, group, tile_rows, tile_cols);
+        return tile_origin(c, a->cols, group, tile_rows, tile_cols);
     }
     first = clamp(first, 0L, a->cols);
     a->cols = b->cols = min(end, a->cols) - first;

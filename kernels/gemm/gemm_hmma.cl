@@ -126,7 +126,7 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS, int is_slice)
         __attribute__((aligned(128)));
     struct shape a_shape = a_batch, b_shape = b_batch, c_shape = c_batch;
     const uint number = enter_item(&a_shape, &b_shape, &c_shape, table, tiles);
-    const long2 origin = tile_origin(&c_shape, number, TILE_M, TILE_N);
+    const long2 origin = tile_origin(&c_shape, a_shape.cols, number, TILE_M, TILE_N);
     const struct tile tile = tile_at(c, &c_shape, origin.x, origin.y, TILE_M, TILE_N);
 
     if (tile_is_empty(&tile))

@@ -32,6 +32,18 @@
 #define B_SIZE (LINES(TILE_N, B_BY_DEPTH) * PITCH(TILE_N, B_BY_DEPTH))
 #define STAGE_SIZE (A_SIZE + B_SIZE)
 
+/*
+ * A work-item's fragment of a real block of A is in two rows, which the instruction takes to be 8
+ * apart. Where one load can get both, adjacent rows stand for them. So one store writes both too.
+ */
+#if IS_COMPLEX || A_BY_DEPTH || MISALIGNED
+#define RUN 1
+typedef scalar run;
+#else
+#define RUN 2
+typedef JOIN(REAL, 2) run;
+#endif
+
 /* What one work-item needs to copy its part of an operand, and to read its fragments. */
 struct operand {
     struct cursor source; /* where its first copy into the next stage reads */
@@ -48,11 +60,10 @@ INLINE int stage_index(const struct operand *x, int row, int depth)
 }
 
 /*
- * In each stage the operand has `rows` rows, stored from index `start`. This warp's rows begin at
- * `warp_row`.
+ * In each stage the operand has `rows` rows, stored from index `start`. This work-item's first is
+ * `row`.
  */
-INLINE struct operand operand_at(struct cursor source, bool by_depth, int start, int rows,
-                                 int warp_row)
+INLINE struct operand operand_at(struct cursor source, bool by_depth, int start, int rows, int row)
 {
     const uint item = get_local_id(0), per_line = LENGTH(rows, by_depth) / WIDTH;
     const int element = item % per_line * WIDTH, line = item / per_line;
@@ -65,7 +76,7 @@ INLINE struct operand operand_at(struct cursor source, bool by_depth, int start,
     x.target = start + line * x.pitch + element;
     x.line_gap = ITEMS / per_line;
     x.copies = LINES(rows, by_depth) / x.line_gap;
-    x.fragment = start + stage_index(&x, warp_row + item % 32 / 4, item % 4);
+    x.fragment = start + stage_index(&x, row, item % 4);
     return x;
 }
 
@@ -120,6 +131,9 @@ INLINE double4 a_fragment(local const scalar *stage, const struct operand *a, in
 
     return (double4)(z.x, negated_if(conj_a, z.y), negated_if(conj_a == conj_b, z.y),
                      negated_if(conj_b, z.x));
+#elif RUN == 2
+    return (double4)(convert_double2(*(local const run *)p),
+                     convert_double2(*(local const run *)(p + stage_index(a, 0, 4))));
 #else
     return (double4)(p[0], p[stage_index(a, 8, 0)], p[stage_index(a, 0, 4)],
                      p[stage_index(a, 8, 4)]);
@@ -159,48 +173,79 @@ INLINE void add_products(double sums[BLOCKS_N][4], double4 a, const double2 b[BL
 #endif
 }
 
-/* Of its warp's part of C, a work-item has every eighth row, and two columns in every eight. */
-#define OWN_ROWS (WARP_M / 8)
+/* Of its warp's part of C, a work-item has every eighth run, and two columns in every eight. */
+#define OWN_RUNS (WARP_M / 8 / RUN)
 #define OWN_COLS (WARP_N / 4)
 
-INLINE scalar own_sum(double sums[BLOCKS_M][BLOCKS_N][4], int i, int j)
+/* Each load after a store would wait for it, so C is written this many columns at a time. */
+#define COLS_AT_ONCE (OWN_COLS < 4 ? OWN_COLS : 4)
+
+INLINE run own_sums(double sums[BLOCKS_M][BLOCKS_N][4], int i, int j)
 {
-#if IS_COMPLEX
-    return (scalar)((real)sums[i][j / 2][j % 2], (real)sums[i][j / 2][2 + j % 2]);
+#if IS_COMPLEX || RUN == 2
+    return (run)((real)sums[i][j / 2][j % 2], (real)sums[i][j / 2][2 + j % 2]);
 #else
     return (real)sums[i / 2][j / 2][i % 2 * 2 + j % 2];
 #endif
 }
 
-/*
- * Loads all of its part of C before the first store, as each load after a store would wait for it.
- */
+/* With `plain`, these two need a tile that is aligned to runs, and passes tile_is_plain. */
+
+INLINE run beta_times_run(const struct tile *t, bool plain, int i, int j, scalar beta)
+{
+#if RUN == 2
+    return beta * (plain ? *(global const run *)tile_element(t, i, j)
+                         : (run)(tile_load(t, i, j), tile_load(t, i + 1, j)));
+#else
+    return times_beta(t, beta, plain ? *tile_element(t, i, j) : tile_load(t, i, j));
+#endif
+}
+
+INLINE void store_run(const struct tile *t, bool plain, int i, int j, run value)
+{
+    union {
+        ulong2 bits;
+        run value;
+    } x = { 0 };
+
+    if (plain) {
+        x.value = value;
+        store_streaming(tile_element(t, i, j), x.bits, sizeof value);
+        return;
+    }
+#if RUN == 2
+    tile_store(t, i, j, value.x);
+    tile_store(t, i + 1, j, value.y);
+#else
+    tile_store(t, i, j, value);
+#endif
+}
+
 INLINE void write_sums(const struct tile *t, bool plain, int row, int col, scalar alpha,
                        double sums[BLOCKS_M][BLOCKS_N][4], scalar beta)
 {
-    scalar values[OWN_COLS][OWN_ROWS];
+    UNROLLED(turn, OWN_COLS / COLS_AT_ONCE) {
+        const int first = turn * COLS_AT_ONCE, left = col + 4 * first;
+        run values[COLS_AT_ONCE][OWN_RUNS];
 
-    UNROLLED(j, OWN_COLS)
-        UNROLLED(i, OWN_ROWS)
-            values[j][i] = times(alpha, own_sum(sums, i, j));
-    if (!equals_real(beta, 0)) {
-        UNROLLED(j, OWN_COLS)
-            UNROLLED(i, OWN_ROWS) {
-                const int y = row + 8 * i, x = col + j / 2 * 8 + j % 2;
-
-                values[j][i] +=
-                    times_beta(t, beta, plain ? *tile_element(t, y, x) : tile_load(t, y, x));
+        UNROLLED(j, COLS_AT_ONCE)
+            UNROLLED(i, OWN_RUNS) {
+#if IS_COMPLEX
+                values[j][i] = times(alpha, own_sums(sums, i, first + j));
+#else
+                values[j][i] = alpha * own_sums(sums, i, first + j);
+#endif
             }
-    }
-    UNROLLED(j, OWN_COLS)
-        UNROLLED(i, OWN_ROWS) {
-            const int y = row + 8 * i, x = col + j / 2 * 8 + j % 2;
-
-            if (plain)
-                *tile_element(t, y, x) = values[j][i];
-            else
-                tile_store(t, y, x, values[j][i]);
+        if (!equals_real(beta, 0)) {
+            UNROLLED(j, COLS_AT_ONCE)
+                UNROLLED(i, OWN_RUNS)
+                    values[j][i] +=
+                        beta_times_run(t, plain, row + 8 * RUN * i, left + j / 2 * 8 + j % 2, beta);
         }
+        UNROLLED(j, COLS_AT_ONCE)
+            UNROLLED(i, OWN_RUNS)
+                store_run(t, plain, row + 8 * RUN * i, left + j / 2 * 8 + j % 2, values[j][i]);
+    }
 }
 
 kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
@@ -215,14 +260,14 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
         return;
 
     const uint warp = (uint)get_local_id(0) / 32, lane = (uint)get_local_id(0) % 32;
-    const int warp_row = warp % WARPS_M * WARP_M, warp_col = warp / WARPS_M * WARP_N;
+    const int row = warp % WARPS_M * WARP_M + lane / 4 * RUN, warp_col = warp / WARPS_M * WARP_N;
     const bool conj_a = a_shape.conj, conj_b = b_shape.conj;
     struct operand left =
         operand_at(cursor_at(a, &a_shape, A_BY_DEPTH, origin.x, tile.rows, slice_depth), A_BY_DEPTH,
-                   0, TILE_M, warp_row);
+                   0, TILE_M, row);
     struct operand right =
         operand_at(cursor_at(b, &b_shape, B_BY_DEPTH, origin.y, tile.cols, slice_depth), B_BY_DEPTH,
-                   A_SIZE, TILE_N, warp_col);
+                   A_SIZE, TILE_N, warp_col + lane / 4);
     local scalar *stage = ring, *vacant = ring + (STAGES - 1) * STAGE_SIZE;
     double sums[BLOCKS_M][BLOCKS_N][4] = { 0 };
     double4 a_now[BLOCKS_M];
@@ -267,10 +312,10 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
         }
     }
 
-    const int row = warp_row + lane / 4, col = warp_col + lane % 4 * 2;
+    const int col = warp_col + lane % 4 * 2;
 
     select_scalars(&c_shape, table, item_number(tiles), &alpha, &beta);
-    if (tile_is_plain(&tile, TILE_M, TILE_N))
+    if (tile_is_plain(&tile, TILE_M, TILE_N) && (c_shape.offset | c_shape.col_step) % RUN == 0)
         write_sums(&tile, true, row, col, alpha, sums, beta);
     else
         write_sums(&tile, false, row, col, alpha, sums, beta);

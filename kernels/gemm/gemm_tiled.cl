@@ -219,22 +219,43 @@ INLINE void read_own(REGISTERS scalar to[MAX_SHARE], struct operand *x, int buff
 }
 
 /*
- * Multiplies one step along k. The rows are visited up and down in turn, so that each product
- * reuses one factor of the previous product.
+ * Multiplies one step along k, in an order in which most real products reuse a factor of the
+ * previous one. A GPU then reads fewer registers.
  */
-INLINE void add_products(REGISTERS scalar sums[OWN_COLS][OWN_ROWS], struct operand *left,
-                         struct operand *right, int buffer, int depth)
+INLINE void add_products(REGISTERS scalar sums[OWN_COLS][OWN_ROWS], REGISTERS scalar a[MAX_SHARE],
+                         REGISTERS scalar b[MAX_SHARE])
 {
-    REGISTERS scalar a[MAX_SHARE], b[MAX_SHARE];
-
-    read_own(a, left, buffer, depth);
-    read_own(b, right, buffer, depth);
+#if IS_COMPLEX
+    UNROLLED(i, OWN_ROWS)
+        UNROLLED(j, OWN_COLS)
+            sums[j][i] += a[i].x * b[j];
+    UNROLLED(i, OWN_ROWS)
+        UNROLLED(j, OWN_COLS)
+            sums[j][i] += a[i].y * (scalar)(-b[j].y, b[j].x);
+#else
     UNROLLED(j, OWN_COLS)
         UNROLLED(n, OWN_ROWS) {
             const int i = j % 2 ? OWN_ROWS - 1 - n : n;
 
-            sums[j][i] = times_add(a[i], b[j], sums[j][i]);
+            sums[j][i] += a[i] * b[j];
         }
+#endif
+}
+
+/* Multiplies the step in `a` and `b`, and meanwhile reads the next into them, from `depth`. */
+INLINE void advance(REGISTERS scalar sums[OWN_COLS][OWN_ROWS], REGISTERS scalar a[MAX_SHARE],
+                    REGISTERS scalar b[MAX_SHARE], struct operand *left, struct operand *right,
+                    int buffer, int depth)
+{
+    REGISTERS scalar a_next[MAX_SHARE], b_next[MAX_SHARE];
+
+    read_own(a_next, left, buffer, depth);
+    read_own(b_next, right, buffer, depth);
+    add_products(sums, a, b);
+    UNROLLED(i, OWN_ROWS)
+        a[i] = a_next[i];
+    UNROLLED(j, OWN_COLS)
+        b[j] = b_next[j];
 }
 
 /*
@@ -309,6 +330,7 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
         .by_depth = B_BY_DEPTH,
     };
     REGISTERS scalar a_coming[MAX_SHARE], b_coming[MAX_SHARE];
+    REGISTERS scalar a_step[MAX_SHARE], b_step[MAX_SHARE];
     REGISTERS scalar sums[OWN_COLS][OWN_ROWS] = { 0 };
     int buffer = 0;
 
@@ -316,17 +338,28 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
     start_loading(&right, &b_shape, NWG, STRN, NDIMB);
     prefetch_stage(a_coming, &left);
     prefetch_stage(b_coming, &right);
+    store_stage(&left, 0, a_coming);
+    store_stage(&right, 0, b_coming);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    read_own(a_step, &left, 0, 0);
+    read_own(b_step, &right, 0, 0);
+
+    /* A stage's last step is multiplied after the barrier, while the next stage's first is read. */
     for (int depth = slice_length(&a_shape, slice_depth); depth > 0; depth -= KWG) {
-        store_stage(&left, buffer, a_coming);
-        store_stage(&right, buffer, b_coming);
-        barrier(CLK_LOCAL_MEM_FENCE);
         prefetch_stage(a_coming, &left);
         prefetch_stage(b_coming, &right);
-        UNROLLED_BY(KWI, k, KWG)
-            add_products(sums, &left, &right, buffer, k);
+        /* These are two loops, as PoCL 3.1 miscompiles one that KWI does not divide. */
+        UNROLLED_BY(KWI, k, KWG - KWI)
+            advance(sums, a_step, b_step, &left, &right, buffer, k + 1);
+        UNROLLED(k, KWI - 1)
+            advance(sums, a_step, b_step, &left, &right, buffer, KWG - KWI + k + 1);
         if (BUFFERS == 1)
             barrier(CLK_LOCAL_MEM_FENCE);
         buffer ^= BUFFERS - 1;
+        store_stage(&left, buffer, a_coming);
+        store_stage(&right, buffer, b_coming);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        advance(sums, a_step, b_step, &left, &right, buffer, 0);
     }
 
     select_scalars(&c_shape, table, item_number(tiles), &alpha, &beta);

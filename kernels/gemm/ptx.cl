@@ -52,6 +52,17 @@ INLINE void await_all_copies(void)
     __asm__ volatile("cp.async.wait_all;" ::: "memory");
 }
 
+/* Writes the first 4, 8 or 16 bytes, aligned, and marks them as the first to leave the L2 cache. */
+INLINE void store_streaming(global void *to, ulong2 bits, int bytes)
+{
+    if (bytes == 4)
+        __asm__ volatile("st.global.cs.b32 [%0], %1;" ::"l"(to), "r"((uint)bits.x));
+    else if (bytes == 8)
+        __asm__ volatile("st.global.cs.b64 [%0], %1;" ::"l"(to), "l"(bits.x));
+    else
+        __asm__ volatile("st.global.cs.v2.b64 [%0], {%1, %2};" ::"l"(to), "l"(bits.x), "l"(bits.y));
+}
+
 /* Rounds to nearest. The first half is the word's lower one. */
 INLINE uint to_halves(float2 x)
 {

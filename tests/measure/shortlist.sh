@@ -1,11 +1,11 @@
 #!/bin/bash
-# Each portable candidate of the shortlist passes a reload's checks, as it is built for a GPU.
+# Each portable candidate, built-in or shortlisted, passes a reload's checks, as it is built for a GPU.
 # shellcheck source=tests/harness.sh
 . "${srcdir:?}/tests/harness.sh"
 
 LD_PRELOAD=$BLASD_BUILD/tests/conformance/.libs/as_gpu.so start_daemon --staged --no-precompile
 mapfile -t sets < <(jq -c '.sets[] | select(.kernel == "gemm_tiled") | .size = "small"' \
-    "$srcdir/daemon/params/shortlist.json")
+    "$srcdir"/daemon/params/{shortlist,whole_sets}.json)
 ((${#sets[@]} > 0)) || fail "there are no candidates"
 for set in "${sets[@]}"; do
     echo "{\"blasd\": 1, \"sets\": [$set]}" >"$work/candidate.json"

@@ -80,12 +80,10 @@ static void every_set_is_a_candidate(void **state)
 {
     const struct device_info device = a100();
     const struct params params = built_in(&device);
-    const struct embedded_file *e = embedded_files;
+    const struct embedded_file *e = embedded_file(SHORTLIST_FILE);
     struct param_file file;
 
     (void)state;
-    while (strcmp(e->path, SHORTLIST_FILE) != 0)
-        e++;
     assert_int_equal(file_parse(&file, e->path, e->text, strlen(e->text), &err), BLASD_OK);
     for (const struct set *set = file.sets; set < file.sets + file.set_count; set++) {
         for (int c = 0; c < CELL_COUNT; c++) {

@@ -1,7 +1,7 @@
 /*
- * Preloaded into the daemon, this makes every device claim to be an NVIDIA card whose compute
+ * Preloaded into the daemon, this makes each GPU claim to be an NVIDIA card whose compute
  * capability is $AS_SM, such as 80. A later card then runs what that one would run. If $AS_NAME is
- * set, that is its name.
+ * set, that is its name. A CPU does so only beside the emulation, which has $HOST_KERNELS.
  */
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
@@ -15,8 +15,10 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     __typeof__(clGetDeviceInfo) *real = dlsym(RTLD_NEXT, "clGetDeviceInfo");
     const cl_int rc = real(device, param_name, param_value_size, param_value, param_value_size_ret);
     const char *capability = getenv("AS_SM"), *name = getenv("AS_NAME");
+    cl_device_type type = 0;
 
-    if (!capability || !param_value)
+    real(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    if (!capability || !param_value || (type & CL_DEVICE_TYPE_CPU && !getenv("HOST_KERNELS")))
         return rc;
 
     const cl_uint sm = (cl_uint)strtoul(capability, NULL, 10);

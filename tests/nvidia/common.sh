@@ -14,6 +14,7 @@ if [[ -z $is_real ]]; then
     use_pocl_alone
     skip_if_sanitized
     command -v clang >/dev/null || skip "clang is not installed"
+    export HOST_KERNELS=$work
 fi
 
 # A core is checked as it is built, so none may come from the shared cache.
@@ -28,8 +29,7 @@ start_as() {
     jq -s '{blasd: 1, sets: .}' <<<"${*:2}" >"$state/params/sets.json"
     rm -f "$state/accepted.json"
     : >"$daemon_log"
-    AS_SM=$1 HOST_KERNELS=$work LD_PRELOAD=$preloaded \
-        start_daemon --staged --no-precompile --trial-timeout 600
+    AS_SM=$1 LD_PRELOAD=$preloaded start_daemon --device 0 --staged --no-precompile --trial-timeout 600
     WAIT_SECONDS=600 wait_until grep -q 'sets\.json' "$daemon_log"
     grep -q 'sets\.json: applies' "$daemon_log" || fail "the sets were refused"
 }

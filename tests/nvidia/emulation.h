@@ -38,6 +38,7 @@ void emulated_barrier(void);
 /* instructions.c */
 
 void emulated_copy(size_t to, size_t from, int size, int read);
+void emulated_store(size_t to, const void *from, int size);
 void emulated_commit(void);
 void emulated_wait(unsigned pending);
 void emulated_exit(void);

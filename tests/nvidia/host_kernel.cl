@@ -14,6 +14,11 @@ typedef size_t local_address;
 #define AWAIT_COPIES emulated_wait
 #define await_all_copies() (emulated_commit(), emulated_wait(0))
 
+static void store_streaming(global void *to, ulong2 bits, int bytes)
+{
+    emulated_store((size_t)to, &bits, bytes);
+}
+
 static uint to_halves(float2 x)
 {
     return emulated_to_half(x.x) | (uint)emulated_to_half(x.y) << 16;

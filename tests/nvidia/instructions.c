@@ -36,6 +36,12 @@ void emulated_copy(size_t to, size_t from, int size, int read)
         (struct copy){ memset((char *)to, 0xff, size), (char *)from, size, read, own->groups };
 }
 
+void emulated_store(size_t to, const void *from, int size)
+{
+    require(to % size == 0, "a store is aligned");
+    memcpy((char *)to, from, size);
+}
+
 void emulated_commit(void)
 {
     items[emulated_item()].groups++;

@@ -184,6 +184,19 @@ static void a_later_reload_overrides_only_what_it_gives(void **state)
     assert_given((struct cell){ FAMILY_MAP, PREC_Z, SIZE_SMALL }, "WGS=32 WPT=3");
 }
 
+/* With the other values of the H100's own set, this one would break a rule. */
+static void a_partial_set_is_completed_as_in_version_1(void **state)
+{
+    const struct cell given = { FAMILY_GEMM_TILED, PREC_D, SIZE_LARGE };
+    const struct cell other = { FAMILY_GEMM_TILED, PREC_D, SIZE_MEDIUM };
+    const struct tuning version_1 = { { 32, 64, 8, 16, 8, 16, 16, 2, 2, 2, 1, 1, 1, 1, 1, 0 } };
+
+    (void)state;
+    reload(OURS("{'kernel': 'gemm_tiled', 'size': 'large', 'values': {'MWG': 32}}"));
+    assert_memory_equal(&AT(lookup.params.tuning, given), &version_1, sizeof version_1);
+    assert_true(cell_differs(other, &lookup.params, &lookup.base));
+}
+
 static void each_clblast_family_has_its_kernel(void **state)
 {
     static const struct {
@@ -253,6 +266,7 @@ int main(void)
         cmocka_unit_test_teardown(mistakes_are_named_with_their_place, forget),
         cmocka_unit_test_teardown(lookup_falls_back_from_the_device_to_its_type, forget),
         cmocka_unit_test_teardown(a_later_reload_overrides_only_what_it_gives, forget),
+        cmocka_unit_test_teardown(a_partial_set_is_completed_as_in_version_1, forget),
         cmocka_unit_test_teardown(each_clblast_family_has_its_kernel, forget),
         cmocka_unit_test_teardown(an_old_clblast_file_gives_its_fastest_result, forget),
         cmocka_unit_test_teardown(rivals_are_ranked_and_halves_merged, forget),

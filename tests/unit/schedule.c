@@ -1,4 +1,5 @@
 /* How products are spread over an H100. Planning needs only a description of the device. */
+#include "daemon/blas/pack.h"
 #include "daemon/dispatch/program_list.h"
 #include "daemon/params/gemm_families.h"
 #include "daemon/plan/plan.h"
@@ -116,6 +117,28 @@ static void a_solve_keeps_no_copy_of_its_right_hand_sides(void **state)
     plan_release(&plan);
 }
 
+static void a_triangular_product_is_one_gemm(void **state)
+{
+    static const int64_t offsets[MAX_OPERANDS];
+    const struct call call = sample_call(OP_TRMM, PREC_D, 4096);
+    struct error err;
+    struct plan plan;
+    struct view again;
+    int products = 0;
+
+    (void)state;
+    assert_int_equal(plan_call(&plan, &call, offsets, &h100, &params, &err), BLASD_OK);
+    for (size_t i = 0; i < plan.launch_count; i++)
+        products += strcmp(plan.launches[i].kernel, "gemm") == 0;
+    assert_int_equal(products, 1);
+
+    /* A core that packs the triangle again must still skip its zeros. */
+    again = pack(&plan, pack_triangle(&plan, view_lower(plan_workspace(&plan, 1024, 1024))));
+    assert_true(view_is_dense(again));
+    assert_int_equal(again.shape.above, 0);
+    plan_release(&plan);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -124,6 +147,7 @@ int main(void)
         cmocka_unit_test(a_deep_product_is_sliced_to_fill_the_device),
         cmocka_unit_test(a_triangle_counts_only_its_own_tiles),
         cmocka_unit_test(a_solve_keeps_no_copy_of_its_right_hand_sides),
+        cmocka_unit_test(a_triangular_product_is_one_gemm),
         cmocka_unit_test(a_vast_solve_can_be_planned),
     };
     struct error err;
