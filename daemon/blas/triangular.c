@@ -34,7 +34,7 @@ enum { GROUPS_PER_UNIT = 4 };
 #define PANEL_BYTES (256 * MIB)
 enum { PANEL_GRAIN = 256 };
 
-/* On a GPU, it also copies up to this much of A. A GEMM core takes that depth in one launch. */
+/* trmm_packed also copies up to this much of A. A GEMM core takes that depth in one launch. */
 #define PACKED_BLOCKS_BYTES (128 * MIB)
 
 /* In half precision, diagonal blocks of up to this many rows are multiplied as floats. */
@@ -46,6 +46,7 @@ struct blocking {
     struct program_choice program;
     bool lower, is_vector;
     int64_t block; /* the most rows that one launch of a triangle kernel takes */
+    bool packs;    /* larger diagonal blocks may be packed, and multiplied by GEMM */
 };
 
 /* Some rows of B, with their block on A's diagonal. */
@@ -299,8 +300,7 @@ static int64_t diagonal_side(const struct blocking *s, struct view b)
     const int64_t n = b.shape.rows, most = PACKED_BLOCKS_BYTES / precision_size(s->plan->precision);
     int64_t side = s->block;
 
-    while (!s->plan->device->is_cpu && side < min64(n, b.shape.cols) &&
-           min64(2 * side, n) <= most / n)
+    while (s->packs && side < min64(n, b.shape.cols) && min64(2 * side, n) <= most / n)
         side *= 2;
     return side;
 }
@@ -340,13 +340,15 @@ static void multiply_panel(const struct blocking *s, struct scalar alpha, struct
 }
 
 /* B = alpha A B, a panel of columns at a time. */
-static void multiply(struct plan *plan, struct scalar alpha, struct view a, struct view b)
+static void multiply(struct plan *plan, struct scalar alpha, struct view a, struct view b,
+                     bool packs)
 {
-    const struct blocking s = choose_blocking(plan, a, b);
+    struct blocking s = choose_blocking(plan, a, b);
     const int64_t rows = b.shape.rows, cols = b.shape.cols;
     const int64_t fitting = PANEL_BYTES / precision_size(plan->precision) / rows;
     const int64_t panel = rows <= s.block ? cols : round_up(max64(fitting, 1), PANEL_GRAIN);
 
+    s.packs = packs;
     for (int64_t left = 0; left < cols && !plan->status; left += panel)
         multiply_panel(&s, alpha, a, view_block(b, 0, left, rows, min64(panel, cols - left)));
 }
@@ -360,7 +362,7 @@ static void multiply_widened(struct plan *plan, struct view a, struct view b)
     wide.shape.below = a.shape.below;
     wide.shape.above = a.shape.above;
     plan->precision = PREC_S;
-    multiply(plan, ONE, wide, b);
+    multiply(plan, ONE, wide, b, false);
     plan->precision = PREC_H;
     plan->workspace_used = mark;
 }
@@ -401,5 +403,13 @@ void trmm(struct plan *plan, struct scalar alpha, struct view a, struct view b)
     else if (plan->precision == PREC_H)
         multiply_halves(plan, alpha, a, b);
     else
-        multiply(plan, alpha, a, b);
+        multiply(plan, alpha, a, b, false);
+}
+
+void trmm_packed(struct plan *plan, struct scalar alpha, struct view a, struct view b)
+{
+    if (scalar_is(alpha, 0) || plan->precision == PREC_H || plan->device->is_cpu)
+        trmm(plan, alpha, a, b);
+    else
+        multiply(plan, alpha, a, b, true);
 }

@@ -16,6 +16,9 @@ void trsm(struct plan *plan, struct scalar alpha, struct view a, struct view b);
 /* B = alpha A B */
 void trmm(struct plan *plan, struct scalar alpha, struct view a, struct view b);
 
+/* As trmm, but faster on a GPU, for more workspace than LAPACK's routines may take. */
+void trmm_packed(struct plan *plan, struct scalar alpha, struct view a, struct view b);
+
 /* Where a recursion divides n columns: near the middle, and at a multiple of `grain`. */
 int64_t recursion_cut(int64_t n, int64_t grain);
 

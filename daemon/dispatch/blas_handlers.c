@@ -226,7 +226,7 @@ static struct view from_left(const struct call *call, struct view v)
 
 static void handle_trmm(struct plan *plan, const struct operands *p)
 {
-    trmm(plan, p->call->alpha, from_left(p->call, p->a), from_left(p->call, p->b));
+    trmm_packed(plan, p->call->alpha, from_left(p->call, p->a), from_left(p->call, p->b));
 }
 
 static void handle_trsm(struct plan *plan, const struct operands *p)
