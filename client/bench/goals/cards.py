@@ -21,7 +21,7 @@ def posing(library: str, sm: int, *variables: str) -> Iterator[Path]:
     """A new daemon whose device claims that compute capability. Yields a temporary folder."""
     with daemon.private_socket() as folder:
         environment = ["env", f"LD_PRELOAD={library}", f"AS_SM={sm}", *variables]
-        options = ["--no-precompile", "--state-dir", str(folder / "state")]
+        options = ["--device", "0", "--no-precompile", "--state-dir", str(folder / "state")]
         with daemon.running(folder, *environment, "blasd", *options):
             if blasctl("devices")[0]["architecture"] != f"SM{sm // 10}.{sm % 10}":
                 raise Unmeasured(f"{library} was not preloaded")
