@@ -9,11 +9,11 @@
 #include "client/dropin/values.h"
 #include "protocol/util/cpus.h"
 
-/* A shorter copy is not worth dividing, and a longer one would keep signals waiting. */
-enum { LEAST_ELEMENTS = 1 << 10, MOST_ELEMENTS = 1 << 20 };
+/* A shorter copy is not worth dividing, and a longer one would delay a jump out of it. */
+enum { LEAST_ELEMENTS = 1 << 10, LEAST_CONTIGUOUS = 1 << 12, MOST_ELEMENTS = 1 << 24 };
 
-/* The host does a loop's first calls, and is timed on the next. If it keeps them, that repeats. */
-enum { FIRST_TIMED = 16, TIMED_CALLS = 16, CALLS_BETWEEN_TIMINGS = 256 };
+/* The host does a loop's first calls, and is timed on the next. A long loop counts as several. */
+enum { FIRST_TIMED = 8, TIMED_CALLS = 17, LONGEST_LOOP = 1024 };
 
 /* A shorter part does not repay handing it over. Starting the threads takes about this long. */
 enum { PART_NANOSECONDS = 2500, START_NANOSECONDS = 250 * 1000 };
@@ -21,11 +21,12 @@ enum { PART_NANOSECONDS = 2500, START_NANOSECONDS = 250 * 1000 };
 /* Threads start only with credit. They then go on until it is this far below 0. */
 enum { MOST_DEBT = 2 * 1000 * 1000, MOST_CREDIT = 10 * 1000 * 1000 };
 
-/* This thread's latest calls, which differ only in their addresses. */
+/* This thread's latest calls, which differ only in that their addresses rise. */
 static _Thread_local struct loop {
     struct strided_copy last;
     int64_t calls;
     int64_t timing_began, timed; /* when the first timed call began, and the sum of those calls */
+    int64_t longest;             /* of those, which may have been interrupted */
     int64_t ended;               /* when the last divided call did, or 0 */
     int parts;
 } loop;
@@ -72,7 +73,8 @@ static bool read_copy(const struct binding *binding, const union word words[5],
     const int64_t incx = integer_of(binding, words[2]), incy = integer_of(binding, words[4]);
     const uintptr_t x = (uintptr_t)words[1].pointer, y = (uintptr_t)words[3].pointer;
 
-    if (min64(incx, incy) < 1 || max64(incx, incy) > INT32_MAX)
+    if (min64(incx, incy) < 1 || max64(incx, incy) > INT32_MAX ||
+        (incx == 1 && incy == 1 && n < LEAST_CONTIGUOUS))
         return false;
     *out = (struct strided_copy){
         words[1].pointer, words[3].pointer, incx * element, incy * element, n, element,
@@ -81,10 +83,27 @@ static bool read_copy(const struct binding *binding, const union word words[5],
                  : x - y >= (uintptr_t)((n - 1) * out->to_step + element);
 }
 
-static bool are_alike(const struct strided_copy *a, const struct strided_copy *b)
+static bool continues_loop(const struct strided_copy *copy)
 {
-    return a->count == b->count && a->element == b->element && a->from_step == b->from_step &&
-           a->to_step == b->to_step;
+    const struct strided_copy *last = &loop.last;
+
+    return copy->count == last->count && copy->element == last->element &&
+           copy->from_step == last->from_step && copy->to_step == last->to_step &&
+           (uintptr_t)copy->from > (uintptr_t)last->from &&
+           (uintptr_t)copy->to > (uintptr_t)last->to && loop.calls < LONGEST_LOOP;
+}
+
+static int64_t time_on_host(void)
+{
+    return (loop.timed - loop.longest) / (TIMED_CALLS - 1);
+}
+
+/* A host that cannot say how many threads it may use is taken to have one. */
+static int allowed_threads(struct host *host)
+{
+    const int threads = host_threads(host);
+
+    return host->count_threads ? (int)min64(threads, usable_cpus()) : 1;
 }
 
 /* A program that does other work between the calls gets no threads: they would spin meanwhile. */
@@ -98,17 +117,18 @@ static void time_host(const struct binding *binding, const union word words[5])
     if (loop.timed == 0)
         loop.timing_began = start;
     loop.timed += end - start;
+    loop.longest = max64(loop.longest, end - start);
     if (loop.calls < FIRST_TIMED + TIMED_CALLS || 4 * loop.timed < 3 * (end - loop.timing_began))
         return;
-    loop.parts = (int)min64(loop.timed / TIMED_CALLS / PART_NANOSECONDS, MAX_COPY_PARTS);
+    loop.parts = (int)min64(time_on_host() / PART_NANOSECONDS, MAX_COPY_PARTS);
     if (loop.parts > 1)
-        loop.parts = (int)min64(loop.parts, min64(host_threads(binding->host), usable_cpus()));
+        loop.parts = (int)min64(loop.parts, allowed_threads(binding->host));
 }
 
 /* Returns false if the host must do the call. */
 static bool try_threads(const struct strided_copy *copy)
 {
-    const int64_t on_host = loop.timed / TIMED_CALLS;
+    const int64_t on_host = time_on_host();
     int64_t start;
 
     if (credit < (loop.ended ? -MOST_DEBT : 0) || loop.calls * on_host < START_NANOSECONDS) {
@@ -126,12 +146,12 @@ static bool try_threads(const struct strided_copy *copy)
     return true;
 }
 
-static void continue_loop(const struct binding *binding, const union word words[5],
-                          const struct strided_copy *copy)
+static void add_to_loop(const struct binding *binding, const union word words[5],
+                        const struct strided_copy *copy)
 {
     const int saved_errno = errno;
 
-    if (!are_alike(copy, &loop.last) || (loop.parts <= 1 && loop.calls == CALLS_BETWEEN_TIMINGS))
+    if (!continues_loop(copy))
         loop = (struct loop){ 0 };
     loop.last = *copy;
     loop.calls++;
@@ -149,7 +169,7 @@ void copy_loops_call(const struct binding *binding, const union word words[5])
 
     if (read_copy(binding, words, &copy) &&
         (copy.from != loop.last.from || copy.to != loop.last.to))
-        continue_loop(binding, words, &copy);
+        add_to_loop(binding, words, &copy);
     else
         call_host(binding, words);
 }

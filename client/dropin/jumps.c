@@ -4,6 +4,7 @@
 #include <unwind.h>
 
 #include "client/dropin/binding.h"
+#include "client/dropin/parallel_copy.h"
 #include "client/dropin/remote.h"
 #include "client/dropin/route.h"
 #include "protocol/util/util.h"
@@ -15,6 +16,7 @@
 static void before_jump(void)
 {
     remote_cancel();
+    parallel_copy_before_jump();
     binding_stop_resolving();
     route_before_jump();
 }

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "client/dropin/jumps.h"
 #include "client/util/signals.h"
 #include "client/util/threads.h"
 #include "protocol/util/spin.h"
@@ -24,7 +25,14 @@ static struct helper {
     struct strided_copy part;
 } helpers[MAX_COPY_PARTS - 1];
 
+/* A jump out of a copy leaves these set. The host then does all later copies. */
 static atomic_bool in_use;
+static _Thread_local volatile bool is_user;
+
+struct request {
+    struct strided_copy copy;
+    int helpers;
+};
 
 static bool change_state(struct helper *helper, enum helper_state from, enum helper_state to)
 {
@@ -83,12 +91,15 @@ static void *help(void *argument)
 
 static void start_helper(struct helper *helper)
 {
+    sigset_t signals;
     pthread_t thread;
 
+    block_signals(&signals);
     helper->id = 0;
     helper->state = IDLE;
     if (!thread_start(&thread, 0, help, helper))
         helper->state = ABSENT;
+    restore_signals(&signals);
 }
 
 static void await_helpers(void)
@@ -115,8 +126,11 @@ __attribute__((constructor)) static void watch_forks(void)
 }
 
 /* The caller does the last part, and any other that no helper has begun by then. */
-static void copy_with_helpers(const struct strided_copy *copy, int count)
+static void copy_with_helpers(void *argument)
 {
+    const struct request *request = argument;
+    const struct strided_copy *copy = &request->copy;
+    const int count = request->helpers;
     bool offered[COUNT(helpers)];
 
     for (int i = 0; i < count; i++) {
@@ -135,18 +149,20 @@ static void copy_with_helpers(const struct strided_copy *copy, int count)
             sched_yield();
 }
 
-/* Signals wait, so that no handler can jump away while the helpers are still writing. */
 bool parallel_copy(const struct strided_copy *copy, int parts)
 {
-    sigset_t signals;
-    bool is_free;
+    if (atomic_exchange(&in_use, true))
+        return false;
+    is_user = true;
+    run_watching_for_exceptions(copy_with_helpers, &(struct request){ *copy, parts - 1 });
+    is_user = false;
+    in_use = false;
+    return true;
+}
 
-    block_signals(&signals);
-    is_free = !atomic_exchange(&in_use, true);
-    if (is_free) {
-        copy_with_helpers(copy, parts - 1);
-        in_use = false;
-    }
-    restore_signals(&signals);
-    return is_free;
+void parallel_copy_before_jump(void)
+{
+    for (const struct helper *h = helpers; is_user && h < helpers + COUNT(helpers); h++)
+        while (h->state >= OFFERED)
+            sched_yield();
 }

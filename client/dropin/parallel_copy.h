@@ -20,4 +20,7 @@ struct strided_copy {
  */
 bool parallel_copy(const struct strided_copy *copy, int parts);
 
+/* Waits until no thread is writing on behalf of this one. */
+void parallel_copy_before_jump(void);
+
 #endif

@@ -175,8 +175,8 @@ static struct cost core_cost(const struct plan *plan, const struct core_launch *
                          shape_stored_share(&core->b.shape);
 
     return (struct cost){
-        .flops = (precision_is_complex(plan->precision) ? 8 : 2) * sums *
-                 (depth + GROUP_OVERHEAD_DEPTH),
+        .flops =
+            (precision_is_complex(plan->precision) ? 8 : 2) * sums * (depth + GROUP_OVERHEAD_DEPTH),
         .bytes = plan_traffic(plan, core->a) + plan_traffic(plan, core->b) + plan_traffic(plan, c),
     };
 }

@@ -100,7 +100,7 @@ static blasd_status add_embedded(struct lookup *lookup, const struct embedded_fi
     return BLASD_OK;
 }
 
-/* They need many registers, which a GPU whose kernels need preprocessing does not have. */
+/* The whole sets need more registers than those GPUs have whose kernels need preprocessing. */
 static bool suits_device(const struct lookup *lookup, struct cell cell)
 {
     const struct tuning *tuning = &AT(lookup->params.tuning, cell);

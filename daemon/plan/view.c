@@ -93,6 +93,6 @@ bool view_is_dense(struct view v)
 {
     const struct shape *s = &v.shape;
 
-    return (!shape_is_cut(s) || v.is_zero_filled) && !s->row_curve && !s->col_curve && s->mirror != MIRROR_HERMITIAN &&
-           !s->unit_diag;
+    return (!shape_is_cut(s) || v.is_zero_filled) && !s->row_curve && !s->col_curve &&
+           s->mirror != MIRROR_HERMITIAN && !s->unit_diag;
 }

@@ -14,7 +14,7 @@ enum { BUFFER_ALIGNMENT = 128 };
 struct view {
     int buffer;
     struct shape shape;
-    int64_t items; /* of a batch; 1 outside one, or if they all use this same matrix */
+    int64_t items;       /* of a batch; 1 outside one, or if they all use this same matrix */
     bool is_zero_filled; /* zeros are in memory outside the shape's diagonals, and may be read */
 };
 

@@ -104,6 +104,7 @@ kernel GROUP_SIZE(DIMX, DIMY) void add_slices(scalar alpha, global const scalar 
 #define IN_ALL_PARTS(test) (test)
 #endif
 #define is_finite(x) IN_ALL_PARTS(isfinite(x))
+#define has_nan(x) (!IN_ALL_PARTS((x) == (x)))
 #define is_all_nan(x) IN_ALL_PARTS(isnan(x))
 
 /* Whether a zero outside A's triangle, or a 1 on its diagonal, can have met an Inf or a NaN. */
@@ -141,7 +142,7 @@ kernel GROUP_SIZE(DIMX, DIMY) void correct_product(scalar alpha, global const sc
     for (long i = get_local_id(0); is_suspect && i < c.rows; i += DIMX) {
         scalar sum = from_real(0);
 
-        if (!meets_non_finite(column, &b, i, lower))
+        if (!has_nan(result[i * c.row_step]) || !meets_non_finite(column, &b, i, lower))
             continue;
         for (long k = i; k >= 0 && k < b.rows && !is_all_nan(sum); k += lower ? -1 : 1) {
             const scalar x = column[k * b.row_step];

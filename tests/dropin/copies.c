@@ -6,6 +6,8 @@
 #include <err.h>
 #include <errno.h>
 #include <fenv.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +20,7 @@
 #include "tests/dropin/host.h"
 
 /* Each half of the memory has room for a matrix of the largest elements, with some to spare. */
-enum { ROWS = 1031, COLS = 300, HALF = (ROWS + 1) * COLS * 16 };
+enum { ROWS = 4099, COLS = 150, HALF = (ROWS + 1) * COLS * 16 };
 
 static const struct scenario {
     const char *name, *routine;
@@ -30,6 +32,7 @@ static const struct scenario {
     { "gather", "dcopy_", 8, 0, 1, COLS, HALF / 8, ROWS + 1, 1 },
     { "scatter", "zcopy_", 16, HALF / 16, ROWS + 1, 1, 0, 1, COLS },
     { "contiguous", "scopy_", 4, 1, ROWS, 1, HALF / 4, ROWS + 1, 1 },
+    { "falling", "dcopy_", 8, COLS - 1, -1, COLS, HALF / 8, ROWS + 1, 1 },
     { "overlapping", "dcopy_", 8, 0, ROWS + 1, 1, 1, ROWS + 1, 1 },
     { "reversed", "dcopy_", 8, 0, ROWS, -1, HALF / 8, ROWS, 1 },
     { "onto-one", "dcopy_", 8, 0, ROWS, 1, HALF / 8, 1, 0 },
@@ -62,18 +65,47 @@ static void prepare(const struct scenario *s)
 
 static void copy_columns(const struct scenario *s, copy_function *copy)
 {
-    feclearexcept(FE_ALL_EXCEPT);
-    errno = 0;
     for (long j = 0; j < COLS; j++) {
         copy(&(int){ ROWS }, memory + (s->from + j * s->from_step) * s->element, &s->incx,
              memory + (s->to + j * s->to_step) * s->element, &s->incy);
         if (s->pauses)
             usleep(1000);
     }
+}
+
+static void check_copy(const struct scenario *s, copy_function *copy)
+{
+    prepare(s);
+    feclearexcept(FE_ALL_EXCEPT);
+    errno = 0;
+    copy_columns(s, copy);
     if (errno || fetestexcept(FE_ALL_EXCEPT))
         errx(EXIT_FAILURE, "errno or a floating-point flag was set");
     if (memcmp(memory, expected, sizeof memory) != 0)
         errx(EXIT_FAILURE, "the copy is wrong");
+}
+
+static sigjmp_buf interrupted;
+
+static void jump(int number)
+{
+    siglongjmp(interrupted, number);
+}
+
+/* Whatever the moment of the jump, nothing is written after it. */
+static void interrupt_copies(const struct scenario *s, copy_function *copy)
+{
+    signal(SIGALRM, jump);
+    if (!sigsetjmp(interrupted, true)) {
+        ualarm(20000, 0);
+        for (;;)
+            copy_columns(s, copy);
+    }
+    memset(memory + HALF, 0, HALF);
+    usleep(5000);
+    for (size_t i = HALF; i < sizeof memory; i++)
+        if (memory[i] != 0)
+            errx(EXIT_FAILURE, "memory was written after a jump");
 }
 
 static void await_one_thread(void)
@@ -100,11 +132,14 @@ int main(int argc, char **argv)
     copy = (copy_function *)dlsym(dlopen(argv[1], RTLD_NOW), s->routine);
     copy(&(int){ 0 }, memory, &s->incx, memory, &s->incy); /* which has the host probed */
     host_calls = 0;
-    prepare(s);
-    copy_columns(s, copy);
+    check_copy(s, copy);
     if (fork() == 0) {
-        prepare(s);
-        copy_columns(s, copy);
+        check_copy(s, copy);
+        if (strcmp(s->name, "gather") == 0) {
+            interrupt_copies(s, copy);
+            check_copy(s, copy);
+            await_one_thread();
+        }
         _exit(EXIT_SUCCESS);
     }
     if (wait(&status) < 0 || status != 0)

@@ -22,7 +22,7 @@ for scenario in gather scatter contiguous; do
 done
 wait_until host_gets 1 50 gather BLASD_LOG=summary
 
-for scenario in overlapping reversed onto-one; do
+for scenario in falling overlapping reversed onto-one; do
     host_gets 100 100 $scenario
 done
 host_gets 95 100 pausing

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Each portable candidate, built-in or shortlisted, passes a reload's checks, as it is built for a GPU.
+# Each built-in or shortlisted set of gemm_tiled passes a reload's checks, as it is built for a GPU.
 # shellcheck source=tests/harness.sh
 . "${srcdir:?}/tests/harness.sh"
 

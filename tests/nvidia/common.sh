@@ -29,7 +29,8 @@ start_as() {
     jq -s '{blasd: 1, sets: .}' <<<"${*:2}" >"$state/params/sets.json"
     rm -f "$state/accepted.json"
     : >"$daemon_log"
-    AS_SM=$1 LD_PRELOAD=$preloaded start_daemon --device 0 --staged --no-precompile --trial-timeout 600
+    AS_SM=$1 LD_PRELOAD=$preloaded \
+        start_daemon --device 0 --staged --no-precompile --trial-timeout 600
     WAIT_SECONDS=600 wait_until grep -q 'sets\.json' "$daemon_log"
     grep -q 'sets\.json: applies' "$daemon_log" || fail "the sets were refused"
 }
