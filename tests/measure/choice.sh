@@ -33,7 +33,7 @@ for size in small medium large; do
     has gemm d $size 'CORE=mma(measured)'
 done
 has gemm_tiled s large 'MWG=128(measured)' 'KWG=8(measured)'
-has gemm_tiled s medium 'MWG=128(measured)' 'NWG=64(measured)'
+has gemm_tiled s medium 'MWG=64(measured)' 'KWG=8(measured)'
 grep -q '^time gemm_mma s ' "$MOCK/trials" || fail "the tensor cores were not tried"
 grep -q "^full check $best" "$MOCK/trials" || fail "the winner was not checked in full"
 awk '/^check / { checked[substr($0, 7)] } /^time / && !(substr($0, 6) in checked) { exit 1 }' \
@@ -55,7 +55,7 @@ start
 measurement_is 'done'
 has gemm_tiled s large 'KWG=8(measured)'
 await logged "compiled $best"
-! logged 'compiled gemm_tiled s MWG=128 NWG=128 KWG=16 ' || fail "it compiled the built-in values"
+! logged 'compiled gemm_tiled s MWG=128 NWG=64 ' || fail "it compiled the built-in values"
 [[ ! -s $MOCK/trials ]] || fail "it measured again"
 stop_daemon
 

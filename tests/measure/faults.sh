@@ -5,7 +5,7 @@
 
 echo "== candidates that are wrong, crash or hang are passed over"
 echo 's MWG=128 NWG=128 KWG=8 ' >"$MOCK/hang"
-echo 's MWG=128 NWG=64 ' >"$MOCK/wrong"
+echo 's MWG=64 NWG=64 KWG=8 ' >"$MOCK/wrong"
 echo 'c MWG=128 ' >"$MOCK/crash"
 echo 'c MWG=64 NWG=64 KWG=16 ' >"$MOCK/rarely-wrong"
 echo 'z MWG=64 NWG=64 KWG=8 MDIMC=16 NDIMC=16 ' >"$MOCK/no-memory"
@@ -18,7 +18,7 @@ logged 'gemm_tiled c large failed: the trial crashed'
 logged "gemm_tiled s medium failed: the mock's result is wrong"
 ! grep -Ff <(cat "$MOCK"/{hang,wrong,crash}) "$MOCK/trials" | grep ^time || fail "one was timed"
 has gemm_tiled s large 'KWG=16(measured)'
-has gemm_tiled s medium 'MWG=64(measured)'
+has gemm_tiled s medium 'KWG=16(measured)'
 has gemm_tiled c small 'MWG=32(measured)'
 
 echo "== a want of memory decides nothing"
@@ -30,7 +30,7 @@ rm "$MOCK"/{hang,wrong,crash,rarely-wrong,no-memory}
 echo "== nor does a build that takes too long, or a failure of every candidate"
 echo 'z MWG=64 NWG=64 KWG=8 MDIMC=16 NDIMC=16 ' >"$MOCK/slow-build"
 echo ' c ' >"$MOCK/wrong"
-echo 's MWG=128 NWG=128 KWG=16 ' >"$MOCK/crash"
+echo 's MWG=128 NWG=64 ' >"$MOCK/crash"
 echo 's MWG=128 NWG=128 KWG=8 ' >"$MOCK/rarely-wrong"
 : >"$daemon_log"
 measure incomplete
@@ -45,7 +45,7 @@ jq -e 'any(.sets[]; .precision == ["c"] and .size == ["small"])' "$state"/trials
 
 echo "== if the built-in values fail, the best candidate that works wins"
 logged 'sgemm m=2048 .* the built-in ones fail'
-has gemm_tiled s large 'MWG=128(measured)' 'NWG=64(measured)'
+has gemm_tiled s large 'NWG=128(measured)' 'KWG=16(measured)'
 
 echo "== a client ends the trials, and the timings before it do not count"
 echo 60 >"$MOCK/fp64"
@@ -76,7 +76,7 @@ has gemm c large 'CORE=tiled(built-in)'
 
 echo "== it ends in time on a slow device, and an earlier winner outlasts that"
 echo 20 >"$MOCK/cost"
-echo 's MWG=128 NWG=128 KWG=8 ' >"$MOCK/hang"
+echo 's MWG=128 NWG=128 ' >"$MOCK/hang"
 measure incomplete
 logged 'the rest is left for the next start'
 has gemm_tiled s large 'KWG=8(measured)'
@@ -99,9 +99,9 @@ rm "$MOCK/slow-build"
 
 echo "== a slow problem with no challenger keeps the built-in values"
 echo 20 >"$MOCK/cost"
-echo 's MWG=128 NWG=128 KWG=8 ' >"$MOCK/hang"
+echo 's MWG=128 NWG=128 ' >"$MOCK/hang"
 measure incomplete
-has gemm_tiled s large 'KWG=16(measured)'
+has gemm_tiled s large 'NWG=64(measured)' 'KWG=16(measured)'
 has gemm d large 'CORE=mma(built-in)'
 rm "$MOCK/hang"
 
