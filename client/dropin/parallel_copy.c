@@ -7,10 +7,10 @@
 #include <fenv.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "client/dropin/jumps.h"
+#include "client/staging/element_copy.h"
 #include "client/util/signals.h"
 #include "client/util/threads.h"
 #include "protocol/util/spin.h"
@@ -39,20 +39,9 @@ static bool change_state(struct helper *helper, enum helper_state from, enum hel
     return atomic_compare_exchange_strong(&helper->state, &from, to);
 }
 
-__attribute__((always_inline)) static inline void copy_elements(struct strided_copy c, size_t size)
-{
-    for (int64_t i = 0; i < c.count; i++)
-        memcpy(c.to + i * c.to_step, c.from + i * c.from_step, size);
-}
-
 static void copy_part(struct strided_copy part)
 {
-    if (part.element == 4)
-        copy_elements(part, 4);
-    else if (part.element == 8)
-        copy_elements(part, 8);
-    else
-        copy_elements(part, 16);
+    copy_elements(part.to, part.to_step, part.from, part.from_step, part.element, part.count);
 }
 
 static struct strided_copy part_of(struct strided_copy copy, int index, int parts)

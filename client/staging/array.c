@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "client/staging/bulk_copy.h"
+#include "client/staging/element_copy.h"
 #include "protocol/util/util.h"
 
 bool array_join_items(struct array *array)
@@ -38,13 +39,6 @@ bool arrays_overlap(const struct array *a, const struct array *b)
            (uintptr_t)b->base < (uintptr_t)a->base + (uintptr_t)footprint_extent(&a->shape);
 }
 
-static inline void copy_each(char *to, int64_t to_step, const char *from, int64_t from_step,
-                             int64_t bytes, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * to_step, from + i * from_step, (size_t)bytes);
-}
-
 static void copy_run(const struct array *array, char *to, const char *from, int64_t bytes)
 {
     if (array->bulky)
@@ -53,24 +47,13 @@ static void copy_run(const struct array *array, char *to, const char *from, int6
         memcpy(to, from, (size_t)bytes);
 }
 
-/*
- * Copies `count` runs of `bytes` each. The sizes of single elements have cases of their own, so
- * that each element of a strided vector takes one load and one store.
- */
+/* Copies `count` runs of `bytes` each. */
 static void copy_runs(const struct array *array, char *to, int64_t to_step, const char *from,
                       int64_t from_step, int64_t bytes, int64_t count)
 {
     if (to_step == from_step)
         copy_run(array, to, from, bytes * count);
-    else if (bytes == 2)
-        copy_each(to, to_step, from, from_step, 2, count);
-    else if (bytes == 4)
-        copy_each(to, to_step, from, from_step, 4, count);
-    else if (bytes == 8)
-        copy_each(to, to_step, from, from_step, 8, count);
-    else if (bytes == 16)
-        copy_each(to, to_step, from, from_step, 16, count);
-    else
+    else if (!copy_elements(to, to_step, from, from_step, bytes, count))
         for (int64_t i = 0; i < count; i++)
             copy_run(array, to + i * to_step, from + i * from_step, bytes);
 }

@@ -278,13 +278,14 @@ static void multiply_diagonal_blocks(const struct blocking *s, struct scalar alp
                                      struct view old, struct view b, int64_t top, int64_t side,
                                      int64_t count)
 {
+    const struct half first = half_of(a, b, top, side);
     const int64_t mark = s->plan->workspace_used;
 
     if (side == 0 || count == 0)
         return;
-    a = blocks_of(view_block(a, top, top, side, side), count, side, side);
-    old = blocks_of(view_block(old, top, 0, side, b.shape.cols), count, side, 0);
-    b = blocks_of(view_block(b, top, 0, side, b.shape.cols), count, side, 0);
+    old = blocks_of(half_of(a, old, top, side).b, count, side, 0);
+    a = blocks_of(first.a, count, side, side);
+    b = blocks_of(first.b, count, side, 0);
     if (side <= s->block) {
         launch_block(s, "triangle_multiply", alpha, a, b);
     } else {

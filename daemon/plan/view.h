@@ -42,12 +42,6 @@ static inline struct view view_first_rows(struct view v, int64_t rows)
     return view_block(v, 0, 0, rows, v.shape.cols);
 }
 
-/* Whether some of the diagonals are not stored, as in a triangle. */
-static inline bool shape_is_cut(const struct shape *s)
-{
-    return s->below < s->rows - 1 || s->above < s->cols - 1;
-}
-
 /* About what share of the elements is stored, in a triangle, a trapezoid or a full matrix. */
 double shape_stored_share(const struct shape *s);
 

@@ -5,6 +5,7 @@
 #ifdef __OPENCL_VERSION__
 typedef long shape_int;
 #else
+#include <stdbool.h>
 #include <stdint.h>
 typedef int64_t shape_int;
 #endif
@@ -42,6 +43,12 @@ static inline shape_int shape_index(const struct shape *s, shape_int i, shape_in
 static inline int shape_stores(const struct shape *s, shape_int i, shape_int j)
 {
     return i - j <= s->below && j - i <= s->above;
+}
+
+/* Whether some of the diagonals are not stored, as in a triangle. */
+static inline bool shape_is_cut(const struct shape *s)
+{
+    return s->below < s->rows - 1 || s->above < s->cols - 1;
 }
 
 #endif

@@ -25,11 +25,6 @@ INLINE long2 tile_origin(const struct shape *c, long depth, uint group, int tile
                    (long)(in_band / height) * tile_cols);
 }
 
-INLINE bool is_triangle(const struct shape *x)
-{
-    return x->below < x->rows - 1 || x->above < x->cols - 1;
-}
-
 /* The first of `rows` rows of a triangle, if such blocks are counted from the longest. */
 INLINE long longest_first(const struct shape *x, uint number, int rows)
 {
@@ -51,12 +46,12 @@ INLINE long2 enter_tile(struct shape *a, struct shape *b, const struct shape *c,
     long2 origin;
     long first, end;
 
-    if (is_triangle(a)) {
+    if (shape_is_cut(a)) {
         origin = (long2)(longest_first(a, group / across, tile_rows),
                          (long)(group % across) * tile_cols);
         first = origin.x - a->below;
         end = origin.x + tile_rows + a->above;
-    } else if (is_triangle(b)) {
+    } else if (shape_is_cut(b)) {
         origin =
             (long2)((long)(group % down) * tile_rows, longest_first(b, group / down, tile_cols));
         first = origin.y - b->below;

@@ -237,7 +237,7 @@ INLINE void add_products(REGISTERS scalar sums[OWN_COLS][OWN_ROWS], REGISTERS sc
         UNROLLED(n, OWN_ROWS) {
             const int i = j % 2 ? OWN_ROWS - 1 - n : n;
 
-            sums[j][i] += a[i] * b[j];
+            sums[j][i] = times_add(a[i], b[j], sums[j][i]);
         }
 #endif
 }
