@@ -18,8 +18,15 @@ INLINE long2 tile_origin(const struct shape *c, long depth, uint group, int tile
 {
     const uint down = (uint)((c->rows + tile_rows - 1) / tile_rows);
     const uint across = (uint)((c->cols + tile_cols - 1) / tile_cols);
-    const uint band = min(down, depth > 128 ? 16u : 128u), in_band = group % (band * across);
-    const uint top = group / (band * across) * band, height = min(down - top, band);
+    const uint band = depth > 128 ? 16 : 128;
+    uint top = 0, in_band = group;
+
+    if (down > band) {
+        top = group / (band * across) * band;
+        in_band -= top * across;
+    }
+
+    const uint height = min(down - top, band);
 
     return (long2)((long)(top + in_band % height) * tile_rows,
                    (long)(in_band / height) * tile_cols);

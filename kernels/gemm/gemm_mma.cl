@@ -3,15 +3,11 @@
  * single-precision units too, so floats are converted to double as they are read, and their sums
  * are rounded once at the end.
  */
+#include "kernels/gemm/gemm_mma_sums.cl"
 #include "kernels/gemm/gemm_ring.cl"
 
-/* A phase multiplies blocks of 16 x 8 by 8 x 8 reals. A complex element of A takes 2 x 2 of them.
- */
-#define MMA_M (IS_COMPLEX ? 8 : 16)
-#define MMA_N 8
+/* A phase is as deep as one product of blocks. */
 #define MMA_K (IS_COMPLEX ? 4 : 8)
-#define BLOCKS_M (WARP_M / MMA_M)
-#define BLOCKS_N (WARP_N / MMA_N)
 #define PHASES (DEPTH / MMA_K)
 
 /*
@@ -31,18 +27,6 @@
 #define A_SIZE (LINES(TILE_M, A_BY_DEPTH) * PITCH(TILE_M, A_BY_DEPTH))
 #define B_SIZE (LINES(TILE_N, B_BY_DEPTH) * PITCH(TILE_N, B_BY_DEPTH))
 #define STAGE_SIZE (A_SIZE + B_SIZE)
-
-/*
- * A work-item's fragment of a real block of A is in two rows, which the instruction takes to be 8
- * apart. Where one load can get both, adjacent rows stand for them. So one store writes both too.
- */
-#if IS_COMPLEX || A_BY_DEPTH || MISALIGNED
-#define RUN 1
-typedef scalar run;
-#else
-#define RUN 2
-typedef JOIN(REAL, 2) run;
-#endif
 
 /* What one work-item needs to copy its part of an operand, and to read its fragments. */
 struct operand {
@@ -106,15 +90,6 @@ INLINE void fill_part(local scalar *stage, const struct operand *x, int part, in
     }
 }
 
-/* Flips the sign with an integer operation, which leaves the floating-point units free. */
-INLINE double negated_if(bool negate, double x)
-{
-    uint2 words = as_uint2(x);
-
-    words.y ^= negate ? 1u << 31 : 0;
-    return as_double(words);
-}
-
 /*
  * Returns this work-item's fragment of a block of A, which is in two rows and at two depths.
  *
@@ -173,81 +148,6 @@ INLINE void add_products(double sums[BLOCKS_N][4], double4 a, const double2 b[BL
 #endif
 }
 
-/* Of its warp's part of C, a work-item has every eighth run, and two columns in every eight. */
-#define OWN_RUNS (WARP_M / 8 / RUN)
-#define OWN_COLS (WARP_N / 4)
-
-/* Each load after a store would wait for it, so C is written this many columns at a time. */
-#define COLS_AT_ONCE (OWN_COLS < 4 ? OWN_COLS : 4)
-
-INLINE run own_sums(double sums[BLOCKS_M][BLOCKS_N][4], int i, int j)
-{
-#if IS_COMPLEX || RUN == 2
-    return (run)((real)sums[i][j / 2][j % 2], (real)sums[i][j / 2][2 + j % 2]);
-#else
-    return (real)sums[i / 2][j / 2][i % 2 * 2 + j % 2];
-#endif
-}
-
-/* With `plain`, these two need a tile that is aligned to runs, and passes tile_is_plain. */
-
-INLINE run beta_times_run(const struct tile *t, bool plain, int i, int j, scalar beta)
-{
-#if RUN == 2
-    return beta * (plain ? *(global const run *)tile_element(t, i, j)
-                         : (run)(tile_load(t, i, j), tile_load(t, i + 1, j)));
-#else
-    return times_beta(t, beta, plain ? *tile_element(t, i, j) : tile_load(t, i, j));
-#endif
-}
-
-INLINE void store_run(const struct tile *t, bool plain, int i, int j, run value)
-{
-    union {
-        ulong2 bits;
-        run value;
-    } x = { 0 };
-
-    if (plain) {
-        x.value = value;
-        store_streaming(tile_element(t, i, j), x.bits, sizeof value);
-        return;
-    }
-#if RUN == 2
-    tile_store(t, i, j, value.x);
-    tile_store(t, i + 1, j, value.y);
-#else
-    tile_store(t, i, j, value);
-#endif
-}
-
-INLINE void write_sums(const struct tile *t, bool plain, int row, int col, scalar alpha,
-                       double sums[BLOCKS_M][BLOCKS_N][4], scalar beta)
-{
-    UNROLLED(turn, OWN_COLS / COLS_AT_ONCE) {
-        const int first = turn * COLS_AT_ONCE, left = col + 4 * first;
-        run values[COLS_AT_ONCE][OWN_RUNS];
-
-        UNROLLED(j, COLS_AT_ONCE)
-            UNROLLED(i, OWN_RUNS) {
-#if IS_COMPLEX
-                values[j][i] = times(alpha, own_sums(sums, i, first + j));
-#else
-                values[j][i] = alpha * own_sums(sums, i, first + j);
-#endif
-            }
-        if (!equals_real(beta, 0)) {
-            UNROLLED(j, COLS_AT_ONCE)
-                UNROLLED(i, OWN_RUNS)
-                    values[j][i] +=
-                        beta_times_run(t, plain, row + 8 * RUN * i, left + j / 2 * 8 + j % 2, beta);
-        }
-        UNROLLED(j, COLS_AT_ONCE)
-            UNROLLED(i, OWN_RUNS)
-                store_run(t, plain, row + 8 * RUN * i, left + j / 2 * 8 + j % 2, values[j][i]);
-    }
-}
-
 kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
 {
     local scalar ring[STAGES * STAGE_SIZE] __attribute__((aligned(128)));
@@ -287,7 +187,8 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
     /*
      * Each phase loads the fragments for the next one, so that the last phase of a stage can do its
      * products after the barrier. The copies that refill the vacant stage are spread over the other
-     * phases. Past the end of the operands, copies read nothing and write zeros.
+     * phases. Past the end of the operands, copies read nothing and write zeros. Real doubles skip
+     * a stage that lies wholly past it. In the other precisions that test takes too many registers.
      */
     for (int depth = slice_length(&a_shape, slice_depth); depth > 0; depth -= DEPTH) {
         UNROLLED(phase, PHASES) {
@@ -306,6 +207,8 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
             UNROLLED(i, BLOCKS_M) {
                 add_products(sums[i], a_now[i], b_now);
                 a_now[i] = a_fragment(stage, &left, i, next, conj_a, conj_b);
+                if (IS_REAL_DOUBLE && depth <= (STAGES - 1) * DEPTH)
+                    continue;
                 fill_part(vacant, &left, phase * BLOCKS_M + i, (PHASES - 1) * BLOCKS_M);
                 fill_part(vacant, &right, phase * BLOCKS_M + i, (PHASES - 1) * BLOCKS_M);
             }
