@@ -30,10 +30,6 @@ INLINE uint item_number(uint tiles)
  */
 INLINE uint enter_item(struct shape *a, struct shape *b, struct shape *c, TABLE, uint tiles)
 {
-    /* An ordinary call need not wait for a division before it can load its operands. */
-    if ((uint)GROUP_ID(0) < tiles && !(a->item_list | b->item_list | c->item_list))
-        return (uint)GROUP_ID(0);
-
     const uint item = item_number(tiles);
 
     select_item(a, table, item);

@@ -10,6 +10,9 @@
 #define MMA_K (IS_COMPLEX ? 4 : 8)
 #define PHASES (DEPTH / MMA_K)
 
+/* Whether a stage past the end of the operands is left unfilled. The test needs spare registers. */
+#define SKIPS_EMPTY_STAGES (IS_REAL_DOUBLE && !MISALIGNED && WARP_M * WARP_N <= 1024)
+
 /*
  * The number of elements in one asynchronous copy. A copy must be aligned to its size, and lie
  * either wholly inside the operand or wholly outside.
@@ -152,7 +155,12 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
 {
     local scalar ring[STAGES * STAGE_SIZE] __attribute__((aligned(128)));
     struct shape a_shape = a_batch, b_shape = b_batch, c_shape = c_batch;
-    const uint number = enter_item(&a_shape, &b_shape, &c_shape, table, tiles);
+    uint number = (uint)GROUP_ID(0);
+
+    /* An ordinary call need not wait for a division before it loads its operands. */
+    if (number >= tiles || (a_shape.item_list | b_shape.item_list | c_shape.item_list))
+        number = enter_item(&a_shape, &b_shape, &c_shape, table, tiles);
+
     const long2 origin = enter_tile(&a_shape, &b_shape, &c_shape, number, TILE_M, TILE_N);
     const struct tile tile = tile_at(c, &c_shape, origin.x, origin.y, TILE_M, TILE_N);
 
@@ -187,8 +195,7 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
     /*
      * Each phase loads the fragments for the next one, so that the last phase of a stage can do its
      * products after the barrier. The copies that refill the vacant stage are spread over the other
-     * phases. Past the end of the operands, copies read nothing and write zeros. Real doubles skip
-     * a stage that lies wholly past it. In the other precisions that test takes too many registers.
+     * phases. Past the end of the operands, copies read nothing and write zeros.
      */
     for (int depth = slice_length(&a_shape, slice_depth); depth > 0; depth -= DEPTH) {
         UNROLLED(phase, PHASES) {
@@ -207,7 +214,7 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
             UNROLLED(i, BLOCKS_M) {
                 add_products(sums[i], a_now[i], b_now);
                 a_now[i] = a_fragment(stage, &left, i, next, conj_a, conj_b);
-                if (IS_REAL_DOUBLE && depth <= (STAGES - 1) * DEPTH)
+                if (SKIPS_EMPTY_STAGES && depth <= (STAGES - 1) * DEPTH)
                     continue;
                 fill_part(vacant, &left, phase * BLOCKS_M + i, (PHASES - 1) * BLOCKS_M);
                 fill_part(vacant, &right, phase * BLOCKS_M + i, (PHASES - 1) * BLOCKS_M);
