@@ -157,7 +157,7 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
     struct shape a_shape = a_batch, b_shape = b_batch, c_shape = c_batch;
     uint number = (uint)GROUP_ID(0);
 
-    /* An ordinary call need not wait for a division before it loads its operands. */
+    /* An ordinary call need not wait for the division that finds the item of a batch. */
     if (number >= tiles || (a_shape.item_list | b_shape.item_list | c_shape.item_list))
         number = enter_item(&a_shape, &b_shape, &c_shape, table, tiles);
 
@@ -195,7 +195,8 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
     /*
      * Each phase loads the fragments for the next one, so that the last phase of a stage can do its
      * products after the barrier. The copies that refill the vacant stage are spread over the other
-     * phases. Past the end of the operands, copies read nothing and write zeros.
+     * phases. Past the end of the operands, copies read nothing and write zeros. The very last
+     * phase loads fragments that are never multiplied, so their stage need not have been filled.
      */
     for (int depth = slice_length(&a_shape, slice_depth); depth > 0; depth -= DEPTH) {
         UNROLLED(phase, PHASES) {
