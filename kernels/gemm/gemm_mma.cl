@@ -157,7 +157,10 @@ kernel GROUP_SIZE(ITEMS, 1) void gemm(GEMM_ARGUMENTS)
     struct shape a_shape = a_batch, b_shape = b_batch, c_shape = c_batch;
     uint number = (uint)GROUP_ID(0);
 
-    /* An ordinary call need not wait for the division that finds the item of a batch. */
+    /*
+     * An ordinary call need not wait for the division that finds the item of a batch. Inside
+     * enter_item, this test would cost gemm_tiled registers, and so speed.
+     */
     if (number >= tiles || (a_shape.item_list | b_shape.item_list | c_shape.item_list))
         number = enter_item(&a_shape, &b_shape, &c_shape, table, tiles);
 
